@@ -1,0 +1,1 @@
+"""From source text to sections, claims and examples. Standard library only."""
