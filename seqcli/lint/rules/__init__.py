@@ -1,0 +1,1 @@
+"""One module per family of rules. Importing this package registers them all."""

@@ -1,0 +1,34 @@
+"""One docstring with all the evidence about it: the only thing that a rule sees."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from seqcli.docstrings.model import Doc
+from seqcli.docstrings.signature import Signature
+from seqcli.runtime.calls import Call
+
+
+@dataclass(frozen=True)
+class Subject:
+    # The dotted name, such as `pkg.rnn.Stack.forward`.
+    target: str
+    kind: Literal["module", "class", "function", "method", "property", "page"]
+    doc: Doc
+    signature: Signature | None = None
+    # The definition and its module, where there is source.
+    node: ast.AST | None = None
+    tree: ast.Module | None = None
+    # For a method, its class's docstring.
+    class_doc: Doc | None = None
+    calls: tuple[Call, ...] = ()
+    # Why nothing was run for this docstring, such as "--static runs nothing"; None if its module was imported.
+    not_run: str | None = None
+    # Why probes gave no or few calls, as the worker reported it.
+    probe_trouble: str | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.target.rpartition(".")[2]

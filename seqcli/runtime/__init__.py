@@ -1,0 +1,1 @@
+"""Running other people's code in contained workers, and recording what it does."""
