@@ -8,6 +8,7 @@ from typing import Literal
 from seqcli.docstrings.model import Doc
 from seqcli.docstrings.signature import Signature
 from seqcli.runtime.calls import Call
+from seqcli.runtime.tasks import ExampleResult
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Subject:
     # For a method, its class's docstring.
     class_doc: Doc | None = None
     calls: tuple[Call, ...] = ()
+    # None if there are no examples, or they were not run.
+    examples: ExampleResult | None = None
     # Why nothing was run for this docstring, such as "--static runs nothing"; None if its module was imported.
     not_run: str | None = None
     # Why probes gave no or few calls, as the worker reported it.

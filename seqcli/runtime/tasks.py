@@ -1,0 +1,183 @@
+"""What workers are asked to do and what comes back, with one JSON form for the pipe and the cache."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from seqcli.docstrings.signature import Parameter, Signature
+from seqcli.runtime.calls import Call
+
+Kind = Literal["module", "class", "function", "method", "property"]
+# The files of all loaded modules, in groups. Outcomes share most groups, so each needs to be examined only once.
+FileGroups = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """What holds for every task of a pool."""
+
+    # Seconds for one docstring's examples, and as many again for its probes.
+    timeout: float = 30.0
+    # Bytes that a worker may allocate beyond what its imports took; 0 for no limit.
+    memory_limit: int = 2 << 30
+    allow_network: bool = False
+    setup: str = ""
+    # Sphinx's `doctest_global_setup`, `doctest_global_cleanup` and `doctest_default_flags` (None for its default).
+    doctest_setup: str = ""
+    doctest_cleanup: str = ""
+    doctest_flags: int | None = None
+    # Where examples run; None gives each docstring an empty scratch folder.
+    working_folder: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    """A module to import. `root` goes first on `sys.path`, and the import must lead to `file`. Both are absolute."""
+
+    name: str
+    root: str | None = None
+    file: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Resolve:
+    """Find what a dotted name stands for, looking in `roots` and then on `sys.path`."""
+
+    name: str
+    roots: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Describe:
+    """Import a module and look at the objects with these qualified names. "" is the module itself."""
+
+    module: Module
+    qualnames: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Exercise:
+    """Run the examples in `text`, then probe the object, in one fresh process. A page has no module."""
+
+    module: Module | None
+    qualname: str
+    text: str
+    run_examples: bool = True
+    probe: bool = False
+    only_methods: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ImportFailure:
+    message: str
+    # Where the module's own file was when it failed, if it got that far.
+    line: int | None = None
+    # The top-level package that is not installed, if that is the cause.
+    missing: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A live object, under the name by which its module reaches it."""
+
+    qualname: str
+    kind: Kind
+    identity: str
+    doc: str | None
+    signature: Signature | None
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """`kind` is None if nothing has that name, or `failure` kept us from finding out."""
+
+    kind: Kind | None = None
+    # Where it is defined. For an object with no source this is where it was named, and `file` is None.
+    module: Module | None = None
+    qualname: str = ""
+    # Where it was named: for a method, the class in `named_qualname` may only inherit it.
+    named_module: Module | None = None
+    named_qualname: str = ""
+    # A package's folders.
+    folders: tuple[str, ...] = ()
+    failure: ImportFailure | None = None
+    hint: str | None = None
+    files: FileGroups = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    failure: ImportFailure | None = None
+    # Those asked for that can be reached.
+    members: tuple[Member, ...] = ()
+    # Other public callables and methods on show here, whose docstrings are compiled or attached at run time.
+    extras: tuple[Member, ...] = ()
+    files: FileGroups = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ExampleFailure:
+    """One statement that went wrong. Spans are offsets into the docstring."""
+
+    kind: Literal["output", "exception", "name", "syntax", "timeout", "crash"]
+    source: tuple[int, int]
+    # What was printed, or what happened.
+    got: str
+    # The output that the docstring shows, if any.
+    want: tuple[int, int] | None = None
+    # Why this may be no fault of the docstring.
+    doubt: str | None = None
+    reproducer: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ExampleResult:
+    """How one docstring's examples went. A skipped one has a reason, and may have doubtful failures."""
+
+    status: Literal["passed", "failed", "skipped"]
+    reason: str | None = None
+    failures: tuple[ExampleFailure, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Exercised:
+    # None if there are no examples, or they were not asked for.
+    examples: ExampleResult | None = None
+    calls: tuple[Call, ...] = ()
+    probe_trouble: str | None = None
+    # A time limit or a crash cut the work short. Another run may differ, so this is not worth caching.
+    cut_short: bool = False
+    files: FileGroups = field(default=(), repr=False)
+
+
+Task = Resolve | Describe | Exercise
+Outcome = Resolved | Described | Exercised
+
+_RECORDS: dict[str, Any] = {
+    record.__name__: record
+    for record in (
+        *(Conditions, Module, Resolve, Describe, Exercise, Parameter, Signature),
+        *(ImportFailure, Member, Resolved, Described, ExampleFailure, ExampleResult, Exercised),
+    )
+}
+
+
+def to_json(value: Any) -> Any:
+    """Return the JSON form of any type in this module, or of a tuple of them. An outcome's `files` are left out."""
+    name = type(value).__name__
+    if isinstance(value, Call):
+        return {"is": name, "call": value.to_json()}
+    if name in _RECORDS:
+        parts = (part.name for part in fields(value) if part.name != "files")
+        return {"is": name} | {part: to_json(getattr(value, part)) for part in parts}
+    return [to_json(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def from_json(data: Any) -> Any:
+    """Undo `to_json`. Damaged data raises KeyError, TypeError or AttributeError."""
+    if isinstance(data, list):
+        return tuple(map(from_json, data))
+    if not isinstance(data, dict):
+        return data
+    if data["is"] == "Call":
+        return Call.from_json(data["call"])
+    return _RECORDS[data["is"]](**{name: from_json(value) for name, value in data.items() if name != "is"})
