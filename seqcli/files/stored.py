@@ -1,0 +1,93 @@
+"""What the formats share: arrays stored as raw bytes, and loaded only when asked for."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqcli.errors import SeqcliError
+
+MAX_ARRAYS = 100_000
+CHUNK_BYTES = 4 << 20
+COPY_AGAIN = "copy or download the file again, or write it anew."
+
+Array = NDArray[Any]
+Members = Mapping[str, Callable[[], Array]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array whose bytes start at `offset` in an open file. `name` is what messages call it."""
+
+    name: str
+    file: IO[bytes]
+    offset: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    fortran_order: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def require_within(self, file_size: int) -> None:
+        """Refuse a header that claims more than the file holds, before any memory is taken for it."""
+        if self.offset + self.nbytes > file_size:
+            raise SeqcliError(
+                f"{self.name} is truncated: {self.dtype} of shape {self.shape} takes {self.nbytes:,} bytes, "
+                f"but only {file_size - self.offset:,} follow the header.",
+                COPY_AGAIN,
+            )
+
+    def load(self) -> Array:
+        try:
+            array = np.empty(self.shape[::-1] if self.fortran_order else self.shape, self.dtype)
+        except ValueError as error:
+            raise SeqcliError(f"{self.name} has the impossible shape {self.shape}: {error}", COPY_AGAIN) from error
+        self.read_into(array)
+        return array.T if self.fortran_order else array
+
+    def read_into(self, array: Array, start: int = 0) -> None:
+        """Fill a C-contiguous array with the stored elements from number `start` on."""
+        rest = raw_bytes(array)
+        try:
+            self.file.seek(self.offset + start * self.dtype.itemsize)
+            while rest:
+                count = self.file.readinto(rest[:CHUNK_BYTES])  # type: ignore[attr-defined]
+                if not count:
+                    raise SeqcliError(f"{self.name} is truncated: it ends in the middle of the data.", COPY_AGAIN)
+                rest = rest[count:]
+        except OSError as error:
+            raise unreadable(self.name, error) from error
+
+
+def raw_bytes(array: Array) -> memoryview:
+    """View the memory of a C-contiguous array of any dtype."""
+    return array.reshape(-1).view(np.uint8).data
+
+
+def decode_bfloat16(array: Array) -> Array:
+    """Widen raw two-byte elements, read as bfloat16, to the float32 of equal value. Leave other arrays alone."""
+    if array.dtype != np.dtype("V2"):
+        return array
+    bits = array.view("<u2").astype(np.uint32)
+    bits <<= 16
+    return bits.view(np.float32)
+
+
+def check_count(name: str, count: int) -> None:
+    if count > MAX_ARRAYS:
+        raise SeqcliError(f"{name} holds more than the limit of {MAX_ARRAYS:,} arrays.", "save only those you need.")
+
+
+def unreadable(name: str, error: OSError) -> SeqcliError:
+    return SeqcliError(f"cannot read {name}: {error.strerror or error}.")
+
+
+def listing(names: Collection[str], most: int = 12) -> str:
+    """Join the first few names for a message."""
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in list(names)[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
