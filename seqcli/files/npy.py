@@ -82,7 +82,7 @@ def _parse_header(text: str) -> tuple[np.dtype[Any], tuple[int, ...], bool]:
         fields = ast.literal_eval(re.sub(r"(?<=\d)L(?=\s*[,)])", "", text).strip())
         descr, shape, fortran_order = fields["descr"], fields["shape"], fields["fortran_order"]
         # ml_dtypes saves float8_e5m2 under a name that NumPy does not know.
-        dtype = numpy_format.descr_to_dtype("V1" if descr in ("<f1", "|f1", ">f1") else descr)
+        dtype = np.dtype("V1") if descr in ("<f1", "|f1", ">f1") else numpy_format.descr_to_dtype(descr)
     if not (isinstance(shape, tuple) and possible_shape(shape) and isinstance(fortran_order, bool)):
         raise ValueError("no shape or no order")
     if dtype.shape or dtype.itemsize <= 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
@@ -17,7 +18,7 @@ NUMPY_DTYPES = {"BOOL": "?", "C64": "<c8"} | {
 def find_members(name: str, file: IO[bytes], path: str | None) -> Members:
     """List the tensors of `file`, whose `path` is None if it came through a pipe."""
     try:
-        import safetensors as library
+        library: Any = import_module("safetensors")
     except ImportError:
         raise SeqcliError(
             f"{name} is a .safetensors file, and the package that reads those is not installed.",
@@ -30,7 +31,7 @@ def find_members(name: str, file: IO[bytes], path: str | None) -> Members:
         return dict(library.deserialize(file.read()))
 
     try:
-        mapped: Any = library.safe_open(path, framework="numpy") if path else None
+        mapped = library.safe_open(path, framework="numpy") if path else None
         keys = mapped.keys() if mapped else sorted(everything())
     except library.SafetensorError as error:
         raise SeqcliError(f"{name} is a truncated or damaged .safetensors file ({error}).", COPY_AGAIN) from error
