@@ -1,0 +1,1 @@
+"""Partial shape inference on MXNet symbol files."""
