@@ -1,12 +1,14 @@
 """The `seqcli` command. Only this package prints or exits."""
 
-import warnings
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
-from seqcli import SeqcliError, SeqcliWarning, __version__
+from seqcli import __version__
+from seqcli.cli.failures import reported
+from seqcli.cli.lazy import LazyGroup
 
 # Listed with their summaries so that `seqcli --help` imports none of them.
 COMMANDS = {
@@ -21,40 +23,33 @@ COMMANDS = {
 }
 
 
-class LazyGroup(click.Group):
-    """Load `seqcli.cli.<name>.command` on demand, and turn our errors and warnings into plain lines."""
+class _TopGroup(LazyGroup):
+    """Report failures, both while the arguments are read and while a command runs."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"seqcli.cli.{cmd_name.replace('-', '_')}").command
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
+        with reported():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
-            warnings.simplefilter("default", SeqcliWarning)
-            warnings.showwarning = _show_warning
-            try:
-                return super().invoke(ctx)
-            except SeqcliError as error:
-                click.echo(f"Error: {error.message}", err=True)
-                if error.hint:
-                    click.echo(f"Hint: {error.hint}", err=True)
-                ctx.exit(2)
+        with reported():
+            return super().invoke(ctx)
 
 
-def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"seqcli.cli.{name.replace('-', '_')}").command
+    return command
 
 
-@click.group("seqcli", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "seqcli",
+    cls=_TopGroup,
+    names=COMMANDS.keys,
+    summarise=COMMANDS.__getitem__,
+    load=_load,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="seqcli")
 def main() -> None:
     """Make the documentation of array operators provably true.
