@@ -1,0 +1,108 @@
+"""The three recurrent cells.
+
+A cell walks through steps for which ``u = x @ i2h_weight.T + i2h_bias`` is already known. Arrays
+are gate-major, so that each gate is one contiguous block. Small layers pay for every NumPy call
+and allocation, so a cell works in place, and its comments give the equations. After each step it
+yields the buffers that backpropagation needs.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy import add, matmul, multiply, subtract
+
+from seqcli.ops.checks import Array
+from seqcli.ops.weight_names import GATES
+from seqcli.ops.weights import Weights
+
+__all__ = ["GATES", "Variant", "relu"]
+
+Squash: TypeAlias = Callable[[Array, Array], object]
+Saved: TypeAlias = tuple[Array, ...]
+
+# Arrays of rank 0 cost a ufunc less than Python numbers do, and float32 widens no dtype that we compute in.
+_ZERO, _HALF = np.array(0, np.float32), np.array(0.5, np.float32)
+
+
+def sigmoid(x: Array, out: Array) -> None:
+    """Compute the logistic function through tanh, which cannot overflow."""
+    np.tanh(multiply(x, _HALF, out), out)
+    add(multiply(out, _HALF, out), _HALF, out)
+
+
+def relu(x: Array, out: Array) -> None:
+    """Compute ``max(x, 0)``."""
+    np.maximum(x, _ZERO, out=out)
+
+
+class Variant(NamedTuple):
+    """The parts of a cell that ports get wrong. The defaults are the reference."""
+
+    gate: Squash = sigmoid
+    activation: Squash | None = None
+    reset_before_product: bool = False
+    edit_weights: Callable[[Weights], Weights] | None = None
+
+
+class Parts(NamedTuple):
+    """What a cell computes with. `h2h` holds one transposed matrix for each gate."""
+
+    h2h: Array
+    h2h_bias: Array
+    h2r: Array | None
+    gate: Squash
+    activation: Squash
+    reset_before_product: bool
+
+
+def rnn_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator[Saved]:
+    """Run the plain cell."""
+    weight, activation = parts.h2h[0], parts.activation
+    for u, h_next in zip(inputs[:, 0], outputs, strict=True):
+        # h = activation(u + h @ W)
+        activation(add(u, h.dot(weight, h_next), h_next), h_next)
+        h = h_next
+        yield (h,)
+
+
+def lstm_steps(parts: Parts, inputs: Array, outputs: Array, h: Array, c: Array) -> Iterator[Saved]:
+    """Run the LSTM cell, and update `c` in place."""
+    weight, _, projection, gate, activation, _ = parts
+    gates, squashed = np.empty(inputs.shape[1:], h.dtype), np.empty_like(c)
+    (i, f, g, o), i_and_f = gates, gates[:2]
+    for u, h_next in zip(inputs, outputs, strict=True):
+        # i, f, g, o = u + h @ W
+        add(u, matmul(h, weight, gates), gates)
+        gate(i_and_f, i_and_f)
+        activation(g, g)
+        gate(o, o)
+        # c = f * c + i * g
+        add(multiply(f, c, c), multiply(i, g, squashed), c)
+        # h = o * tanh(c)
+        activation(c, squashed)
+        h = multiply(o, squashed, h_next) if projection is None else (o * squashed).dot(projection, h_next)
+        yield gates, c
+
+
+def gru_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator[Saved]:
+    """Run the GRU cell."""
+    weight, bias, _, gate, activation, reset_before_product = parts
+    v, n = np.empty(inputs.shape[1:], h.dtype), np.empty_like(h)
+    (r, z, v_n), r_and_z, bias_n = v, v[:2], np.tile(bias[2], (len(h), 1))
+    for u_r_and_z, u_n, h_next in zip(inputs[:, :2], inputs[:, 2], outputs, strict=True):
+        # r, z = sigmoid(u + h @ W)
+        matmul(h, weight, v)
+        gate(add(u_r_and_z, r_and_z, r_and_z), r_and_z)
+        # n = tanh(u_n + r * v_n), where v_n = h @ W_n + b_n
+        if reset_before_product:
+            add((r * h) @ weight[2], bias_n, n)
+        else:
+            multiply(r, add(v_n, bias_n, v_n), n)
+        activation(add(u_n, n, n), n)
+        # h = (1 - z) * n + z * h = n + z * (h - n)
+        h = add(n, multiply(z, subtract(h, n, h_next), h_next), h_next)
+        yield v, n
+
+
+STEPS: dict[str, Callable[..., Iterator[Saved]]] = {"rnn": rnn_steps, "lstm": lstm_steps, "gru": gru_steps}

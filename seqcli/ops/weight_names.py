@@ -1,0 +1,116 @@
+"""Recognise recurrent weights by their Gluon or PyTorch names, also inside a whole model."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcli.errors import SeqcliError
+from seqcli.ops.checks import Array
+
+GATES = {"rnn": "h", "lstm": "ifgo", "gru": "rzn"}
+
+_PYTORCH_ROLES = {
+    "weight_ih": "i2h_weight",
+    "weight_hh": "h2h_weight",
+    "weight_hr": "h2r_weight",
+    "bias_ih": "i2h_bias",
+    "bias_hh": "h2h_bias",
+}
+_GLUON_ROLE = f"(?P<role>{'|'.join(_PYTORCH_ROLES.values())})"
+# How a name ends; what comes before is its prefix. Lone cells have no layer number.
+_ENDINGS = (
+    rf"(?<![A-Za-z])(?:l|(?P<backward>r))(?P<layer>[0-9]{{1,9}})_{_GLUON_ROLE}\Z",
+    rf"(?:_unfused\.(?P<layer>[0-9]{{1,9}})\.)?(?:(?:l|(?P<backward>r))_cell\.)?{_GLUON_ROLE}\Z",
+    rf"(?P<role>{'|'.join(_PYTORCH_ROLES)})(?:_l(?P<layer>[0-9]{{1,9}})(?P<backward>_reverse)?)?\Z",
+)
+_MOST_LISTED = 10
+
+
+class Slot(NamedTuple):
+    """The place of one weight in a stack. The role is Gluon's word for it."""
+
+    layer: int
+    direction: int
+    role: str
+
+
+def find_layers(params: Mapping[str, Array], operator: str | None = None) -> dict[str, list[str]]:
+    """Map the prefix of each recurrent layer that fits the operator, if one is named, to its weights' names."""
+    return {
+        prefix: list(names.values())
+        for prefix, names in _group(params).items()
+        if operator is None or _operator_for(params, names) == operator
+    }
+
+
+def choose_layer(params: Mapping[str, Array], operator: str) -> dict[Slot, str]:
+    """Return the names of the only layer that the operator could mean."""
+    layers = _group(params)
+    if not layers:
+        raise SeqcliError(
+            f"params holds no recurrent weights; its names are: {_listed(list(params)) or 'none'}.",
+            "name them as Gluon does (l0_i2h_weight) or as PyTorch does (weight_ih_l0).",
+        )
+    operators = {prefix: _operator_for(params, names) for prefix, names in layers.items()}
+    # A layer that fits no operator is damaged, and reading it will say how.
+    fitting = [p for p in layers if operators[p] == operator] or [p for p in layers if operators[p] is None]
+    if len(fitting) > 1:
+        raise SeqcliError(
+            f"params holds {len(fitting)} layers that {operator} could run, with the prefixes {_listed(fitting)}.",
+            "choose one with --params FILE:PREFIX, or in Python pass only its weights.",
+        )
+    if not fitting:
+        prefix, other = next(iter(operators.items()))
+        name = layers[prefix][Slot(0, 0, "h2h_weight")]
+        raise SeqcliError(
+            f"params holds no {operator} layer: {name} has shape {np.shape(params[name])}, which is that of {other}.",
+            f"run {other} instead.",
+        )
+    return layers[fitting[0]]
+
+
+def is_pytorch(names: Mapping[Slot, str]) -> bool:
+    """Say whether a layer's weights are named as in PyTorch."""
+    return not any(name.endswith(slot.role) for slot, name in names.items())
+
+
+def spell(slot: Slot, names: Mapping[Slot, str]) -> str:
+    """Name a missing weight in the style of those that are present."""
+    layer, direction, role = slot
+    example = next(iter(names.values()))
+    if is_pytorch(names):
+        role = next(theirs for theirs, ours in _PYTORCH_ROLES.items() if ours == role)
+        return f"{role}_l{layer}{'_reverse' * direction}"
+    if "_unfused." in example:
+        return f"_unfused.{layer}.{'lr'[direction] + '_cell.' if '_cell.' in example else ''}{role}"
+    return f"{'lr'[direction]}{layer}_{role}"
+
+
+def _group(params: Mapping[str, Array]) -> dict[str, dict[Slot, str]]:
+    layers: dict[str, dict[Slot, str]] = {}
+    for name in params:
+        match = next(filter(None, (re.search(ending, str(name)) for ending in _ENDINGS)), None)
+        if match is None:
+            continue
+        role = _PYTORCH_ROLES.get(match["role"], match["role"])
+        slot = Slot(int(match["layer"] or 0), int(bool(match["backward"])), role)
+        names = layers.setdefault(match.string[: match.start()].removeprefix("arg:"), {})
+        if names.setdefault(slot, name) != name:
+            raise SeqcliError(f"params holds one weight twice, as {names[slot]} and as {name}.", "keep one of them.")
+    return layers
+
+
+def _operator_for(params: Mapping[str, Array], names: Mapping[Slot, str]) -> str | None:
+    """Tell the operator from the number of gates, which the first recurrent weight shows."""
+    if Slot(0, 0, "h2r_weight") in names:
+        return "lstm"
+    name = names.get(Slot(0, 0, "h2h_weight"))
+    shape = np.shape(params[name]) if name else ()
+    return next((op for op, gates in GATES.items() if len(shape) == 2 and shape[0] == len(gates) * shape[1]), None)
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(map(repr, names[:_MOST_LISTED])) + more
