@@ -74,13 +74,13 @@ def _part_name(node: Node, output: int) -> str | None:
 @operator("SliceChannel split", output_name=_part_name)
 def split(site: Site) -> None:
     axis, parts = site.axis(site.node.integer("axis", 1)), site.node.count("num_outputs")
-    squeezed = site.node.flag("squeeze_axis") and len(site.data) > 1
+    squeezed = site.node.flag("squeeze_axis")
     size, left_over = divmod(site.data[axis], parts)
     if left_over or (squeezed and size > 1):
         site.refuse(f"cannot cut size {site.data[axis]} into {parts} equal parts{' of size 1' * squeezed}")
     site.fix_result(replaced(site.data, axis) if squeezed else replaced(site.data, axis, size))
     site.share(list(site.outputs.values()))
-    part = (*site.result[:axis], 1, *site.result[axis:]) if squeezed else site.result
+    part = (*site.result[:axis], 1, *site.result[axis:])[: len(site.data)] if squeezed else site.result
     site.fix(site.inputs[0], replaced(part, axis, part[axis] * parts))
 
 
