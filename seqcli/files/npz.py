@@ -1,7 +1,7 @@
 """The .npz format: a zip archive of .npy files."""
 
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -46,13 +46,10 @@ def _refusing_damage(problem: str) -> Iterator[None]:
         raise SeqcliError(f"{problem} ({str(error) or 'it ends early'}).", COPY_AGAIN) from error
 
 
-def write_members(file: IO[bytes], arrays: Mapping[str, Array]) -> None:
+def write_members(file: IO[bytes], writers: Mapping[str, Callable[[IO[bytes]], None]]) -> None:
+    """Write an archive. Each writer puts one .npy file into the stream that it is given."""
     with zipfile.ZipFile(file, "w") as archive:
-        for key, array in arrays.items():
-            with open_member(archive, key) as member:
-                npy.write_array(member, array)
-
-
-def open_member(archive: zipfile.ZipFile, key: str) -> IO[bytes]:
-    # A bare ZipInfo has a fixed date, so equal results give equal files.
-    return archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True)
+        for key, write in writers.items():
+            # A bare ZipInfo has a fixed date, so equal results give equal files.
+            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                write(member)

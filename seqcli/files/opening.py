@@ -18,9 +18,10 @@ STDIN = "-"
 
 @dataclass(frozen=True)
 class ArrayFile:
-    """An open array file. A plain .npy has one member, whose key is empty, and `plain` locates it."""
+    """An open array file. A pipe has no `path`. A plain .npy has one member with an empty key, located by `plain`."""
 
     name: str
+    path: str | None
     format: Format
     members: Members
     plain: Stored | None = None
@@ -87,16 +88,16 @@ def _list_members(name: str, format_: Format, file: IO[bytes], path: str | None)
     if format_ == ".npz":
         from seqcli.files import npz
 
-        return ArrayFile(name, format_, npz.find_members(name, file))
+        return ArrayFile(name, path, format_, npz.find_members(name, file))
     if format_ == ".params":
         from seqcli.files import params
 
-        return ArrayFile(name, format_, params.find_members(name, file, size))
+        return ArrayFile(name, path, format_, params.find_members(name, file, size))
     if format_ == ".safetensors":
         from seqcli.files import safetensors
 
-        return ArrayFile(name, format_, safetensors.find_members(name, file, path))
+        return ArrayFile(name, path, format_, safetensors.find_members(name, file, path))
     arrays = npy.find_arrays(name, file, size)
     if len(arrays) == 1:
-        return ArrayFile(name, format_, {"": arrays[0].load}, plain=arrays[0])
-    return ArrayFile(name, format_, {str(number): array.load for number, array in enumerate(arrays)})
+        return ArrayFile(name, path, format_, {"": arrays[0].load}, plain=arrays[0])
+    return ArrayFile(name, path, format_, {str(number): array.load for number, array in enumerate(arrays)})

@@ -89,5 +89,10 @@ def unreadable(name: str, error: OSError) -> SeqcliError:
 
 def listing(names: Collection[str], most: int = 12) -> str:
     """Join the first few names for a message."""
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in list(names)[:most])
+    shown = ", ".join(map(printable, list(names)[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that text from a file cannot break a line or steer a terminal."""
+    return text if text.isprintable() else repr(text)

@@ -1,0 +1,39 @@
+"""`seqcli grad`."""
+
+from typing import Any
+
+import click
+
+from seqcli.cli.operators.call import check_stdin_is_read_once, name_results, open_call
+from seqcli.cli.operators.commands import OperatorCommand, function_of, operator_group, shared_options
+from seqcli.cli.operators.output import emit, is_archive
+from seqcli.cli.operators.signature import Operator
+
+SUFFIX = "_grad"
+
+
+def _build(name: str) -> click.Command:
+    return OperatorCommand("grad", name, [function_of(name, SUFFIX), function_of(name)], _grad, shared_options())
+
+
+def _grad(gradient: Operator, *, output: str | None, add_to: str | None, bfloat16: bool, **given: Any) -> None:
+    check_stdin_is_read_once(add_to, *given.values())
+    with open_call(gradient, given, bfloat16) as call:
+        args, options = call.load()
+    with call.reworded():
+        result = gradient(*args, **options)
+    emit(name_results(result, add_to, bfloat16), output, is_archive(output))
+
+
+@operator_group("grad", SUFFIX, _build)
+def command() -> None:
+    """Compute the gradients of a reference operator.
+
+    An operator takes the options that it has in `seqcli run`, and the gradient of the loss with respect to its output;
+    see `seqcli grad OP --help`.
+
+    \b
+    Examples:
+      seqcli grad sequence-last x.npy --sequence-length 3,1,2 --grad-output dy.npy -o dx.npy
+      seqcli grad lstm x.npy --params w.npz --grad-output dy.npy -o grads.npz
+    """

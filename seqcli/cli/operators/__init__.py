@@ -1,0 +1,1 @@
+"""What `run` and `grad` share: commands generated from the operators' signatures and docstrings."""

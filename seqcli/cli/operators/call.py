@@ -1,0 +1,130 @@
+"""One call of an operator on files: open its arrays, name its results, and word its errors for the command line."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqcli.cli.operators.signature import Kind, Operator, Parameter, parameters_of
+from seqcli.errors import SeqcliError
+from seqcli.files.arguments import is_list, open_argument, parse_numbers, read_array
+from seqcli.files.opening import STDIN, ArrayFile
+from seqcli.files.stored import Array, decode_bfloat16
+from seqcli.files.weights import read_weights
+from seqcli.ops.results import deliver
+
+
+class Source(NamedTuple):
+    """An open file, and what followed the colon after its name."""
+
+    file: ArrayFile
+    key: str | None
+
+    @property
+    def name(self) -> str:
+        return self.file.name if self.key is None else f"{self.file.name}:{self.key}"
+
+
+@dataclass(frozen=True)
+class Call:
+    """`values` has the arguments that were given, with a `Source`, or a list of them, for each file."""
+
+    parameters: Mapping[str, Parameter]
+    values: Mapping[str, Any]
+    bfloat16: bool
+
+    @property
+    def data(self) -> list[Source]:
+        """The positional arguments."""
+        first = self.values[next(iter(self.parameters))]
+        return first if isinstance(first, list) else [first]
+
+    def load(self) -> tuple[tuple[Any], dict[str, Any]]:
+        """Return the positional argument and the options, with every array in memory."""
+        options = {name: self._load(self.parameters[name].kind, value) for name, value in self.values.items()}
+        return (options.pop(next(iter(self.parameters))),), options
+
+    def _load(self, kind: Kind, value: Any) -> Any:
+        if kind is Kind.ARRAYS:
+            return [self._load(Kind.ARRAY, source) for source in value]
+        if not isinstance(value, Source):
+            return value
+        loaded = read_weights(*value) if kind is Kind.WEIGHTS else value.file.load(value.key)
+        if not self.bfloat16:
+            return loaded
+        if isinstance(loaded, dict):
+            return {key: decode_bfloat16(array) for key, array in loaded.items()}
+        return decode_bfloat16(loaded)
+
+    @contextmanager
+    def reworded(self) -> Iterator[None]:
+        """Make the operator's errors, which speak of Python arguments, name files and options."""
+        try:
+            yield
+        except SeqcliError as error:
+            files = ", ".join(self._files_in(error.message))
+            message = f"{files}: " * bool(files) + self._with_flags(error.message)
+            if "V2" in error.message:
+                raise SeqcliError(message, "if these bytes are bfloat16, pass --bfloat16.") from error
+            raise SeqcliError(message, error.hint and self._with_flags(error.hint)) from error
+
+    def _files_in(self, message: str) -> list[str]:
+        found = []
+        for name, value in self.values.items():
+            if self.parameters[name].kind is Kind.ARRAYS:
+                patterns = {rf"\b{name}(\[{number}\]| have)": source for number, source in enumerate(value)}
+            elif self.parameters[name].kind is Kind.WEIGHTS:
+                patterns = {rf"\b{name}\b|weight|bias": value}
+            else:
+                patterns = {rf"\b{name}\b": value} if isinstance(value, Source) else {}
+            matches = ((re.search(pattern, message), source) for pattern, source in patterns.items())
+            found += [(match.start(), source.name) for match, source in matches if match]
+        return list(dict.fromkeys(name for _, name in sorted(found)))
+
+    def _with_flags(self, text: str) -> str:
+        for name, parameter in list(self.parameters.items())[1:]:
+            text = re.sub(rf"\b{name}=True\b", parameter.flag, text)
+            text = re.sub(rf"\b{name}=False\b", f"--no-{parameter.flag[2:]}", text)
+            text = re.sub(rf'\b{name}="?([\w-]+)"?', rf"{parameter.flag} \1", text)
+            if "_" in name:  # Without one, the name may be an ordinary word of the sentence.
+                text = re.sub(rf"\b{name}\b(?!\[)", parameter.flag, text)
+        return text
+
+
+@contextmanager
+def open_call(operator: Operator, given: Mapping[str, Any], bfloat16: bool) -> Iterator[Call]:
+    parameters = {parameter.name: parameter for parameter in parameters_of(operator)}
+    with ExitStack() as stack:
+
+        def opened(kind: Kind, value: Any) -> Any:
+            if kind is Kind.ARRAYS:
+                return [opened(Kind.ARRAY, argument) for argument in value]
+            if kind is Kind.ARRAY_OR_LIST and is_list(value):
+                return parse_numbers(value)
+            return value if kind in (Kind.FLAG, Kind.VALUE) else Source(*stack.enter_context(open_argument(value)))
+
+        values = {name: opened(parameters[name].kind, given[name]) for name in parameters if given[name] is not None}
+        yield Call(parameters, values, bfloat16)
+
+
+def check_stdin_is_read_once(*arguments: object) -> None:
+    flat = [item for argument in arguments for item in (argument if isinstance(argument, tuple) else [argument])]
+    if flat.count(STDIN) > 1:
+        raise SeqcliError("`-` is given more than once, but standard input holds only one file.")
+
+
+def name_results(result: Any, add_to: str | None, bfloat16: bool) -> dict[str, Array]:
+    """Name an operator's results, with the array `add_to` added to the first."""
+    named = result._asdict() if isinstance(result, tuple) else result  # type: ignore[attr-defined]
+    results: dict[str, Array] = dict(named) if isinstance(named, dict) else {"output": named}
+    if add_to is not None:
+        first = next(iter(results))
+        total = np.require(read_array(add_to, bfloat16=bfloat16), requirements="W")
+        try:
+            results[first] = deliver(results[first], total, accumulate=True)
+        except SeqcliError as error:
+            raise SeqcliError(f"cannot add to {add_to}: {re.sub('^out ', 'it ', error.message)}") from error
+    return results

@@ -1,0 +1,54 @@
+"""Run an operator on a file that is too large to load, with a progress bar."""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+import click
+
+from seqcli.cli.operators.call import Call, Source
+from seqcli.cli.operators.output import STDOUT, save
+
+MOST_LOADED_BYTES = 32 << 20
+BAR_STEPS = 1000
+
+
+def stream_if_large(name: str, call: Call, target: str, archive: bool) -> bool:
+    """Write the result of the named operator block by block. Return False, with nothing done, if that cannot help."""
+    stored = [source.file.plain for source in call.data if source.key is None and source.file.plain]
+    if len(stored) < len(call.data) or any(array.fortran_order or not array.nbytes for array in stored):
+        return False
+    if sum(array.nbytes for array in stored) <= MOST_LOADED_BYTES:
+        return False
+    from seqcli.files.streamed import Job
+    from seqcli.files.planners import PLANNERS
+
+    if name not in PLANNERS:
+        return False
+    arguments = {parameter: _unloaded(value) for parameter, value in call.values.items()}
+    with call.reworded():
+        result = PLANNERS[name](**arguments)
+    # The folder for temporary files may live in memory, so scratch files go beside the result.
+    is_stream = target == STDOUT or (os.path.exists(target) and not os.path.isfile(target))
+    folder = None if is_stream else os.path.dirname(os.path.realpath(target))
+    label, hidden = name.replace("_", "-"), not sys.stderr.isatty()
+    with click.progressbar(length=BAR_STEPS, label=label, file=sys.stderr, hidden=hidden) as bar:
+        done = 0.0
+
+        def advance(fraction: float) -> None:
+            nonlocal done
+            done += fraction
+            if steps := round(done * BAR_STEPS) - bar.pos:
+                bar.update(steps)
+
+        save({"output": partial(result.write, job=Job(folder, advance))}, target, archive)
+    return True
+
+
+def _unloaded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unloaded(item) for item in value]
+    if isinstance(value, Source):
+        return (value.key is None and value.file.plain) or value.file.load(value.key)
+    return value

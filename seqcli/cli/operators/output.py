@@ -1,0 +1,69 @@
+"""Send results where `-o` says: to a file, to a pipe, or as text to the terminal."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+import click
+import numpy as np
+
+from seqcli.atomic import atomic_write
+from seqcli.errors import SeqcliError
+from seqcli.files.npy import write_array
+from seqcli.files.stored import Array, listing
+
+STDOUT = "-"
+MOST_PRINTED = 1000
+
+
+def emit(results: Mapping[str, Array], target: str | None, archive: bool) -> None:
+    first, *others = results
+    if target is None:
+        click.echo(np.array2string(results[first], separator=", ", threshold=MOST_PRINTED, max_line_width=120))
+        if results[first].size > MOST_PRINTED:
+            click.echo(f"Note: {first} has shape {results[first].shape}; -o FILE writes all of it.", err=True)
+    else:
+        save({name: partial(write_array, array=array) for name, array in results.items()}, target, archive)
+    if others and not archive:
+        click.echo(f"Note: this is {first} alone; -o FILE.npz also writes {listing(others)}.", err=True)
+
+
+def is_archive(output: str | None) -> bool:
+    return output is not None and output.lower().endswith(".npz")
+
+
+def save(writers: Mapping[str, Callable[[IO[bytes]], None]], target: str, archive: bool) -> None:
+    """Have all the writers fill an archive, or the first of them a plain file."""
+    with _open(target) as file:
+        if archive:
+            from seqcli.files.npz import write_members
+
+            write_members(file, writers)
+        else:
+            next(iter(writers.values()))(file)
+
+
+@contextmanager
+def _open(target: str) -> Iterator[IO[bytes]]:
+    if not target:
+        raise SeqcliError("the name after -o is empty.")
+    # Renaming over a file needs no permission to write it, so that has to be asked.
+    if target != STDOUT and os.path.exists(target) and not os.access(target, os.W_OK):
+        raise SeqcliError(f"cannot write {target}: it is read-only.", "make it writable, or choose another name.")
+    with _stdout() if target == STDOUT else atomic_write(target) as file:
+        if file.isatty():
+            raise SeqcliError("will not write binary data to a terminal.", "redirect it, or leave out -o to print it.")
+        yield file
+
+
+@contextmanager
+def _stdout() -> Iterator[IO[bytes]]:
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        error.filename = "standard output"
+        raise

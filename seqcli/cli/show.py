@@ -1,0 +1,75 @@
+"""`seqcli show`."""
+
+import warnings
+
+import click
+import numpy as np
+
+from seqcli.errors import SeqcliError, SeqcliWarning
+from seqcli.files import open_argument
+from seqcli.files.opening import ArrayFile
+from seqcli.files.stored import Array, decode_bfloat16, printable
+from seqcli.files.summary import summarise
+
+FACTS = ("shape", "dtype", "order", "range", "NaN", "inf")
+PREVIEW_VALUES = 3
+
+
+@click.command("show")
+@click.argument("source", metavar="FILE", type=click.Path(readable=False))
+@click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements (dtype V2) as bfloat16.")
+def command(source: str, bfloat16: bool) -> None:
+    """Describe the arrays in a file.
+
+    Shows the shape, dtype, memory order, range, counts of NaN and inf, and first values of each array in a .npy, .npz,
+    .params or .safetensors file. FILE:KEY chooses one member, and - reads standard input.
+
+    \b
+    Examples:
+      seqcli show model-0000.params
+      seqcli show y.npz:output
+    """
+    with open_argument(source) as (file, key):
+        if key is None and len(file.members) > 1:
+            click.echo(f"{file.name}: {file.format} file with {len(file.members):,} arrays")
+            _show_table([("name", *FACTS, "first values"), *(_row(file, name, bfloat16) for name in file.members)])
+        else:
+            array = _load(file, key, bfloat16)
+            member = next(iter(file.members)) if key is None else key
+            click.echo(f"{file.name}: {file.format} file" + (f", member {printable(member)}" if member else ""))
+            _show_table(list(zip(FACTS, _facts(array), strict=True)))
+            click.echo(np.array2string(array, separator=", ", threshold=100, edgeitems=2 if array.ndim > 2 else 3))
+
+
+def _load(file: ArrayFile, key: str | None, bfloat16: bool) -> Array:
+    array = file.load(key)
+    return decode_bfloat16(array) if bfloat16 else array
+
+
+def _row(file: ArrayFile, key: str, bfloat16: bool) -> tuple[str, ...]:
+    try:
+        array = _load(file, key, bfloat16)
+    except SeqcliError as error:
+        warnings.warn(error.message, SeqcliWarning, stacklevel=1)
+        return (printable(key), "unreadable", *[""] * len(FACTS))
+    values = [_short(value) for value in array.flat[:PREVIEW_VALUES]] + ["..."] * (array.size > PREVIEW_VALUES)
+    return (printable(key), *_facts(array), ", ".join(values))
+
+
+def _facts(array: Array) -> tuple[str, ...]:
+    layout = (str(array.shape), str(array.dtype), "C" if array.flags.c_contiguous else "Fortran")
+    summary = summarise(array)
+    if summary is None:
+        return (*layout, "-", "-", "-")
+    span = "-" if summary.low is None else f"{_short(summary.low)} to {_short(summary.high)}"
+    return (*layout, span + " in magnitude" * (array.dtype.kind == "c"), f"{summary.nans:,}", f"{summary.infinities:,}")
+
+
+def _short(value: np.generic) -> str:
+    return f"{value:.4g}" if isinstance(value, np.inexact) else printable(str(value))
+
+
+def _show_table(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
