@@ -1,0 +1,38 @@
+"""Lines of JSON over a private socket, so that nothing an example prints or closes can disturb them."""
+
+import json
+import socket
+import time
+from typing import Any
+
+Message = dict[str, Any]
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self.socket = connection
+        self._unread = bytearray()
+
+    def send(self, message: Message) -> None:
+        self.socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def receive(self, deadline: float | None = None) -> Message:
+        """Return the next message. Raise EOFError if none can come, and TimeoutError after `deadline`."""
+        while (end := self._unread.find(b"\n")) < 0:
+            if deadline is not None and deadline <= time.monotonic():
+                raise TimeoutError
+            self.socket.settimeout(None if deadline is None else max(deadline - time.monotonic(), 0.001))
+            try:
+                data = self.socket.recv(1 << 16)
+            except ConnectionError:
+                data = b""
+            if not data:
+                raise EOFError
+            self._unread += data
+        line = self._unread[:end]
+        del self._unread[: end + 1]
+        try:
+            message: Message = json.loads(line)
+        except ValueError:
+            raise EOFError from None
+        return message

@@ -1,0 +1,98 @@
+"""Keep a worker's accidents inside it. This is no sandbox: code that wants to get out can."""
+
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+_LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
+_SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
+_LAUNCHES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
+_WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open"})
+_HOME_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+
+
+class _Guard:
+    network_blocked = False
+    processes_blocked = False
+    on_network: Callable[[], None] | None = None
+
+
+_guard = _Guard()
+
+
+def install(allow_network: bool) -> None:
+    """Start watching this process and its forks."""
+    _guard.network_blocked = not allow_network
+    sys.addaudithook(_audit)
+
+
+def on_network(callback: Callable[[], None] | None) -> None:
+    """Have `callback` called before each refused use of the network."""
+    _guard.on_network = callback
+
+
+def block_processes() -> None:
+    """Refuse from now on to start any process."""
+    _guard.processes_blocked = True
+    if sys.platform != "win32":
+        import _posixsubprocess
+
+        # multiprocessing calls this directly, and it raises no audit event.
+        _posixsubprocess.fork_exec = _refuse_process
+
+
+def enter_folder(folder: str, working_folder: str | None) -> None:
+    """Take an empty working folder, home and temporary folder under `folder`."""
+    work, home, temporary = (os.path.join(folder, name) for name in ("work", "home", "tmp"))
+    for path in (work, home, temporary):
+        os.mkdir(path)
+    os.chdir(working_folder or work)
+    for name in _HOME_VARIABLES:
+        os.environ.pop(name, None)
+    # Matplotlib takes seconds to list the fonts, so all workers share that list.
+    shared = os.path.join(os.path.dirname(folder), "matplotlib")
+    os.environ.update(HOME=home, USERPROFILE=home, TMPDIR=temporary, PWD=os.getcwd(), MPLCONFIGDIR=shared)
+    tempfile.tempdir = None
+
+
+def limit_memory(extra: int) -> None:
+    """Allow `extra` more bytes than are in use now. Only Linux says how many that is, and enforces the limit.
+
+    The limit is on writable memory, because frameworks reserve far more address space than they ever use.
+    """
+    if sys.platform == "win32":
+        return
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    statistics = Path("/proc/self/statm")
+    if extra and statistics.exists():
+        limit = int(statistics.read_text().split()[5]) * resource.getpagesize() + extra
+        _, most = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit if most == resource.RLIM_INFINITY else min(limit, most), most))
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in _WATCHED:
+        return
+    if event.startswith("socket."):
+        if _guard.network_blocked and _needs_network(event, arguments):
+            if _guard.on_network is not None:
+                _guard.on_network()
+            raise ConnectionRefusedError("seqcli blocks the network; set `allow-network` to allow it")
+    elif _guard.processes_blocked:
+        _refuse_process()
+
+
+def _needs_network(event: str, arguments: tuple[Any, ...]) -> bool:
+    if event in _LOOKUPS:
+        return arguments[0] not in (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0", socket.gethostname())
+    return arguments[0].family in (socket.AF_INET, socket.AF_INET6)
+
+
+def _refuse_process(*_: object) -> NoReturn:
+    raise PermissionError("seqcli does not let a probe start a process")

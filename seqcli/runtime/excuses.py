@@ -1,0 +1,94 @@
+"""Tell an example that cannot run here, or was never meant to, from one that is wrong."""
+
+import ast
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterator
+
+NETWORK = "it needs the network"
+
+_DEVICE = re.compile(r"(?<![a-z])(?:cuda|cudnn|gpus?|nvidia|nccl|rocm|xpu|mps|tpu)(?![a-z])|CUDAPlace", re.IGNORECASE)
+_ABSENT = re.compile(
+    r"not (?:\w+ )?(?:compiled|available|linked|enabled|supported|found)|\bno |without|requires|cannot use", re.I
+)
+_INSTALL = re.compile(r"(?:pip|conda) install|not installed|(?:please|must|need to|to be) install", re.IGNORECASE)
+_REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency", re.IGNORECASE)
+_CLUSTER = re.compile(r"process group has not been initialized|environment variable \w+ expected", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\.\.\.|<[A-Za-z][\w -]*>|\u2026")
+_FILE_NAME = re.compile(r"[\w./~-]*(?:\w\.[a-z][a-z0-9]{1,10}|path/to[\w./-]*)")
+
+
+def unmet(requirement: str) -> bool:
+    """Tell whether an argument of xdoctest's REQUIRES does not hold here."""
+    kind, _, name = requirement.partition(":")
+    if kind == "module":
+        return not _installed(name)
+    if kind == "env":
+        variable, equals, value = name.partition("==")
+        return os.environ.get(variable) != value if equals else not os.environ.get(variable)
+    return requirement.lower() not in (sys.platform, os.name, sys.implementation.name, "py3")
+
+
+def need_behind(error: BaseException, package: str) -> str | None:
+    """Say what this machine lacks, if that is why an example of `package` raised."""
+    for cause in _chain(error):
+        text = _text(cause)
+        if isinstance(cause, ModuleNotFoundError) and cause.name:
+            top = cause.name.partition(".")[0]
+            if top != package and not _installed(top):
+                return f"it needs the package `{top}`, which is not installed"
+        if _INSTALL.search(text) or (isinstance(cause, ImportError) and not cause.name and _REQUIRES.search(text)):
+            return f"it needs a package that is not installed ({text.strip().splitlines()[0][:120]})"
+        if _DEVICE.search(text) and _ABSENT.search(text) and not isinstance(cause, AttributeError | NameError):
+            return "it needs a GPU"
+        if _CLUSTER.search(text):
+            return "it needs a group of processes"
+    return None
+
+
+def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -> str | None:
+    """Say why an exception may be no fault of the example."""
+    if tree is None:
+        return "it is a sketch, with placeholders" if _PLACEHOLDER.search(source) else None
+    if has_placeholder(tree):
+        return "it is a sketch, with placeholders"
+    if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
+        return "it needs a file or program that is not there"
+    texts = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    names = (text for text in texts if len(text) < 200 and _FILE_NAME.fullmatch(text) and not os.path.exists(text))
+    if re.search(r"exist|not found|no such|open|load|read", _text(error), re.I) and any(
+        n in _text(error) for n in names
+    ):
+        return "it needs a file or program that is not there"
+    return None
+
+
+def has_placeholder(tree: ast.AST) -> bool:
+    """Tell whether ``...`` stands for a value or a body that the reader is to fill in."""
+    nodes = list(ast.walk(tree))
+    indices = {id(part) for node in nodes if isinstance(node, ast.Subscript) for part in ast.walk(node.slice)}
+    return any(isinstance(node, ast.Constant) and node.value is ... and id(node) not in indices for node in nodes)
+
+
+def _installed(name: str) -> bool:
+    try:
+        return name in sys.modules or importlib.util.find_spec(name) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)[:5000]
+    except Exception:
+        return ""
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__

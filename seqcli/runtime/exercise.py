@@ -1,0 +1,38 @@
+"""One docstring's work inside a worker: its examples, then its probes."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from seqcli.docstrings.examples import find_examples
+from seqcli.runtime import containment, doctests
+from seqcli.runtime.seeds import Seeder, advance_generators
+from seqcli.runtime.session import Emit, Session
+from seqcli.runtime.tasks import Conditions, Exercise
+
+_prepared: dict[str, Any] = {}
+
+
+def prepare(conditions: Conditions) -> None:
+    """Do once, before any fork, what every docstring needs."""
+    _prepared["builder"] = doctests.make_builder(conditions)
+
+
+def phases(task: Exercise, seed: int, emit: Emit) -> Iterator[str]:
+    """Do the work, yielding the name of each phase as it begins. Each phase has the whole time limit."""
+    module = sys.modules[task.module.name] if task.module else None
+    seeder = Seeder(seed)
+    if module is not None:
+        advance_generators(vars(module), seed)
+    blocks = find_examples(task.text) if task.run_examples else ()
+    if blocks:
+        yield "examples"
+        session = Session(task.module, seeder, emit)
+        containment.on_network(session.network_refused)
+        doctests.run_blocks(_prepared["builder"], blocks, session)
+        session.close()
+        containment.on_network(None)
+    if task.probe:
+        yield "probes"
+        containment.block_processes()
+        Seeder(seed).seed_new_libraries()

@@ -1,0 +1,129 @@
+"""The parent's hold on worker processes: starting, forking and ending them."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import seqcli
+from seqcli.runtime import janitor
+from seqcli.runtime.channel import Channel
+
+# The worker must load this very copy of seqcli, and must not leave its folder on the path.
+_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; import seqcli.runtime.worker as w; w.main()"  # noqa: E501
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
+_ENVIRONMENT = {
+    **{f"{name}_NUM_THREADS": "1" for name in _THREAD_POOLS},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "MPLBACKEND": "Agg",
+    "PYTHONHASHSEED": "0",
+    "PYTHONOPTIMIZE": "",
+    "PYTHONWARNINGS": "",
+    "PYTHONBREAKPOINT": "0",
+    "BROWSER": "true",
+    "COLUMNS": "80",
+    "LINES": "24",
+    "NO_COLOR": "1",
+}
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    channel: Channel
+    # Collects the exit status of the ended process; None if that is lost.
+    wait: Callable[[], int | None]
+
+
+class Nursery:
+    """Starts workers, and sees to it that none outlives this process."""
+
+    def __init__(self) -> None:
+        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="seqcli-"))
+        self._lock = threading.Lock()
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-I", "-S", janitor.__file__, self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def spawn(self) -> Process:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, str(Path(seqcli.__file__).parent.parent)],
+                stdin=subprocess.PIPE if sys.platform == "win32" else theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | _ENVIRONMENT,
+                start_new_session=True,
+            )
+            if sys.platform == "win32":
+                with child.stdin:
+                    child.stdin.write(theirs.share(child.pid))
+        return self._adopt(Process(child.pid, Channel(ours), child.wait))
+
+    def fork(self, server: Process, lock: threading.Lock) -> Process:
+        """Have a server fork. `lock` guards its channel. Raise EOFError or OSError if the server is gone."""
+
+        def ask(pid: int, descriptors: list[int]) -> int:
+            with lock:
+                socket.send_fds(server.channel.socket, [pid.to_bytes(8)], descriptors)
+                return int(server.channel.receive()["answer"])
+
+        def wait() -> int | None:
+            with contextlib.suppress(EOFError, OSError):
+                return ask(pid, [])
+            return None
+
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.ExitStack() as on_failure:
+            on_failure.enter_context(ours)
+            pid = ask(0, [theirs.fileno()])
+            on_failure.pop_all()
+        return self._adopt(Process(pid, Channel(ours), wait))
+
+    def end(self, process: Process) -> int | None:
+        """Kill a process and its group, and return its exit status."""
+        janitor.end_group(process.pid)
+        self._tell(f"-{process.pid}\n")
+        process.channel.socket.close()
+        return process.wait()
+
+    def close(self) -> None:
+        """End every process that is left, and remove the folder."""
+        with self._lock:
+            # A process that our host has forked may hold the pipe open, so its end alone would not do.
+            self._janitor.communicate(b"end\n")
+
+    def _adopt(self, process: Process) -> Process:
+        # A worker does nothing before its first message, and leaves if the channel closes instead.
+        if not self._tell(f"+{process.pid}\n"):
+            self.end(process)
+            raise InterruptedError("the pool is closed")
+        return process
+
+    def _tell(self, line: str) -> bool:
+        with self._lock:
+            pipe = self._janitor.stdin
+            return pipe is not None and not pipe.closed and bool(pipe.write(line.encode()))
+
+
+def describe_exit(status: int | None) -> str:
+    """Say how a process ended, to follow "the process"."""
+    if status is None:
+        return "ended"
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')} ({signal.strsignal(-status)})"

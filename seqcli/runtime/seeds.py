@@ -1,0 +1,46 @@
+"""Seed the random generators of whichever libraries are loaded, so that two runs give the same report."""
+
+import contextlib
+import random
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+# Far from the seeds that people choose, so that output copied from a seeded session cannot pass without its seed.
+_BASE = 1_906_011
+
+
+def _seed_numpy(module: Any, seed: int) -> None:
+    module.seed(seed)
+    # `default_rng()` takes its entropy from here.
+    module.bit_generator.randbits = random.Random(seed).getrandbits
+
+
+_SEEDERS: dict[str, Callable[[Any, int], object]] = {
+    "random": lambda module, seed: module.seed(seed),
+    "numpy.random": _seed_numpy,
+    "torch": lambda module, seed: module.default_generator.manual_seed(seed),
+    "paddle": lambda module, seed: module.seed(seed),
+}
+
+
+class Seeder:
+    def __init__(self, seed: int) -> None:
+        self._seed = _BASE + seed
+        self._waiting = dict(_SEEDERS)
+
+    def seed_new_libraries(self) -> None:
+        """Seed each library once, as soon as it has been imported."""
+        for name in [name for name in self._waiting if name in sys.modules]:
+            # A module of that name may be a mock, or another library altogether.
+            with contextlib.suppress(Exception):
+                self._waiting.pop(name)(sys.modules[name], self._seed)
+
+
+def advance_generators(namespace: Mapping[str, object], steps: int) -> None:
+    """Move on the generators that a module made when it was imported; every fork has the same copy of them."""
+    for value in list(namespace.values()):
+        kind = type(value)
+        if kind.__name__ in ("Random", "RandomState", "Generator") and hasattr(kind, "random"):
+            for _ in range(steps):
+                kind.random(value)

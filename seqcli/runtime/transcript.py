@@ -1,0 +1,91 @@
+"""Gather the events that a worker streams into an outcome, however abruptly they end."""
+
+from dataclasses import replace
+from typing import Literal
+
+from seqcli.runtime.calls import Call
+from seqcli.runtime.channel import Message
+from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, from_json
+
+RANDOM = "the output is random"
+
+
+class Transcript:
+    def __init__(self, task: Exercise, files: FileGroups) -> None:
+        self.examples_cut_short = False
+        # The examples may have hung or crashed only because they ran in a fork.
+        self.fork_suspected = False
+        self._task = task
+        self._files = files
+        self._phase = "examples" if task.run_examples else "probes"
+        self._running = (0, 0)
+        self._failures: list[ExampleFailure] = []
+        self._calls: list[Call] = []
+        self._has_examples = False
+        self._unchecked: str | None = None
+        self._probe_trouble: str | None = None
+        self._cut_short = False
+
+    def add(self, message: Message) -> None:
+        match message["event"]:
+            case "phase":
+                self._phase = message["name"]
+                self._has_examples |= self._phase == "examples"
+            case "statement":
+                self._running = from_json(message["source"])
+            case "failure":
+                self._failures.append(from_json(message["failure"]))
+            case "unchecked":
+                self._unchecked = self._unchecked or message["reason"]
+            case "call":
+                self._calls.append(Call.from_json(message["call"]))
+            case "probe_trouble":
+                self._probe_trouble = message["reason"]
+        if message.get("files"):
+            self._files += (tuple(message["files"]),)
+
+    def cut(self, kind: Literal["timeout", "crash"], what: str) -> None:
+        """Note that the process did not get to the end."""
+        self._cut_short = True
+        if self._phase == "probes":
+            self._probe_trouble = f"the probes {what}" if kind == "timeout" else f"during a probe, {what}"
+            return
+        self._has_examples = True
+        if self._task.probe:
+            self._probe_trouble = "the examples did not finish, so no probe ran"
+        # An example that lacks something, such as the network, may well wait for it for ever.
+        if self._unchecked is None:
+            self.examples_cut_short = True
+            self._failures.append(ExampleFailure(kind, self._running, what))
+
+    def may_be_chance(self) -> bool:
+        return not self.examples_cut_short and any(map(_depends_on_values, self._failures))
+
+    def compare(self, other: "Transcript") -> None:
+        """Excuse the failures that did not come out the same in a run with other random numbers."""
+        if other.examples_cut_short:
+            return
+        again = {(failure.source, failure.got) for failure in other._failures}
+        for index, failure in enumerate(self._failures):
+            if _depends_on_values(failure, even_doubtful=True) and (failure.source, failure.got) not in again:
+                if failure.kind == "output":
+                    self._failures[index] = replace(failure, got="", doubt=RANDOM, reproducer=None)
+                else:
+                    self._failures[index] = replace(failure, doubt="it depends on random numbers", reproducer=None)
+
+    def outcome(self) -> Exercised:
+        examples = self._examples() if self._has_examples else None
+        return Exercised(examples, tuple(self._calls), self._probe_trouble, self._cut_short, self._files)
+
+    def _examples(self) -> ExampleResult:
+        failures = tuple(self._failures)
+        if any(failure.doubt is None for failure in failures):
+            return ExampleResult("failed", None, failures)
+        # Output that is left out makes no claim, so nothing about it remains to be checked.
+        doubts = (failure.doubt for failure in failures if failure.kind != "output" or failure.want)
+        reason = self._unchecked or next(doubts, None)
+        return ExampleResult("skipped" if reason else "passed", reason, failures)
+
+
+def _depends_on_values(failure: ExampleFailure, even_doubtful: bool = False) -> bool:
+    return failure.kind in ("output", "exception") and (failure.doubt is None or (even_doubtful and bool(failure.want)))
