@@ -1,1 +1,3 @@
 """One module per family of rules. Importing this package registers them all."""
+
+from seqcli.lint.rules import examples as examples
