@@ -1,0 +1,151 @@
+"""From one entry of a docstring to its claim, or to the several results that it describes."""
+
+import re
+
+from seqcli.docstrings.claims.alternatives import Reading, readings
+from seqcli.docstrings.claims.mentions import ARRAY_WORD, Place
+from seqcli.docstrings.claims.model import Claim, Role, Slot
+from seqcli.docstrings.model import Entry, Fragment
+from seqcli.shapes.conditions import none_of, parse_condition
+from seqcli.shapes.expressions import Expression
+from seqcli.shapes.notation import unmarked
+from seqcli.shapes.shape import split_outside_brackets
+
+_MAY_HOLD_SHAPE = re.compile(r"[(\[]|[Ss]hape|[Ss]calar")
+_ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
+_NO_ARRAY = re.compile(
+    r"\b(?:tuple|list|sequence|int|float|bool|boolean|str|string|dict|object|instance|estimator|Bunch|Size|\w*Attr)\b",
+    re.IGNORECASE,
+)
+_CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
+_SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|int|complex|bool|double))")
+_SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?")
+_SEVERAL = re.compile(
+    r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
+)
+_LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+\w+)\)", re.IGNORECASE)
+_TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
+_OPTIONAL = re.compile(
+    r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
+    r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^|\. )If\b",
+    re.IGNORECASE,
+)
+_PRESENCE = re.compile(
+    r"\b(not\s+)?(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when)\s+([^.]+)", re.IGNORECASE
+)
+
+
+def flat(fragment: Fragment) -> str:
+    return " ".join(unmarked(fragment.text).split())
+
+
+def read_claim(
+    entry: Entry, role: Role, name: str, place: Place = "prose", position: int | None = None
+) -> Claim | None:
+    typed, described = _readings(entry, role, name, place)
+    return _claim(entry, role, name, typed, described, position)
+
+
+def read_slots(entry: Entry, place: Place = "prose") -> list[Slot]:
+    """Return one slot for each result that an entry names, or that its prose describes."""
+    names = [name.text for name in entry.names] or [""]
+    typed, described = _readings(entry, "result", names[0], place)
+    one_array = _ARRAY.search(entry.type.text) and not re.search(r"(?i)tuple|list", entry.type.text) and entry.names
+    if len(names) == 1 and not (_cued(typed) or one_array) and (several := _several_results(entry, described)):
+        return several
+    words = f"{flat(entry.type)}. {flat(entry.description)}"
+    optional = bool(_OPTIONAL.search(words))
+    # Prose about several named results may give each another shape.
+    shared = described if len(names) == 1 or len(_cued(described)) < 2 else []
+    return [
+        Slot(name, at, _claim(entry, "result", name, typed, shared, None), optional, _presence(words))
+        for name, at in zip(names, entry.names or [_first_line(entry.whole)], strict=True)
+    ]
+
+
+def _first_line(fragment: Fragment) -> Fragment:
+    return fragment.part(0, len(fragment.text.partition("\n")[0]))
+
+
+def _presence(words: str) -> Expression | None:
+    found = _PRESENCE.search(words)
+    if found is None:
+        return None
+    condition = parse_condition(found[2])
+    return none_of([condition]) if found[1] else condition
+
+
+def _cued(found: list[Reading]) -> list[Reading]:
+    return [each for each in found if each.mention.cued and not each.illustrative]
+
+
+def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[Reading], list[Reading]]:
+    if not (_MAY_HOLD_SHAPE.search(entry.type.text) or _MAY_HOLD_SHAPE.search(entry.description.text)):
+        return [], []
+    type_text = entry.type.text
+    holds_array = bool(_ARRAY.search(type_text))
+    typed = (
+        readings(entry.type, "type")
+        if holds_array or "shape" in type_text or _SHAPE_THEN_DTYPE.match(type_text)
+        else []
+    )
+    if not holds_array and not _cued(typed) and place != "item":
+        holds_values = _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
+        if _CALLABLE.search(type_text) or (role in ("input", "attribute") and holds_values):
+            return [], []
+    return typed, readings(entry.description, place)
+
+
+def _claim(
+    entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading], position: int | None
+) -> Claim | None:
+    cued = _cued(typed) or _cued(described)
+    if not cued:
+        return None
+    first = cued[0]
+    alternatives = []
+    for reading in typed:
+        promised = reading.mention.cued or (reading.linked and reading.mention.kind == "brackets")
+        alternatives += reading.alternatives(loose=not promised and reading.condition is None)
+    for reading in described:
+        in_first_sentence = reading.sentence == first.sentence and (reading.linked or reading.at.start < first.at.start)
+        stated = reading.condition is not None and (reading.mention.cued or reading.linked)
+        promised = reading is first or (not reading.illustrative and (stated or (in_first_sentence and reading.linked)))
+        if role == "input" and reading.mention.kind == "scalar" and not reading.mention.cued:
+            promised = False
+        if reading.at.start < first.at.start and not reading.linked and reading.mention.kind == "brackets":
+            continue
+        alternatives += reading.alternatives(loose=not promised)
+    if not first.mention.shapes:
+        if role == "input" and first.mention.kind == "copy" and not _ARRAY.search(entry.type.text):
+            return None
+        alternatives = []
+    return Claim(role, name, first.at, tuple(alternatives), flat(entry.type), flat(entry.description), position)
+
+
+def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
+    """Split prose such as "a tuple of the image, of shape (H, W), and the mask, of shape (W,)"."""
+    words = flat(entry.description)
+    groups: list[list[Reading]] = []
+    for reading in described:
+        if groups and (reading.linked or reading.illustrative or not reading.mention.cued):
+            groups[-1].append(reading)
+        elif reading.mention.cued:
+            groups.append([reading])
+    names = listed[1].replace(" ", "").split(",") if (listed := _LISTED_NAMES.search(words)) else []
+    typed = _TUPLE_TYPE.fullmatch(flat(entry.type))
+    count = len(names) or (len(split_outside_brackets(typed[1], ",")) if typed and "..." not in typed[1] else 0)
+    joined = len(groups) > 1 and bool(re.search(r"\band\b", groups[-1][0].before))
+    if not groups or not (count > 1 or (len(groups) > 1 and (_SEVERAL.search(words) or joined))):
+        return []
+    if count and count != len(groups):
+        # Which result each shape belongs to is anybody's guess, unless it is said of each.
+        if groups[0][0].alternatives(loose=False)[:1] and groups[0][0].alternatives(loose=False)[0].of == "items":
+            return []
+        unread = Claim("result", "", groups[0][0].at, (), flat(entry.type), words)
+        return [Slot("", groups[0][0].at, unread if i == 0 else None) for i in range(count)]
+    # Without a count, the prose may as well describe one result twice, so the later ones are optional.
+    return [
+        Slot(name, group[0].at, _claim(entry, "result", name, [], group, None), optional=i > 0 and not count)
+        for i, (name, group) in enumerate(zip(names or [""] * len(groups), groups, strict=True))
+    ]
