@@ -1,0 +1,52 @@
+"""`seqcli compare`."""
+
+import click
+
+from seqcli.cli.named_shapes import output_format_option
+from seqcli.cli.verdict import show
+from seqcli.compare.comparison import compare_arrays
+from seqcli.files import read_array, read_arrays
+
+
+@click.command("compare")
+@click.argument("expected")
+@click.argument("actual")
+@click.option("--rtol", type=float, help="Relative tolerance. The default follows the dtype.")
+@click.option("--atol", type=float, help="Absolute tolerance. The default follows the dtype.")
+@click.option("--layout", default="TNC", show_default=True, help="The axes of EXPECTED: T for steps, N for sequences.")
+@click.option("--sequence-length", metavar="ARRAY", help="The number of real steps in each sequence, such as 3,1,2.")
+@click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements as bfloat16.")
+@click.option("--plot", metavar="FILE.png", help="Draw the errors by step and sequence.")
+@output_format_option
+def command(
+    expected: str,
+    actual: str,
+    rtol: float | None,
+    atol: float | None,
+    layout: str,
+    sequence_length: str | None,
+    bfloat16: bool,
+    plot: str | None,
+    output_format: str,
+) -> None:
+    """Compare two arrays and name the cause of a difference.
+
+    Each is FILE.npy or FILE.npz:KEY. Whole .npz files are compared member by member. A cause is named only if undoing
+    it makes the arrays agree. The status is 1 if they differ.
+
+    \b
+    Examples:
+      seqcli compare golden.npy port.npy
+      seqcli compare golden.npz port.npz --layout NTC --sequence-length 3,1,2
+    """
+    comparison = compare_arrays(
+        read_arrays(expected, bfloat16=bfloat16),
+        read_arrays(actual, bfloat16=bfloat16),
+        layout=layout,
+        sequence_length=None if sequence_length is None else read_array(sequence_length, lists=True),
+        rtol=rtol,
+        atol=atol,
+    )
+    show(comparison, output_format, plot)
+    if not comparison.match:
+        raise click.exceptions.Exit(1)

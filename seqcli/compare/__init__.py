@@ -1,0 +1,1 @@
+"""Compare arrays, and name the cause of a difference."""

@@ -1,0 +1,136 @@
+"""Match the members of two files, and work out which axes of each are steps and sequences."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcli.compare.tolerance import Tolerance, choose_tolerance, errors
+from seqcli.errors import SeqcliError
+from seqcli.ops.checks import Array, as_column, whole_numbers
+
+# Our own results and PyTorch's final states, whose first axis counts layers or units whatever the layout.
+_TIMELESS = re.compile(r"(grad_)?(state|cell|params\..*)|[hc]_?n|.*(weight|bias).*")
+# A cause must shrink the error this many times. Less could be luck, when the error was near the tolerance.
+_DECISIVE = 4
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two arrays to compare. The axes and lengths describe `expected`."""
+
+    name: str
+    expected: Array
+    actual: Array
+    tolerance: Tolerance
+    time_axis: int | None = None
+    batch_axis: int | None = None
+    lengths: Array | None = None
+
+    def along(self, axis: int | None, values: Array) -> Array:
+        """Lay a vector along one axis, ready to broadcast."""
+        return values.reshape([-1 if index == axis else 1 for index in range(self.expected.ndim)])
+
+    def steps(self) -> Array:
+        """Return the number of each step, along the time axis."""
+        return self.along(self.time_axis, np.arange(self.expected.shape[self.time_axis or 0]))
+
+    def real(self) -> Array:
+        """Mark what is not padding."""
+        if self.lengths is None:
+            return np.ones(self.expected.shape, bool)
+        return np.broadcast_to(self.steps() < self.along(self.batch_axis, self.lengths), self.expected.shape)
+
+    def explained_by(self, predicted: Array, where: Array | None = None) -> bool:
+        """Tell whether `predicted` is `actual`, and clearly nearer to it than `expected` is."""
+        expected, actual = self.expected, self.actual
+        if where is not None:
+            predicted, expected, actual = predicted[where], expected[where], actual[where]
+        if not self.tolerance.agree(predicted, actual):
+            return False
+        if expected.shape != actual.shape:
+            return True
+        before, after = (errors(guess, actual).max(initial=0) for guess in (expected, predicted))
+        return not self.tolerance.agree(expected, actual) and not before < _DECISIVE * after
+
+    def varied(self, values: Array) -> bool:
+        """Tell whether the finite values differ clearly from each other. Constants fit too many explanations."""
+        finite = values[np.isfinite(values)]
+        return bool(finite.size and (errors(finite, finite[:1]) > _DECISIVE * self.tolerance.bound(finite)).any())
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The members that both sides have, and the names of the rest."""
+
+    pairs: list[Pair]
+    only_expected: list[str]
+    only_actual: list[str]
+
+
+def pair_members(
+    expected: Mapping[str, Array], actual: Mapping[str, Array], layout: str, rtol: float | None, atol: float | None
+) -> Pairing:
+    """Pair arrays by name. A lone array with no namesake goes with the other side's only array, or its `output`."""
+    if not re.fullmatch("[A-Z]+", layout) or layout.count("T") > 1 or layout.count("N") > 1:
+        raise SeqcliError(f"--layout is {layout!r}, but must be one capital letter for each axis, such as TNC or NTC.")
+    if not expected.keys() & actual.keys():
+        if len(actual) == 1 and (len(expected) == 1 or "output" in expected):
+            name = "output" if "output" in expected else next(iter(expected))
+            expected, actual = {name: expected[name]}, {name: next(iter(actual.values()))}
+        elif len(expected) == 1 and "output" in actual:
+            expected, actual = {"output": next(iter(expected.values()))}, {"output": actual["output"]}
+        else:
+            raise SeqcliError(
+                f"no member has the same name on both sides: expected has {listed(list(expected))}, "
+                f"and actual has {listed(list(actual))}.",
+                "choose one array with FILE:KEY.",
+            )
+    pairs = [_pair(name, expected[name], actual[name], layout, rtol, atol) for name in expected if name in actual]
+    return Pairing(
+        pairs, [name for name in expected if name not in actual], [name for name in actual if name not in expected]
+    )
+
+
+def listed(names: list[str]) -> str:
+    """Name the first few members."""
+    shown = ", ".join(f"`{name}`" if name else "one unnamed array" for name in names[:8])
+    return shown + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def _pair(name: str, expected: Array, actual: Array, layout: str, rtol: float | None, atol: float | None) -> Pair:
+    for side, array in (("expected", expected), ("actual", actual)):
+        if array.dtype.kind not in "biufc":
+            raw = array.dtype.kind == "V" and array.dtype.itemsize == 2 and not array.dtype.names
+            raise SeqcliError(
+                f"{side}{f' `{name}`' if name else ''} has dtype {array.dtype}, and only numbers can be compared.",
+                "if it is bfloat16, compare it with `seqcli compare --bfloat16`." if raw else None,
+            )
+    layout = "" if _TIMELESS.fullmatch(name) else layout[: expected.ndim]
+    time_axis, batch_axis = (layout.index(letter) if letter in layout else None for letter in "TN")
+    return Pair(name, expected, actual, choose_tolerance(expected, actual, rtol, atol), time_axis, batch_axis)
+
+
+def with_lengths(pairing: Pairing, sequence_length: Array) -> Pairing:
+    """Give the lengths to the members that they fit. There must be one."""
+    lengths = whole_numbers(as_column(sequence_length, "--sequence-length"), "--sequence-length")
+    if lengths.ndim != 1:
+        raise SeqcliError(f"--sequence-length has shape {lengths.shape}, but must hold one length for each sequence.")
+    if (lengths < 0).any():
+        raise SeqcliError(f"--sequence-length holds {lengths.min()}, but a length cannot be negative.")
+
+    def fits(pair: Pair) -> bool:
+        if pair.time_axis is None or pair.batch_axis is None:
+            return False
+        steps, batch = pair.expected.shape[pair.time_axis], pair.expected.shape[pair.batch_axis]
+        return batch == len(lengths) and bool((lengths <= steps).all())
+
+    if not any(map(fits, pairing.pairs)):
+        raise SeqcliError(
+            f"--sequence-length has {len(lengths)} lengths of up to {lengths.max(initial=0)} steps, "
+            f"which does not fit the expected shape {pairing.pairs[0].expected.shape} in this layout.",
+            "if the batch axis comes first, pass --layout NTC.",
+        )
+    fitted = [replace(pair, lengths=lengths.astype(np.intp)) if fits(pair) else pair for pair in pairing.pairs]
+    return replace(pairing, pairs=fitted)

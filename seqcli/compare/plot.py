@@ -1,0 +1,77 @@
+"""Draw the errors of a comparison as a PNG."""
+
+import textwrap
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from seqcli.compare.comparison import Comparison, Member
+from seqcli.compare.differences import pooled
+from seqcli.compare.report import headline
+from seqcli.errors import SeqcliError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_PANELS = 6
+# No more cells than pixels, or a lone error could vanish in the resampling.
+_MOST_ROWS, _MOST_COLUMNS = 100, 300
+_AGREES, _NON_FINITE = "#e8edf2", "#1f5fd0"
+
+
+def write_plot(comparison: Comparison, file: BinaryIO) -> None:
+    """Draw one panel for each member, those that differ first."""
+    try:
+        from matplotlib.figure import Figure
+        from matplotlib.lines import Line2D
+        from matplotlib.patches import Patch
+    except ImportError:
+        raise SeqcliError("--plot needs matplotlib.", "install it with `pip install 'seqcli[plot]'`.") from None
+    members = sorted(comparison.members, key=lambda member: member.match)[:MAX_PANELS]
+    figure = Figure(figsize=(9, 1 + 2.6 * len(members)), layout="constrained")
+    for axes, member in zip(figure.subplots(len(members), squeeze=False)[:, 0], members, strict=True):
+        _draw(axes, member)
+    title = "Match" if comparison.match else "Mismatch"
+    if cause := comparison.cause:
+        title += f" ({cause.name})" * bool(cause.name) + f": {cause.finding}"
+    if len(comparison.members) > len(members):
+        title += f" [{len(members)} of {len(comparison.members)} members]"
+    figure.suptitle(textwrap.fill(title, 90), fontweight="bold", fontsize=11)
+    key = [Patch(color=_AGREES, label="within tolerance"), Patch(color=_NON_FINITE, label="unmatched NaN or inf")]
+    ends = [Line2D([], [], color="black", label="end of sequence")] * any(m.pair.lengths is not None for m in members)
+    figure.legend(handles=[*key, *ends], loc="outside lower center", ncols=3, frameon=False)
+    figure.savefig(file, format="png", dpi=110)
+
+
+def _draw(axes: "Axes", member: Member) -> None:
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap, LogNorm
+    from matplotlib.ticker import MaxNLocator
+
+    pair = member.pair
+    axes.set_title(f"{pair.name}: " * bool(pair.name) + headline(member), loc="left", fontsize=10, parse_math=False)
+    if member.difference is None or not member.difference.grid.size:
+        axes.text(0.5, 0.5, "no values line up, so there is no map", ha="center", color="grey")
+        axes.set(xticks=[], yticks=[])
+        return
+    rows, columns = member.difference.grid.shape
+    grid, block = pooled(member.difference.grid, _MOST_ROWS, _MOST_COLUMNS)
+    edges = [np.arange(count + 1) * step - 0.5 for count, step in zip(grid.shape, block, strict=True)][::-1]
+    axes.set(facecolor=_AGREES, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    axes.pcolormesh(
+        *edges, np.ma.masked_where(~np.isnan(grid), np.ones(grid.shape)), cmap=ListedColormap([_NON_FINITE])
+    )
+    if (grid > 0).any():
+        # The scale's own arithmetic overflows near the largest float.
+        sizes = np.ma.masked_where(~(grid > 0), np.clip(grid, 1e-100, 1e100))
+        scale = LogNorm(min(sizes.min(), sizes.max() / 100), sizes.max())
+        mesh = axes.pcolormesh(*edges, sizes, cmap=colormaps["YlOrRd"], norm=scale)
+        axes.figure.colorbar(mesh, ax=axes, label="largest absolute error")
+    if pair.lengths is not None:
+        axes.vlines(pair.lengths - 0.5, np.arange(rows) - 0.5, np.arange(rows) + 0.5, color="black")
+    if pair.time_axis is not None:
+        axes.set(xlabel="step", ylabel="" if pair.batch_axis is None else "sequence")
+    else:
+        axes.set(xlabel="axis 1" if pair.expected.ndim > 1 else "index", ylabel="axis 0" * (pair.expected.ndim > 1))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

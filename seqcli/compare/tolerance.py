@@ -1,0 +1,70 @@
+"""When two arrays count as equal."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcli.errors import SeqcliError
+from seqcli.ops.checks import Array
+
+# By the bits of a float. Two correct recurrent layers that sum in different orders stay within these.
+_DEFAULTS = {16: (1e-2, 1e-2), 32: (1e-4, 1e-5), 64: (1e-7, 1e-9)}
+_SAMPLE = 500
+
+
+class Tolerance(NamedTuple):
+    """Values agree if they differ by at most ``atol + rtol * abs(expected)``. NaN agrees with NaN."""
+
+    rtol: float
+    atol: float
+
+    def bound(self, expected: Array) -> Array:
+        """Return the error allowed at each position."""
+        bound: Array = self.atol + self.rtol * np.abs(np.nan_to_num(widened(expected), posinf=0, neginf=0))
+        return bound
+
+    def exceeded(self, expected: Array, actual: Array) -> Array:
+        """Mark the positions that do not agree."""
+        return ~(errors(expected, actual) <= self.bound(expected))
+
+    def agree(self, expected: Array, actual: Array) -> bool:
+        if expected.shape != actual.shape:
+            return False
+        # Most guesses at a cause are wrong almost everywhere, which a sample shows at once.
+        step = expected.size // _SAMPLE | 1
+        if step > 1 and self.exceeded(expected.flat[::step], actual.flat[::step]).any():
+            return False
+        return not self.exceeded(expected, actual).any()
+
+
+def choose_tolerance(expected: Array, actual: Array, rtol: float | None, atol: float | None) -> Tolerance:
+    """Fill in what was not given from the coarser floating-point dtype. Integers must be equal."""
+    for name, value in (("rtol", rtol), ("atol", atol)):
+        if value is not None and not 0 <= value < math.inf:
+            raise SeqcliError(f"--{name} is {value}, but must be a finite number from 0 up.")
+    bits = [min(np.finfo(array.dtype).bits, 64) for array in (expected, actual) if array.dtype.kind in "fc"]
+    default_rtol, default_atol = _DEFAULTS[min(bits)] if bits else (0.0, 0.0)
+    return Tolerance(default_rtol if rtol is None else rtol, default_atol if atol is None else atol)
+
+
+def widened(array: Array) -> Array:
+    """Return the values as float64 or complex128."""
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
+
+
+def errors(expected: Array, actual: Array) -> Array:
+    """Return the absolute errors, with NaN where a NaN or an infinity has no counterpart."""
+    if expected.dtype.kind in "iu" and actual.dtype.kind in "iu":
+        # float64 cannot tell large 64-bit integers apart, but it holds each half of one exactly.
+        (high, low), (other_high, other_low) = _halves(expected), _halves(actual)
+        return np.asarray(np.abs((high - other_high) * 2.0**32 + (low - other_low)))
+    error = np.minimum(np.abs(widened(expected) - widened(actual)), np.finfo(np.float64).max)
+    alike = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
+    return np.where(np.isfinite(expected) & np.isfinite(actual), error, np.where(alike, 0.0, np.nan))
+
+
+def _halves(integers: Array) -> tuple[Array, Array]:
+    wide = integers.astype(np.uint64 if integers.dtype.kind == "u" else np.int64)
+    high, low = np.divmod(wide, wide.dtype.type(2**32))
+    return widened(high), widened(low)
