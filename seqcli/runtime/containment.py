@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 _LAUNCHES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
-_WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open"})
+_WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open", "open"})
 _HOME_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
@@ -19,13 +19,15 @@ class _Guard:
     network_blocked = False
     processes_blocked = False
     on_network: Callable[[], None] | None = None
+    on_read: Callable[[str], None]
 
 
 _guard = _Guard()
 
 
-def install(allow_network: bool) -> None:
-    """Start watching this process and its forks."""
+def install(allow_network: bool, on_read: Callable[[str], None]) -> None:
+    """Start watching this process and its forks. `on_read` is told of each file that is opened for reading."""
+    _guard.on_read = on_read
     _guard.network_blocked = not allow_network
     sys.addaudithook(_audit)
 
@@ -79,7 +81,11 @@ def limit_memory(extra: int) -> None:
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in _WATCHED:
         return
-    if event.startswith("socket."):
+    if event == "open":
+        path, _, flags = arguments
+        if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_TRUNC):
+            _guard.on_read(os.fsdecode(path))
+    elif event.startswith("socket."):
         if _guard.network_blocked and _needs_network(event, arguments):
             if _guard.on_network is not None:
                 _guard.on_network()

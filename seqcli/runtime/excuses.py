@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 
 NETWORK = "it needs the network"
+SKETCH = "it is a sketch, with placeholders"
 
 _DEVICE = re.compile(r"(?<![a-z])(?:cuda|cudnn|gpus?|nvidia|nccl|rocm|xpu|mps|tpu)(?![a-z])|CUDAPlace", re.IGNORECASE)
 _ABSENT = re.compile(
@@ -51,9 +52,9 @@ def need_behind(error: BaseException, package: str) -> str | None:
 def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -> str | None:
     """Say why an exception may be no fault of the example."""
     if tree is None:
-        return "it is a sketch, with placeholders" if _PLACEHOLDER.search(source) else None
+        return SKETCH if _PLACEHOLDER.search(source) else None
     if has_placeholder(tree):
-        return "it is a sketch, with placeholders"
+        return SKETCH
     if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
         return "it needs a file or program that is not there"
     texts = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -7,7 +7,9 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.util import source_from_cache
+from typing import Any
 
 from seqcli.runtime.tasks import ImportFailure
 
@@ -35,15 +37,38 @@ class Pulse:
 
 
 class Loaded:
-    """Remembers which modules the parent has been told of."""
+    """The modules loaded and files read that the parent has not yet been told of."""
 
     def __init__(self) -> None:
-        self._told: set[str] = set()
+        self.scratch = ""
+        self._modules: set[str] = set()
+        self._files: set[str] = set()
+        self._read: set[str] = set()
+
+    def note_read(self, path: str) -> None:
+        # The working folder may have been removed, and a bytecode file may have no source.
+        with contextlib.suppress(OSError, ValueError):
+            self._read.add(os.path.abspath(source_from_cache(path) if path.endswith(".pyc") else path))
 
     def news(self) -> dict[str, list[str]]:
-        names = sorted(sys.modules.keys() - self._told)
-        self._told.update(names)
-        return {"modules": names, "files": sorted({file for name in names if (file := file_of(sys.modules[name]))})}
+        names = sorted(sys.modules.keys() - self._modules) if len(sys.modules) != len(self._modules) else []
+        self._modules.update(names)
+        read, self._read = self._read, set()
+        files = {path for path in read if not path.startswith((self.scratch, "/proc/", "/sys/", "/dev/"))}
+        files = {*files, *filter(None, (file_of(sys.modules.get(name)) for name in names))} - self._files
+        self._files |= files
+        return {"modules": names, "files": sorted(files)}
+
+
+def cache_only_installed_bytecode() -> None:
+    """Leave no `__pycache__` in a project: it would hide an edit of the same length made within the same second."""
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: SourceFileLoader, path: str, *arguments: Any, **options: Any) -> None:
+        if "site-packages" in path or "dist-packages" in path:
+            write(loader, path, *arguments, **options)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
 
 
 def file_of(module: object) -> str | None:
@@ -87,10 +112,3 @@ def import_failure(error: BaseException, name: str) -> ImportFailure:
     line = next((line for frame, line in frames if frame.f_globals.get("__name__") == name), None)
     missing = error.name if isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".") else None
     return ImportFailure(describe_error(error), line, missing)
-
-
-def files_in_traceback(error: BaseException) -> list[str]:
-    """Return the files of modules that failed to load, which `sys.modules` no longer holds."""
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    files.append(error.filename or "" if isinstance(error, SyntaxError) else "")
-    return sorted({file for file in files if os.path.isabs(file)})

@@ -1,7 +1,9 @@
-"""The names that an example's statement uses and binds, and those that it may use without importing them."""
+"""The names that examples use and bind: which cannot be trusted, and which need no import."""
 
 import ast
+import builtins
 import importlib.util
+import re
 import sys
 from collections.abc import Mapping
 from types import ModuleType
@@ -23,11 +25,40 @@ def bound(tree: ast.AST) -> set[str]:
     return names
 
 
-def affected(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
-    """Return the names that a statement binds, and the objects that it may change, as `model` in ``model.fit(x)``."""
-    holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
-    changed = {holder.id for holder in holders if isinstance(holder, ast.Name)}
-    return bound(tree) | {name for name in changed if not isinstance(namespace.get(name), ModuleType)}
+class Spoiled:
+    """Names whose values say nothing, because a statement that makes them failed, was skipped or is a sketch.
+
+    Each has the reason for not checking what depends on it, or None where a failure has been reported already.
+    """
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str | None] = {}
+
+    def add(self, source: str, namespace: Mapping[str, object], reason: str | None) -> None:
+        """Spoil the names that a statement binds, and what it may change, as `model` in ``model.fit(x)``."""
+        try:
+            tree = ast.parse(source)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            affected = set(re.findall(r"[^\W\d]\w*", source)) - namespace.keys() - vars(builtins).keys()
+        else:
+            holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
+            changed = {holder.id for holder in holders if isinstance(holder, ast.Name)} & namespace.keys()
+            affected = bound(tree) | {name for name in changed if not isinstance(namespace[name], ModuleType)}
+        self.reasons |= dict.fromkeys(affected, reason)
+
+    def in_use(self, tree: ast.AST | None) -> list[str | None]:
+        """Return the reasons of the spoiled names that a statement uses."""
+        return (
+            [self.reasons[name] for name in sorted(used(tree) & self.reasons.keys())] if tree and self.reasons else []
+        )
+
+    def follow(self, source: str, tree: ast.AST, namespace: Mapping[str, object]) -> None:
+        """After a statement has run: spoil what it made from spoiled values, or trust again what it has bound anew."""
+        if reasons := self.in_use(tree):
+            self.add(source, namespace, reasons[0])
+        elif self.reasons:
+            for name in bound(tree):
+                self.reasons.pop(name, None)
 
 
 def implied_import(name: str, package: str) -> str | None:

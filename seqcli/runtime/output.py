@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _NUMPY_SCALAR = re.compile(
     r"\b(?:np|numpy)\.(?:(?:u?int|float|complex|longdouble|str_|bytes_)\d*\(([^()]*)\)|(True|False)_)"
 )
+_DEFAULT_DTYPE = re.compile(r",\s*dtype=(?:bool|int64|float64|complex128)(?=\))")
 _SUMMARY_SHAPE = re.compile(r",\s*shape=\([\d, ]*\)")
 _BOOKKEEPING = re.compile(
     r",\s*(?:grad_fn=<[\w.:]+>|(?:requires_grad|stop_gradient)=\w+|device='[\w:]+'|place=[\w:]+\([\w:]*\))"
@@ -110,8 +111,8 @@ def doubt_about(want: str, got: str) -> str | None:
         if shown.value is None or actual.value is None:
             return _same(shown, actual)
         error, size = abs(shown.value - actual.value), abs(actual.value)
-        noise = max(size, abs(shown.value)) < max(scale * Decimal("1e-6"), Decimal("1e-12"))
-        return _same(shown, actual) or noise or error <= size * Decimal("1e-5")
+        noise = max(size, abs(shown.value)) < min(max(scale / 10**6, Decimal("1e-9")), Decimal("1e-5"))
+        return _same(shown, actual) or noise or error <= size * Decimal("2e-6")
 
     def agree(shown: str, actual: str) -> bool:
         return _agree(shown, actual, doctest.ELLIPSIS, near)
@@ -141,9 +142,9 @@ def same_but_for_numbers(want: str, got: str) -> bool:
 
 def _normalised(want: str, got: str) -> tuple[str, str]:
     want = want.replace("<BLANKLINE>", "")
-    for pattern, plain in ((_NUMPY_SCALAR, r"\1\2"), (_SUMMARY_SHAPE, "")):
-        # Where both sides are in NumPy 2's form, the type or shape that they name must agree.
-        if len(pattern.findall(want)) != len(pattern.findall(got)) and (plain or "..." in got):
+    # Where both sides name a type or a shape, those must agree.
+    for pattern, plain in ((_NUMPY_SCALAR, r"\1\2"), (_DEFAULT_DTYPE, ""), (_SUMMARY_SHAPE, "")):
+        if len(pattern.findall(want)) != len(pattern.findall(got)) and (pattern is not _SUMMARY_SHAPE or "..." in got):
             want, got = pattern.sub(plain, want), pattern.sub(plain, got)
     return want, got
 

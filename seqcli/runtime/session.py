@@ -7,7 +7,7 @@ import doctest
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, Literal
 
@@ -45,8 +45,7 @@ class Session:
         self._tree: ast.Module | None = None
         self._namespace: dict[str, Any] | None = None
         self._script = Script(module)
-        # Names whose values cannot be trusted, because a statement that makes them failed or did not run.
-        self._spoiled: dict[str, str | None] = {}
+        self._spoiled = names.Spoiled()
         # xdoctest lets the output of several statements stand after the last of them.
         self._unshown: list[tuple[str, ExampleFailure | None]] = []
         self._halted = False
@@ -63,9 +62,7 @@ class Session:
 
     def skip(self, statement: Statement) -> None:
         self._skipped.append(statement)
-        with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-            affected = names.affected(ast.parse(statement.source), self._namespace or self._globals)
-            self._spoiled |= dict.fromkeys(affected, "it depends on a statement that is skipped")
+        self._spoiled.add(statement.source, self._namespace or {}, "it depends on a statement that is skipped")
 
     def admit(self, turn: Turn) -> bool:
         if self._halted and turn.block is not None and turn.block.kind != "testcleanup":
@@ -105,7 +102,9 @@ class Session:
             return False
         passed = error is not None or self._judge_output(got)
         if self._tree is not None:
-            self._track(self._tree)
+            self._spoiled.follow(statement.source, self._tree, self._turn.namespace)
+            if "..." in statement.source and excuses.has_placeholder(self._tree):
+                self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH)
         if error is None:
             self._script.add(statement.source)
         if self._turn.block is not None and self._turn.block.kind in ("doctest", "testcode"):
@@ -129,30 +128,17 @@ class Session:
         used = names.used(tree)
         inherited = {name for name in used & self._globals.keys() if namespace.get(name) is self._globals[name]}
         self._script.take_from_module({name for name in inherited if not name.startswith("__")})
-        for name in sorted(used - namespace.keys() - vars(builtins).keys() - names.bound(tree) - self._spoiled.keys()):
+        for name in sorted(used - namespace.keys() - vars(builtins).keys() - names.bound(tree)):
             if line := names.implied_import(name, self._package):
                 exec(line, namespace)
                 self._script.add(line)
 
-    def _track(self, tree: ast.Module) -> None:
-        """Pass distrust on to what a statement made from spoiled values or placeholders."""
-        reasons = (
-            [self._spoiled[name] for name in sorted(names.used(tree)) if name in self._spoiled] if self._spoiled else []
-        )
-        if "..." in self._turn.statement.source and excuses.has_placeholder(tree):
-            reasons.append("it is a sketch, with placeholders")
-        if reasons:
-            self._spoiled |= dict.fromkeys(names.affected(tree, self._turn.namespace), reasons[0])
-        elif self._spoiled:
-            for name in names.bound(tree):
-                self._spoiled.pop(name, None)
-
     def _follows_from_earlier(self) -> bool:
         """Tell whether the statement used a spoiled value, in which case its failure says nothing new."""
-        spoiled = sorted(names.used(self._tree) & self._spoiled.keys()) if self._tree else []
-        if spoiled and (reason := self._spoiled[spoiled[0]]):
-            self._emit("unchecked", reason=reason)
-        return bool(spoiled)
+        reasons = self._spoiled.in_use(self._tree)
+        if reasons and reasons[0]:
+            self._emit("unchecked", reason=reasons[0])
+        return bool(reasons)
 
     def _judge_error(self, error: BaseException) -> None:
         source, tree = self._turn.statement.source, self._tree
@@ -173,27 +159,20 @@ class Session:
             if self._turn.block is None:
                 got = f"{got} (in the project's setup or cleanup code)"
             self._report(self._failure(kind, got, excuses.doubt_about_error(error, source, tree), reproducer))
-        if tree is None:
-            # What the statement would have bound is unknown, so any name in it may be missing from now on.
-            affected = set(re.findall(r"[^\W\d]\w*", source)) - self._turn.namespace.keys() - vars(builtins).keys()
-        else:
-            affected = names.affected(tree, self._turn.namespace)
-        self._spoiled |= dict.fromkeys(affected)
+        self._spoiled.add(source, self._turn.namespace, None)
 
     def _judge_output(self, got: str) -> bool:
         turn, tree = self._turn, self._tree
         want = turn.statement.want
         if tree is None or turn.block is None or turn.block.kind not in ("doctest", "testcode"):
             return True
-        if turn.statement.any_output or output.matches(want, got, turn.flags):
-            if want:
-                self._report_unshown()
+        if turn.statement.any_output:
             return True
-        earlier = [text for text, _ in self._unshown]
-        for start in range(len(earlier))[-20:] if want else ():
-            if output.matches(want, "".join(earlier[start:]) + got, turn.flags):
-                del self._unshown[start:]
-                self._report_unshown()
+        for taken, reading in self._readings(got):
+            if output.matches(want, reading, turn.flags):
+                del self._unshown[len(self._unshown) - taken :]
+                if want:
+                    self._report_unshown()
                 return True
         if self._follows_from_earlier():
             return False
@@ -203,9 +182,25 @@ class Session:
             failure = self._failure("output", shown, "the docstring shows no output", reproducer)
             self._unshown.append((got, None if _PLOT.search(shown) else failure))
             return True
+        doubt = self._doubt_about_output(want, got, tree)
         self._report_unshown()
-        self._report(self._failure("output", shown, self._doubt_about_output(want, got, tree), reproducer))
+        self._report(self._failure("output", shown, doubt, reproducer))
         return False
+
+    def _readings(self, got: str) -> Iterator[tuple[int, str]]:
+        """Yield what the output under a statement may stand for, and how many earlier outputs that takes in."""
+        yield 0, got
+        block = self._turn.block
+        if not self._turn.statement.want or block is None or block.form == "test":
+            return
+        texts = [got]
+        # A call that prints may also return something, which authors often leave out.
+        with contextlib.suppress(Exception):
+            if printed := got.removesuffix(f"{vars(builtins)['_']!r}\n"):
+                texts.append(printed)
+        earlier = [text for text, _ in self._unshown[-20:]]
+        for taken in range(len(earlier) + 1):
+            yield from ((taken, "".join(earlier[len(earlier) - taken :]) + text) for text in texts)
 
     def _doubt_about_output(self, want: str, got: str, tree: ast.Module) -> str | None:
         if not want:
@@ -218,7 +213,7 @@ class Session:
             return "the values may come from uninitialised memory"
         if _PLOT.search(got):
             return "it shows the object that a plotting call returns"
-        return output.doubt_about(want, got)
+        return next(filter(None, (output.doubt_about(want, text) for _, text in self._readings(got))), None)
 
     def _failure(self, kind: Any, got: str, doubt: str | None, reproducer: str) -> ExampleFailure:
         at, want, block = self._turn.statement.at, self._turn.statement.want_at, self._turn.block

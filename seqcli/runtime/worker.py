@@ -61,7 +61,8 @@ class _Worker:
                 os._exit(1)
 
     def _prepare(self, orders: Message, conditions: Conditions) -> None:
-        failure, failed_files = None, []
+        failure = None
+        self._loaded.scratch = os.path.dirname(orders["folder"])
         if orders["steps"]:
             containment.limit_memory(conditions.memory_limit and max(conditions.memory_limit, MIN_IMPORT_MEMORY))
         for action, names in orders["steps"]:
@@ -71,9 +72,8 @@ class _Worker:
                     self._take(Step(action, tuple(names)), orders["path"], conditions)
             except BaseException as error:
                 failure = importing.import_failure(error, "".join(names))
-                failed_files = importing.files_in_traceback(error)
                 break
-        news = self._loaded.news() if orders["steps"] else {"modules": [], "files": []}
+        news = self._loaded.news()
         # Collections would touch every object, and so copy every page that a fork shares.
         gc.freeze()
         self._emit(
@@ -81,7 +81,7 @@ class _Worker:
             failure=to_json(failure),
             # A module that only we have loaded may be a namesake of the one to lint.
             modules=news["modules"] if orders["steps"][-1:] != [["boot", []]] else [],
-            files=news["files"] + failed_files,
+            files=news["files"],
             python_threads=any(_is_needed(thread) for thread in threading.enumerate()),
             native_threads=os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) > 1,
         )
@@ -90,7 +90,8 @@ class _Worker:
         match step.action:
             case "boot":
                 sys.path += [entry for entry in path if entry not in sys.path]
-                containment.install(conditions.allow_network)
+                containment.install(conditions.allow_network, self._loaded.note_read)
+                importing.cache_only_installed_bytecode()
                 exercise.prepare(conditions)
                 sys.path[:] = path
             case "enter":
