@@ -1,8 +1,12 @@
 import os
+import shlex
 import struct
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+
+from seqcli.cli import main
 
 SHARED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=60, **SHARED)
@@ -24,3 +28,16 @@ def params_bytes():
         return b"".join([*parts, struct.pack("<Q", len(names)), *(struct.pack("<Q", len(n)) + n for n in names)])
 
     return lay_out
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Return a function that runs a command line in this process, in a scratch folder, and checks its status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0, **options):
+        result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False, **options)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

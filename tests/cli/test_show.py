@@ -1,0 +1,37 @@
+import numpy as np
+
+
+def test_one_array(cli):
+    np.save("x.npy", np.array([[1.5, np.nan, -np.inf], [-2, np.nan, 0]], ">f4").T)
+    assert cli("show x.npy").stdout.splitlines()[:8] == [
+        "x.npy: .npy file",
+        "shape  (3, 2)",
+        "dtype  >f4",
+        "order  Fortran",
+        "range  -2 to 1.5",
+        "NaN    2",
+        "inf    1",
+        "[[ 1.5, -2. ],",
+    ]
+
+
+def test_members_of_every_kind(cli):
+    members = {"n": np.arange(5), "empty": np.ones((0, 2)), "ragged": np.array([{}]), "flag": np.array(True)}
+    np.savez("a.npz", **members, z=np.array([3 + 4j]), text=np.array(["a\nb"]))
+    result = cli("show a.npz")
+    assert [" ".join(line.split()) for line in result.stdout.splitlines()[2:]] == [
+        "n (5,) int64 C 0 to 4 0 0 0, 1, 2, ...",
+        "empty (0, 2) float64 C - 0 0",
+        "ragged unreadable",
+        "flag () bool C True to True 0 0 True",
+        "z (1,) complex128 C 5 to 5 in magnitude 0 0 3+4j",
+        "text (1,) <U3 C - - - 'a\\nb'",
+    ]
+    assert "a.npz:ragged holds pickled" in result.stderr
+    assert cli("show a.npz:n").stdout.endswith("[0, 1, 2, 3, 4]\n")
+
+
+def test_bfloat16(cli):
+    np.save("x.npy", np.frombuffer(b"\xc0\x3f\x00\xc0", "V2"))
+    assert "V2" in cli("show x.npy").stdout
+    assert "-2 to 1.5" in cli("show x.npy --bfloat16").stdout
