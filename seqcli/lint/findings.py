@@ -1,4 +1,4 @@
-"""What a rule yields. Places are fragments of the docstring; the engine turns them into lines and columns."""
+"""What a rule yields, placed by fragments of the docstring, and the findings that the engine makes of that."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -40,5 +40,58 @@ class Checked:
     status: Status
     # What the claim is about, such as "result output", "input x" or "attribute coef_".
     about: str
+    reason: str | None = None
+    remedy: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where something stands. `line` and `column` count from 1, and are None where there is no source."""
+
+    path: str | None
+    line: int | None = None
+    column: int | None = None
+    # The line to show, from the source or else from the docstring, and the slice of it to mark.
+    text: str = ""
+    mark: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A fix as a span of the file's bytes. `raw` and `quote` describe the string literal that it lies in."""
+
+    start: int
+    end: int
+    replacement: str
+    safe: bool
+    raw: bool
+    quote: str
+    # The CRC-32 of the file that the span counts into.
+    checksum: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    severity: Severity
+    target: str
+    place: Place
+    message: str
+    hint: str | None = None
+    details: tuple[tuple[str, str], ...] = ()
+    reproducer: str | None = None
+    edit: Edit | None = None
+    # The words at fault, which identify the finding wherever its line moves.
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A `Checked` claim with its place and its words."""
+
+    place: Place
+    text: str
+    about: str
+    status: Status
     reason: str | None = None
     remedy: str | None = None

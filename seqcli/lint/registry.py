@@ -1,19 +1,29 @@
-"""The `rule` decorator. A rule is a pure generator; its name is the rule's name and its docstring is the rule's page."""
+"""The `rule` decorator. A rule is a pure generator, and its docstring is the rule's page."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from seqcli.lint.findings import Checked, Problem, Severity
 from seqcli.lint.subject import Subject
 
 Check = Callable[[Subject], Iterator[Problem | Checked]]
+Reporter = TypeVar("Reporter", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
     code: str
     severity: Severity
-    check: Check
+    name: str
+    page: str
+    # None for a fault that the engine meets itself, outside any one docstring's text.
+    check: Check | None
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.page.partition("\n\n")[0].split())
 
 
 RULES: dict[str, Rule] = {}
@@ -23,11 +33,26 @@ def rule(code: str, severity: Severity = "error") -> Callable[[Check], Check]:
     """Register a rule.
 
     Its docstring gives a summary line, why the fault matters, and then two whole modules as literal blocks under
-    ``Bad::`` and ``Good::``. A test lints both.
+    ``Bad::`` and ``Good::``. A test lints both. If they need settings, a third block under ``Settings::`` gives
+    the pyproject.toml.
     """
 
     def register(check: Check) -> Check:
-        RULES[code] = Rule(code, severity, check)
+        _register(code, severity, check, check)
         return check
 
     return register
+
+
+def engine_rule(code: str, severity: Severity = "error") -> Callable[[Reporter], Reporter]:
+    """Register a function that the engine calls itself, with arguments of its own."""
+
+    def register(reporter: Reporter) -> Reporter:
+        _register(code, severity, reporter, None)
+        return reporter
+
+    return register
+
+
+def _register(code: str, severity: Severity, function: Callable[..., Any], check: Check | None) -> None:
+    RULES[code] = Rule(code, severity, function.__name__.replace("_", "-"), inspect.getdoc(function) or "", check)

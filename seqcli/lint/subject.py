@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
+from seqcli.docstrings.definitions import Kind
 from seqcli.docstrings.model import Doc
 from seqcli.docstrings.signature import Signature
 from seqcli.runtime.calls import Call
@@ -15,7 +15,7 @@ from seqcli.runtime.tasks import ExampleResult
 class Subject:
     # The dotted name, such as `pkg.rnn.Stack.forward`.
     target: str
-    kind: Literal["module", "class", "function", "method", "property", "page"]
+    kind: Kind
     doc: Doc
     signature: Signature | None = None
     # The definition and its module, where there is source.
@@ -31,6 +31,10 @@ class Subject:
     # Why probes gave no or few calls, as the worker reported it.
     probe_trouble: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
+    words: frozenset[str] = frozenset()
+    terms: Mapping[str, str] = field(default_factory=dict)
+    # False where the text is templated or compiled, so that it is not what the source shows.
+    exact: bool = True
 
     @property
     def name(self) -> str:

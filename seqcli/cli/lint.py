@@ -1,0 +1,249 @@
+"""`seqcli lint`."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from seqcli.errors import SeqcliError
+from seqcli.lint.baseline import apply_baseline, read_baseline, write_baseline
+from seqcli.lint.engine import lint
+from seqcli.lint.reports.machine import render_github, render_json, render_sarif
+from seqcli.lint.reports.plain import count, printable
+from seqcli.lint.reports.text import render_concise, render_text
+from seqcli.lint.results import Report
+from seqcli.lint.runner import Progress
+from seqcli.lint.settings import Options, Settings, load_settings
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "error": {"fg": "red", "bold": True},
+    "warning": {"fg": "yellow", "bold": True},
+    "note": {"fg": "cyan"},
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+}
+_RENDERERS: dict[str, Callable[[Report, bool], str]] = {
+    "text": lambda report, verbose: render_text(report, verbose, _paint),
+    "concise": lambda report, verbose: render_concise(report, verbose, _paint),
+    "json": render_json,
+    "sarif": render_sarif,
+    "github": render_github,
+}
+# One fix can uncover or overlap another.
+_MAX_FIX_PASSES = 5
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _finite(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter(f"{value} is not a finite number.")
+    return value
+
+
+def _codes(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(code for value in values for code in value.upper().replace(",", " ").split() or [""])
+
+
+def _complete_code(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from seqcli.cli.rule import complete_code
+
+    before, comma, last = typed.rpartition(",")
+    return [before + comma + code for code in complete_code(ctx, parameter, last)]
+
+
+_CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _codes, "shell_complete": _complete_code}
+
+
+@click.command("lint")
+@click.argument("targets", nargs=-1, metavar="[TARGET]...", type=click.Path(readable=False))
+@click.option("--static", is_flag=True, help="Import and execute nothing.")
+@click.option("--no-probes", is_flag=True, help="Run the examples, but make no calls of our own.")
+@click.option("--select", help="Run only these rules: codes or prefixes, such as SHP,SIG101.", **_CODES)
+@click.option("--ignore", help="Leave out these rules.", **_CODES)
+@click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. Default: one per core.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    callback=_finite,
+    metavar="SECONDS",
+    help="Time limit for one docstring's examples.",
+)
+@click.option("--fix", is_flag=True, help="Rewrite docstrings where the fix is safe.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also change shapes and example output.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing.")
+@click.option(
+    "--output-format",
+    type=click.Choice(list(_RENDERERS)),
+    default="text",
+    show_default=True,
+    help="Form of the report.",
+)
+@click.option("--baseline", type=_FILE, help="Report only the findings that are not in this file.")
+@click.option("--write-baseline", "new_baseline", type=_FILE, help="Record today's findings in this file.")
+@click.option(
+    "--fail-under",
+    type=click.FloatRange(0, 100),
+    callback=_finite,
+    metavar="PERCENT",
+    help="Fail if a smaller share of the claims is verified.",
+)
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option("-v", "--verbose", is_flag=True, help="Also list notes, and all that was not checked, with the reason.")
+@click.pass_context
+def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> None:
+    """Check what docstrings claim by running the code.
+
+    A TARGET is a file, a folder, or the dotted name of a module, class or function. The default is the packages of
+    the project in the current folder. Settings are read from [tool.seqcli] in pyproject.toml.
+
+    \b
+    Examples:
+      seqcli lint
+      seqcli lint src/mypackage docs --select SHP,EXA
+      seqcli lint sklearn.decomposition.PCA -v
+      seqcli lint --static --fix
+    """
+    settings = _override(load_settings(targets), flags)
+    options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"])
+    baseline = flags["baseline"] or (settings.root / settings.baseline if settings.baseline else None)
+    if flags["new_baseline"]:
+        baseline = None
+    elif baseline:
+        read_baseline(baseline)  # A bad file is refused before the long part.
+
+    def run() -> Report:
+        with _progress() as progress:
+            report = lint(targets, settings, options, progress)
+        if not report.docstrings and not report.faults:
+            raise _nothing_found(targets, report)
+        return apply_baseline(report, baseline, thorough=options.thorough) if baseline else report
+
+    report = run()
+    if flags["diff"]:
+        _show_diff(report, flags["unsafe_fixes"])
+        ctx.exit(1 if report.faults else 0)
+    if flags["fix"]:
+        report = _fix(report, run, flags["unsafe_fixes"])
+    elif flags["unsafe_fixes"]:
+        _warn("--unsafe-fixes changes nothing without --fix or --diff.")
+    if flags["new_baseline"]:
+        written = write_baseline(report, flags["new_baseline"])
+        click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}.", err=True)
+        report = apply_baseline(report, flags["new_baseline"])
+    _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
+    _warn_of_gaps(report, options)
+    is_covered = _is_covered(report, settings.fail_under)
+    ctx.exit(0 if is_covered and not report.faults else 1)
+
+
+def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
+    # The project's threshold is meant for a full run, so a quick partial one is not held to it.
+    is_partial = flags["static"] or flags["no_probes"] or flags["select"] or flags["ignore"]
+    fail_under = flags["fail_under"] if is_partial or flags["fail_under"] is not None else settings.fail_under
+    return replace(
+        settings,
+        select=flags["select"] or settings.select,
+        ignore=(*(code for code in settings.ignore if code.upper() not in flags["select"]), *flags["ignore"]),
+        timeout=flags["timeout"] or settings.timeout,
+        fail_under=fail_under,
+    )
+
+
+def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
+    message = f"found no docstring in {', '.join(targets) or 'the project in this folder'}."
+    if report.unreached:
+        return SeqcliError(message, f"{report.unreached[0].path}: {printable(report.unreached[0].reason)}")
+    return SeqcliError(
+        message, "name a file, a folder or a module that has some; excluded and ignored files are skipped."
+    )
+
+
+def _show_diff(report: Report, unsafe: bool) -> None:
+    from seqcli.lint.fixing import plan_changes
+
+    changes = plan_changes(report.faults, unsafe=unsafe)
+    diff = b"".join(change.diff() for change in changes)
+    if sys.stdout.isatty():
+        _echo("\n".join(printable(line.decode(errors="replace")) for line in diff.splitlines()))
+    else:
+        click.echo(diff, nl=False)
+    click.echo(
+        f"--fix would change {count(len(changes), 'file')}, for {count(len(report.faults), 'finding')} in all.",
+        err=True,
+    )
+
+
+def _fix(report: Report, run: Callable[[], Report], unsafe: bool) -> Report:
+    from seqcli.lint.fixing import plan_changes
+
+    before = len(report.faults)
+    changed = set()
+    for _ in range(_MAX_FIX_PASSES):
+        if not (changes := plan_changes(report.faults, unsafe=unsafe)):
+            break
+        for change in changes:
+            change.write()
+            changed.add(change.path)
+        report = run()
+    click.echo(
+        f"Fixed {count(max(before - len(report.faults), 0), 'finding')} in {count(len(changed), 'file')}.", err=True
+    )
+    return report
+
+
+def _warn_of_gaps(report: Report, options: Options) -> None:
+    if report.verified_nothing:
+        why = "--static runs nothing" if options.static else "no example ran and no claim was checked"
+        _warn(f"NOTHING WAS VERIFIED: {why}." + ("" if options.static else " -v lists the reasons."))
+    reported = {finding.place.path or finding.target for finding in report.findings}
+    for file in report.unreached:
+        if not file.only_read and file.path not in reported and not {"SRC101", "SRC102"} <= set(report.codes):
+            _warn(printable(f"{file.path} was not fully checked: {file.reason}"))
+
+
+def _is_covered(report: Report, threshold: float | None) -> bool:
+    if threshold is None or report.verified_percent >= threshold:
+        return True
+    counts = report.claim_counts
+    share = (
+        f"{counts['verified']} of {count(sum(counts.values()), 'claim')} ({int(report.verified_percent * 10) / 10}%)"
+    )
+    click.echo(f"Failed: verified {share}, which is under {threshold:g}%. -v lists the others.", err=True)
+    return False
+
+
+def _paint(text: str, role: str) -> str:
+    return click.style(text, **_STYLES[role])
+
+
+def _warn(message: str) -> None:
+    click.echo(f"{_paint('Warning:', 'warning')} {message}", err=True)
+
+
+def _echo(text: str) -> None:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+@contextmanager
+def _progress() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    width = 0
+
+    def show(activity: str, done: int, total: int) -> None:
+        nonlocal width
+        line = f"{activity}: {done}/{total}"
+        click.echo(f"\r{line:<{width}}", nl=False, err=True)
+        width = len(line)
+
+    try:
+        yield show
+    finally:
+        click.echo(f"\r{'':<{width}}\r", nl=False, err=True)

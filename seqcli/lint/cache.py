@@ -1,0 +1,137 @@
+"""JSON values on disk, each valid only while its key and the files that it depends on are unchanged.
+
+Every entry is one file, written atomically and led by its own checksum, so that a damaged entry or a second run
+at the same time costs no more than a miss.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import seqcli
+from seqcli.errors import SeqcliError
+
+FOLDER = ".seqcli_cache"
+VERSION = 1
+_MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
+_INSTALLED = ("site-packages", "dist-packages")
+# Larger files are data, and are known by their size and times alone.
+_MAX_HASHED_BYTES = 1 << 22
+
+
+def digest(data: str | bytes) -> str:
+    return hashlib.sha256(data.encode(errors="backslashreplace") if isinstance(data, str) else data).hexdigest()[:32]
+
+
+def code_digest(*packages: str) -> str:
+    """Return a digest of the source of some of our own packages."""
+    home = Path(seqcli.__file__).parent
+    files = sorted(path for package in packages for path in (home / package).rglob("*.py"))
+    return digest(b"".join(path.read_bytes() for path in files))
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self._folder = root / FOLDER / f"v{VERSION}"
+        self._started = time.time_ns()
+        self._environment = _environment()
+        self._file_states: dict[str, str | None] = {}
+        self._group_names: dict[tuple[str, ...], str] = {}
+        self._group_states: dict[str, str | None] = {}
+        # What the entries that this run has loaded or stored depend on.
+        self._used: set[str] = set()
+
+    def load(self, slot: str, key: str) -> Any:
+        """Return the value in a slot, or None if it is missing, damaged or out of date."""
+        entry = self._read(digest(slot))
+        if not entry or entry["key"] != digest(self._environment + key):
+            return None
+        if any(state is None or self._group_state(name) != state for name, state in entry["groups"].items()):
+            return None
+        self._used.update(entry["groups"])
+        return entry["value"]
+
+    def store(self, slot: str, key: str, value: Any, groups: Iterable[tuple[str, ...]], *, total: bool = False) -> None:
+        """Store a value that depends on some groups of files and, if `total`, on all that this run has used."""
+        names = set(map(self._group_name, groups))
+        self._used |= names
+        states = {name: self._group_state(name) for name in sorted(self._used if total else names)}
+        self._write(digest(slot), {"key": digest(self._environment + key), "groups": states, "value": value})
+
+    def _group_name(self, files: tuple[str, ...]) -> str:
+        if files not in self._group_names:
+            name = self._group_names[files] = "files-" + digest("\0".join(files))
+            self._group_states[name] = self._state_of(files)
+            self._write(name, files)
+        return self._group_names[files]
+
+    def _group_state(self, name: str) -> str | None:
+        if name not in self._group_states:
+            files = self._read(name)
+            self._group_states[name] = None if files is None else self._state_of(files)
+        return self._group_states[name]
+
+    def _state_of(self, files: Iterable[str]) -> str | None:
+        """Return a digest of some files, or None if one was edited during this run."""
+        states = []
+        for file in files:
+            if file not in self._file_states:
+                self._file_states[file] = self._file_state(file)
+            if (state := self._file_states[file]) is None:
+                return None
+            states.append(state)
+        return digest("\0".join(states))
+
+    def _file_state(self, file: str) -> str | None:
+        try:
+            status = os.stat(file)
+            if self._started <= status.st_ctime_ns <= time.time_ns():
+                return None
+            installed = file.startswith(sys.base_prefix + os.sep + "lib") or any(name in file for name in _INSTALLED)
+            if installed or status.st_size > _MAX_HASHED_BYTES or not os.path.isfile(file):
+                return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            # A fresh checkout has new times, so the project's own files are known by content.
+            state = digest(Path(file).read_bytes())
+            if os.path.basename(file) == "__init__.py":
+                # A new module can satisfy an import that used to fail quietly.
+                state += repr(sorted(set(os.listdir(os.path.dirname(file))) - {"__pycache__", FOLDER}))
+            return state
+        except OSError:
+            return "missing"
+
+    def _read(self, name: str) -> Any:
+        with suppress(OSError, ValueError):
+            checksum, _, body = (self._folder / name).read_bytes().partition(b"\n")
+            if checksum.decode() == digest(body):
+                return json.loads(body)
+        return None
+
+    def _write(self, name: str, value: Any) -> None:
+        from seqcli.atomic import atomic_write
+
+        body = json.dumps(value, separators=(",", ":")).encode()
+        # A read-only project or a full disk only makes the next run slower.
+        with suppress(OSError, SeqcliError):
+            if not self._folder.is_dir():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                for marker, text in _MARKERS.items():
+                    (self._folder.parent / marker).write_text(text)
+            # Removed first, so that a link is not followed and the write need not wait for the disk.
+            (self._folder / name).unlink(missing_ok=True)
+            with atomic_write(self._folder / name) as file:
+                file.write(digest(body).encode() + b"\n" + body)
+
+
+def _environment() -> str:
+    """Describe the interpreter and every installed distribution with its version."""
+    installed = []
+    for folder in sys.path:
+        if os.path.basename(folder) in _INSTALLED and os.path.isdir(folder):
+            installed.append((folder, sorted(set(os.listdir(folder)) - {"__pycache__"})))
+    return repr((seqcli.__version__, sys.version, sys.prefix, os.environ.get("PYTHONPATH"), installed))

@@ -1,0 +1,202 @@
+"""Run the rules on the docstrings of some units."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from seqcli.docstrings.definitions import Definition, read_signature
+from seqcli.docstrings.examples import has_examples
+from seqcli.docstrings.model import Doc
+from seqcli.docstrings.places import Places
+from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.signature import Signature
+from seqcli.docstrings.source import Source, UnreadableSource
+from seqcli.lint.findings import Checked, Finding, Place, Verdict
+from seqcli.lint.ignores import ignorable_lines, read_ignores
+from seqcli.lint.locator import Locator, shown_path
+from seqcli.lint.registry import RULES
+from seqcli.lint.results import Linted, Report, Unreached
+from seqcli.lint.rules import source as faults
+from seqcli.lint.selection import EXERCISED_FAMILIES, codes_for_file
+from seqcli.lint.settings import Settings
+from seqcli.lint.subject import Subject
+from seqcli.lint.survey import MAX_DOCSTRING_CHARACTERS, Docstring, Survey, read_unit, written_docstrings
+from seqcli.runtime.tasks import ExampleResult
+
+
+@dataclass(frozen=True)
+class Checker:
+    settings: Settings
+    codes: frozenset[str]
+    # Why nothing was run at all. If this is set, the surveys are empty and the docstrings are read here.
+    not_run: str | None
+    # Whether the run gathered all the evidence that it could.
+    thorough: bool
+
+    def __call__(self, surveys: Sequence[Survey]) -> list[Report]:
+        files = [_File(self, survey) for survey in surveys]
+        return [file.check() for file in files]
+
+
+class _File:
+    """One unit while it is being checked."""
+
+    def __init__(self, checker: Checker, survey: Survey) -> None:
+        self._checker = checker
+        self._survey = survey
+        module = survey.unit.module
+        self._path = shown_path(module.file) if module.file else None
+        self._name = (self._path if survey.unit.is_page else None) or module.name
+        self._codes = codes_for_file(checker.codes, checker.settings, module.file)
+        self._rules = [RULES[code] for code in sorted(self._codes)]
+        # Each finding with the definition whose comments may silence it.
+        self._findings: list[tuple[Definition | None, Finding]] = []
+        self._unreached: list[Unreached] = []
+        self._source: Source | None = None
+        self._definitions: list[Definition] = []
+        try:
+            self._source, self._definitions = read_unit(survey.unit, survey.data)
+        except UnreadableSource as error:
+            self._fail(faults.unreadable_file(error), Place(self._path, error.line, error.column))
+        if survey.failure:
+            place = self._locator(None).at_line(survey.failure.line or 1) if self._source else Place(None)
+            self._fail(faults.import_failure(self._name, survey.failure), place)
+        if survey.barred and survey.wanted:
+            self._unreached.append(Unreached(self._path or self._name, survey.barred, only_read=True))
+        self._docstrings = survey.docstrings
+        if checker.not_run:
+            self._docstrings = written_docstrings(survey.unit, self._source, self._definitions, checker.not_run)
+        self.docs = {index: doc for index, item in enumerate(self._docstrings) if (doc := self._read(item))}
+
+    def check(self) -> Report:
+        linted = []
+        class_docs = {self._docstrings[index].qualname: doc for index, doc in self.docs.items()}
+        for index, docstring in enumerate(self._docstrings):
+            locator = self._locator(self._definition(docstring), docstring)
+            claims: tuple[Verdict, ...] = ()
+            if index in self.docs:
+                subject = self._subject(docstring, self.docs[index], locator, class_docs)
+                claims = tuple(self._apply_rules(subject, self._definition(docstring), locator))
+            examples = docstring.examples
+            if examples is None and has_examples(docstring.text):
+                examples = ExampleResult("skipped", docstring.not_run or "they were not run")
+            linted.append(Linted(locator.target, locator.header(), claims, examples))
+        if self._source and not self._survey.unit.is_page:
+            self._check_literals(self._source)
+            self._apply_ignores(self._source)
+        findings = dict.fromkeys(finding for _, finding in self._findings if finding.code in self._codes)
+        paths = (self._path,) if self._path and self._survey.unit.only is None else ()
+        return Report(tuple(sorted(findings, key=_order)), tuple(linted), tuple(self._unreached), paths=paths)
+
+    def _fail(self, fault: faults.Fault, place: Place) -> None:
+        module = self._definitions[0] if self._definitions else None
+        self._findings.append((module, Locator(self._name, self._path).fault(fault, place)))
+        self._unreached.append(Unreached(self._path or self._name, fault.message, only_read=False))
+
+    def _definition(self, docstring: Docstring) -> Definition | None:
+        return None if docstring.index is None else self._definitions[docstring.index]
+
+    def _locator(self, definition: Definition | None, docstring: Docstring | None = None) -> Locator:
+        named = docstring or definition
+        target = f"{self._name}.{named.qualname}" if named and named.qualname else self._name
+        if docstring and not definition:
+            return Locator(target, None, text=docstring.text)
+        places = Places(self._source, definition, named.text) if self._source and definition and named else None
+        return Locator(target, self._path, self._source, places)
+
+    def _read(self, docstring: Docstring) -> Doc | None:
+        try:
+            if len(docstring.text) <= MAX_DOCSTRING_CHARACTERS:
+                return read_doc(docstring.text)
+            fault = faults.oversized_docstring(len(docstring.text), MAX_DOCSTRING_CHARACTERS)
+        except Exception as error:
+            fault = faults.internal_error("reading the docstring", error)
+        definition = self._definition(docstring)
+        self._findings.append((definition, self._locator(definition, docstring).fault(fault)))
+        return None
+
+    def _subject(self, docstring: Docstring, doc: Doc, locator: Locator, docs: dict[str, Doc]) -> Subject:
+        definition = self._definition(docstring)
+        class_doc = None
+        if docstring.kind in ("method", "property"):
+            class_doc = docs.get(docstring.qualname.rpartition(".")[0])
+            owner = definition.parent.text if definition and definition.parent and not class_doc else ""
+            class_doc = read_doc(owner) if 0 < len(owner) <= MAX_DOCSTRING_CHARACTERS else class_doc
+        settings = self._checker.settings
+        return Subject(
+            target=locator.target,
+            kind=docstring.kind,
+            doc=doc,
+            signature=_best_signature(read_signature(definition) if definition else None, docstring.signature),
+            node=definition.node if definition else None,
+            tree=self._source.tree if self._source and definition and definition.node else None,
+            class_doc=class_doc,
+            calls=docstring.calls,
+            examples=docstring.examples,
+            not_run=docstring.not_run,
+            probe_trouble=docstring.probe_trouble,
+            symbols=settings.symbols,
+            words=frozenset(settings.words),
+            terms=settings.terms,
+            exact=bool(locator.places and locator.places.exact),
+        )
+
+    def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[Verdict]:
+        for rule in self._rules:
+            if rule.check is None or (subject.kind == "page" and not rule.code.startswith(("EXA", "WRD"))):
+                continue
+            try:
+                for item in rule.check(subject):
+                    if isinstance(item, Checked):
+                        yield locator.verdict(item)
+                    else:
+                        self._findings.append((definition, locator.finding(rule, item)))
+            except Exception as error:
+                self._findings.append((definition, locator.fault(faults.internal_error(rule.code, error))))
+
+    def _check_literals(self, source: Source) -> None:
+        for definition in self._definitions:
+            node = definition.expression
+            may_escape = node and any(
+                "\\" in source.line(line) for line in range(node.lineno, (node.end_lineno or 0) + 1)
+            )
+            if (may_escape or definition.impostor) and self._survey.unit.includes(definition.qualname):
+                locator = self._locator(definition)
+                found = list(faults.not_a_docstring(source, definition))
+                if may_escape and locator.places:
+                    found += faults.stray_escape(source, locator.places.literal)
+                self._findings += [(definition, locator.fault(fault)) for fault in found]
+
+    def _apply_ignores(self, source: Source) -> None:
+        if not (ignores := read_ignores(source)):
+            return
+        owners = {line: definition for definition in self._definitions for line in ignorable_lines(definition)}
+        ran = {self._definition(item) for item in self._docstrings if not item.not_run and self._checker.thorough}
+        found = list(self._findings)
+        for ignore in ignores:
+            owner = owners.get(ignore.line)
+            silenced = [pair for pair in found if owner and pair[0] is owner and ignore.silences(pair[1].code)]
+            self._findings = [pair for pair in self._findings if pair not in silenced]
+            codes = set(filter(ignore.silences, RULES))
+            could_fire = codes <= self._codes and (
+                owner in ran or not any(c.startswith(EXERCISED_FAMILIES) for c in codes)
+            )
+            if (
+                not silenced
+                and (could_fire or not owner)
+                and self._survey.unit.includes(owner.qualname if owner else "")
+            ):
+                fault = faults.unused_ignore(ignore, attached=owner is not None)
+                self._findings.append((None, self._locator(owner).fault(fault)))
+
+
+def _best_signature(written: Signature | None, live: Signature | None) -> Signature | None:
+    """Prefer the source, which shows defaults as written, unless a decorator gave the callable other parameters."""
+    if written is None or live is None:
+        return written or live
+    hides_them = all(parameter.kind.startswith("any_") for parameter in live.parameters)
+    return written if hides_them or written.names == live.names else live
+
+
+def _order(finding: Finding) -> tuple[bool, int, int, str, str]:
+    place = finding.place
+    return place.line is None, place.line or 0, place.column or 0, finding.target, finding.code

@@ -1,0 +1,83 @@
+"""Give the problems and claims of one docstring their places in its file."""
+
+import os
+import zlib
+from dataclasses import dataclass
+
+from seqcli.docstrings.model import Fragment
+from seqcli.docstrings.places import Places
+from seqcli.docstrings.source import Source
+from seqcli.lint.findings import Checked, Edit, Finding, Fix, Place, Problem, Verdict
+from seqcli.lint.registry import RULES, Rule
+from seqcli.lint.rules.source import Fault
+
+_MAX_QUOTED = 200
+
+
+def shown_path(file: str) -> str:
+    """Return a path that is relative if the file lies under the current folder."""
+    return file.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+
+
+@dataclass(frozen=True, slots=True)
+class Locator:
+    """`places` is None for a compiled docstring, and for a fault of the whole file."""
+
+    target: str
+    path: str | None
+    source: Source | None = None
+    places: Places | None = None
+    text: str = ""
+
+    def header(self) -> Place:
+        return self._at_span(self.places.header()) if self.places else Place(self.path)
+
+    def at_line(self, line: int, column: int | None = None) -> Place:
+        text = self.source.line(line) if self.source else ""
+        start = len(text) - len(text.lstrip()) if column is None else column - 1
+        return Place(self.path, line, start + 1, text, (start, len(text)))
+
+    def finding(self, rule: Rule, problem: Problem) -> Finding:
+        return Finding(
+            rule.code,
+            problem.severity or rule.severity,
+            self.target,
+            self._at_fragment(problem.at),
+            problem.message,
+            problem.hint,
+            problem.details,
+            problem.reproducer,
+            self._edit(problem.fix) if problem.fix else None,
+            problem.at.flat()[:_MAX_QUOTED],
+        )
+
+    def fault(self, fault: Fault, place: Place | None = None) -> Finding:
+        place = place or (self._at_span(fault.span) if fault.span else self.header())
+        return Finding(fault.code, RULES[fault.code].severity, self.target, place, fault.message, fault.hint)
+
+    def verdict(self, claim: Checked) -> Verdict:
+        text = claim.at.flat()[:_MAX_QUOTED]
+        return Verdict(self._at_fragment(claim.at), text, claim.about, claim.status, claim.reason, claim.remedy)
+
+    def _at_fragment(self, fragment: Fragment) -> Place:
+        fragment = (
+            fragment.part(len(fragment.text) - len(fragment.text.lstrip())) if fragment.text.strip() else fragment
+        )
+        if self.places:
+            return self._at_span(self.places.span(fragment))
+        start = self.text.rfind("\n", 0, fragment.start) + 1
+        line = self.text[start:].partition("\n")[0]
+        return Place(None, None, None, line, (fragment.start - start, min(fragment.end - start, len(line))))
+
+    def _at_span(self, span: tuple[int, int]) -> Place:
+        if self.source is None:
+            return Place(self.path)
+        line, column = self.source.position(span[0])
+        text = self.source.line(line)
+        return Place(self.path, line, column, text, (column - 1, min(column - 1 + span[1] - span[0], len(text))))
+
+    def _edit(self, fix: Fix) -> Edit | None:
+        if not (self.source and self.places and (piece := self.places.editable(fix.at))):
+            return None
+        start, end = map(self.source.byte_offset, self.places.span(fix.at))
+        return Edit(start, end, fix.replacement, fix.safe, piece.raw, piece.quote, zlib.crc32(self.source.data))

@@ -1,0 +1,86 @@
+"""Spread reading and rule checking over the cores."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from seqcli.errors import SeqcliError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A batch's syntax trees are in memory together. Below one batch, starting processes costs more than it saves.
+BATCH_BYTES = 600_000
+_work: list[Callable[[int], list[Any]]] = []
+
+
+def map_batches(
+    function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], sizes: Sequence[int], jobs: int
+) -> Iterator[Result]:
+    """Yield the results in order. The batches are the same for any number of jobs."""
+    batches: list[list[Item]] = []
+    filled = BATCH_BYTES
+    for item, size in zip(items, sizes, strict=True):
+        if filled >= BATCH_BYTES:
+            batches.append([])
+            filled = 0
+        batches[-1].append(item)
+        filled += size
+    if min(jobs, len(batches)) < 2:
+        for batch in batches:
+            yield from _run(function, batch)
+        return
+
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    executor = ProcessPoolExecutor(min(jobs, len(batches)), context, _start_worker, (function, batches))
+    try:
+        for results in executor.map(_run_in_worker, range(len(batches))):
+            yield from results
+    except BrokenProcessPool:
+        raise SeqcliError("a process that was reading files died.", "try again with --jobs 1.") from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _run(function: Callable[[Sequence[Item]], list[Result]], batch: Sequence[Item]) -> list[Result]:
+    with _collector_paused():
+        return function(batch)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    # Syntax trees are many small objects with no cycles, so collecting while they grow is wasted time.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _start_worker(function: Callable[[Sequence[Item]], list[Result]], batches: list[list[Item]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _work.append(lambda index: _run(function, batches[index]))
+
+
+def _run_in_worker(index: int) -> list[Any]:
+    return _work[0](index)
+
+
+def _exit_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

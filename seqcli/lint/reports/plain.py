@@ -1,0 +1,65 @@
+"""The parts that the reports for people share: safe text, places and the closing counts."""
+
+import re
+
+from seqcli.lint.findings import Finding, Place
+from seqcli.lint.results import Report
+
+# Control characters, line separators, marks that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# CI runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere in it.
+_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
+
+
+def printable(text: str) -> str:
+    """Return one line that neither a terminal nor a CI runner takes as a command."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\t", " "))
+    return _COMMAND.sub(lambda match: match[0] + "\\", text)
+
+
+def location(place: Place, target: str) -> str:
+    return f"{place.path}:{place.line}:{place.column}" if place.line else target
+
+
+def listed(report: Report, verbose: bool) -> tuple[Finding, ...]:
+    return report.findings if verbose else report.faults
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def closing_lines(report: Report, verbose: bool) -> list[str]:
+    lines = [f"Fixed since the baseline: {entry}" for entry in report.fixed]
+    if report.fixed:
+        lines.append("Run again with --write-baseline to drop the fixed entries.")
+    edits = [finding.edit for finding in report.faults if finding.edit]
+    if safe := sum(edit.safe for edit in edits):
+        lines.append(f"{count(safe, 'finding')} can be fixed with --fix.")
+    if unsafe := len(edits) - safe:
+        lines.append(
+            f"{count(unsafe, 'finding')} can be fixed with --fix --unsafe-fixes, once you know the code is right."
+        )
+    return [printable(line) for line in [*lines, _counts(report, verbose)]]
+
+
+def _counts(report: Report, verbose: bool) -> str:
+    severities = [finding.severity for finding in report.findings]
+    found = [count(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
+    asides = []
+    if notes := severities.count("note"):
+        asides.append(count(notes, "note") + ("" if verbose else ", listed by -v"))
+    if report.baselined:
+        asides.append(f"{report.baselined} in the baseline")
+    if only_read := sum(file.only_read for file in report.unreached):
+        asides.append(f"{count(only_read, 'file')} only read")
+    if failed := len(report.unreached) - only_read:
+        asides.append(f"{count(failed, 'file')} not parsed or not imported")
+    claims, examples = report.claim_counts, report.example_counts
+    return (
+        f"{' and '.join(found) or 'No findings'} in {count(len(report.docstrings), 'docstring')}"
+        f"{' (' + '; '.join(asides) + ')' if asides else ''}. "
+        f"Claims: {claims['verified']} verified, {claims['rank_only']} rank only, "
+        f"{claims['contradicted']} contradicted, {claims['unchecked']} unchecked. "
+        f"Examples: {examples['passed']} passed, {examples['failed']} failed, {examples['skipped']} skipped."
+    )

@@ -1,0 +1,81 @@
+"""The text and concise reports."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from seqcli.lint.findings import Finding, Place
+from seqcli.lint.reports.plain import closing_lines, listed, location, printable
+from seqcli.lint.results import Report
+
+# Called with a piece of text and its role: a severity, "strong" or "faint".
+Paint = Callable[[str, str], str]
+_MAX_SHOWN = 200
+
+
+def unpainted(text: str, role: str) -> str:
+    return text
+
+
+def render_text(report: Report, verbose: bool, paint: Paint = unpainted) -> str:
+    blocks = [render_finding(finding, paint) + "\n" for finding in listed(report, verbose)]
+    gaps = list(_gaps(report)) if verbose else []
+    return "\n".join([*blocks, *gaps, *[""] * bool(gaps), *closing_lines(report, verbose)])
+
+
+def render_concise(report: Report, verbose: bool, paint: Paint = unpainted) -> str:
+    lines = [_headline(finding, paint) for finding in listed(report, verbose)]
+    return "\n".join([*lines, *(_gaps(report) if verbose else ()), *closing_lines(report, verbose)])
+
+
+def render_finding(finding: Finding, paint: Paint = unpainted) -> str:
+    """Return one finding with its source line, evidence, hint and reproducer."""
+    lines = [_headline(finding, paint), *_excerpt(finding.place, finding.severity, paint)]
+    rows = [*finding.details, *([("hint", finding.hint)] if finding.hint else [])]
+    width = max((len(label) for label, _ in rows), default=0) + 1
+    for label, text in rows:
+        for index, line in enumerate(text.rstrip("\n").split("\n")):
+            lead = printable(f"{label}:" if index == 0 else "").ljust(width)
+            lines.append(f"  {paint(lead, 'faint')} {printable(line)}".rstrip())
+    if finding.reproducer:
+        lines.append(f"  {paint('reproduce with:', 'faint')}")
+        lines += [f"      {printable(line)}".rstrip() for line in finding.reproducer.rstrip().split("\n")]
+    return "\n".join(lines)
+
+
+def _headline(finding: Finding, paint: Paint) -> str:
+    where = paint(printable(location(finding.place, finding.target)) + ":", "strong")
+    label = finding.code if finding.severity == "error" else f"{finding.code} ({finding.severity})"
+    message = printable(" ".join(finding.message.split("\n")))
+    return f"{where} {paint(label, finding.severity)} {message}"
+
+
+def _excerpt(place: Place, severity: str, paint: Paint) -> Iterator[str]:
+    if not place.text.strip():
+        return
+    start, end = place.mark
+    first = max(start - _MAX_SHOWN // 2, 0) if len(place.text) > _MAX_SHOWN else 0
+    last = first + _MAX_SHOWN
+    before, through, whole = (printable(place.text[first : min(stop, last)]) for stop in (start, end, last))
+    number = str(place.line or "")
+    yield f"  {paint(number + ' |', 'faint')} {whole}"
+    marks = "^" * max(_width(through.rstrip()) - _width(before), 1)
+    yield f"  {paint(' ' * len(number) + ' |', 'faint')} {' ' * _width(before)}{paint(marks, severity)}"
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char) for char in text)
+
+
+def _gaps(report: Report) -> Iterator[str]:
+    """List all that was not checked, with the reason and the remedy."""
+    for file in report.unreached:
+        yield printable(f"{file.path}: not imported: {file.reason}")
+    for docstring in report.docstrings:
+        for claim in docstring.claims:
+            if claim.status == "unchecked" or (claim.status == "rank_only" and claim.reason):
+                why = "; ".join(filter(None, [claim.reason, claim.remedy]))
+                where = location(claim.place, docstring.target)
+                yield printable(f"{where}: {claim.status.replace('_', ' ')}: {claim.about} `{claim.text}`: {why}")
+        if docstring.examples and docstring.examples.status == "skipped":
+            where = location(docstring.place, docstring.target)
+            yield printable(f"{where}: skipped: the examples of {docstring.target}: {docstring.examples.reason}")

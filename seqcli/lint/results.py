@@ -1,0 +1,78 @@
+"""What one run of the linter found, and its counts."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import get_args
+
+from seqcli.lint.findings import Finding, Place, Status, Verdict
+from seqcli.runtime.tasks import ExampleResult
+
+
+@dataclass(frozen=True, slots=True)
+class Linted:
+    """One docstring or page, placed at its definition."""
+
+    target: str
+    place: Place
+    claims: tuple[Verdict, ...] = ()
+    # None if it has no examples.
+    examples: ExampleResult | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unreached:
+    """A file that was left unimported on purpose (`only_read`), or could not be parsed or imported."""
+
+    path: str
+    reason: str
+    only_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    docstrings: tuple[Linted, ...] = ()
+    unreached: tuple[Unreached, ...] = ()
+    # The codes of the rules that ran, and the files that were linted whole.
+    codes: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    # How many findings a baseline silenced, and its entries that no longer match one.
+    baselined: int = 0
+    fixed: tuple[str, ...] = ()
+
+    @classmethod
+    def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":
+        parts = list(parts)
+        return cls(
+            tuple(finding for part in parts for finding in part.findings),
+            tuple(docstring for part in parts for docstring in part.docstrings),
+            tuple(file for part in parts for file in part.unreached),
+            tuple(sorted(codes)),
+            tuple(path for part in parts for path in part.paths),
+        )
+
+    @property
+    def faults(self) -> tuple[Finding, ...]:
+        """The findings that fail a run."""
+        return tuple(finding for finding in self.findings if finding.severity != "note")
+
+    @property
+    def claim_counts(self) -> dict[str, int]:
+        counts = Counter(claim.status for docstring in self.docstrings for claim in docstring.claims)
+        return {status: counts[status] for status in get_args(Status)}
+
+    @property
+    def example_counts(self) -> dict[str, int]:
+        counts = Counter[str](docstring.examples.status for docstring in self.docstrings if docstring.examples)
+        return {status: counts[status] for status in ("passed", "failed", "skipped")}
+
+    @property
+    def verified_percent(self) -> float:
+        counts = self.claim_counts
+        return 100 * counts["verified"] / max(sum(counts.values()), 1)
+
+    @property
+    def verified_nothing(self) -> bool:
+        claims, examples = self.claim_counts, self.example_counts
+        return sum(claims.values()) == claims["unchecked"] and sum(examples.values()) == examples["skipped"]

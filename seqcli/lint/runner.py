@@ -1,0 +1,94 @@
+"""Run tasks on the workers, or answer them from the cache."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from seqcli.lint.cache import Cache, code_digest
+from seqcli.lint.settings import Settings
+from seqcli.runtime import tasks as forms
+from seqcli.runtime.tasks import Conditions, Describe, Described, Exercise, Exercised, Outcome, Resolve, Resolved, Task
+
+if TYPE_CHECKING:
+    from seqcli.runtime.pool import Pool
+
+# Called with what is being done, how many of those are done, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+class Runner(ExitStack):
+    """A context manager that starts workers only when the cache has no answer."""
+
+    def __init__(self, settings: Settings, jobs: int, cache: Cache | None, progress: Progress) -> None:
+        super().__init__()
+        self._conditions = _conditions(settings)
+        self._jobs = jobs
+        self._cache = cache
+        self._progress = progress
+        # False once an outcome might be different in another run.
+        self.repeatable = True
+
+    def resolve(self, task: Resolve) -> Resolved:
+        resolved: Resolved = self._run([task], "Finding targets")[task]
+        return resolved
+
+    def describe(self, tasks: Sequence[Describe]) -> dict[Describe, Described]:
+        return self._run(tasks, "Importing modules")
+
+    def exercise(self, tasks: Sequence[Exercise]) -> dict[Exercise, Exercised]:
+        return self._run(tasks, "Running examples and probes")
+
+    @cached_property
+    def _pool(self) -> "Pool":
+        from seqcli.runtime.pool import Pool
+
+        return self.enter_context(Pool(self._conditions, jobs=self._jobs))
+
+    @cached_property
+    def _key(self) -> str:
+        return code_digest("runtime", "docstrings", "shapes") + repr(self._conditions)
+
+    def _run(self, tasks: Sequence[Task], activity: str) -> dict[Any, Any]:
+        """Return the outcomes in the order of the tasks, whichever worker finished first."""
+        outcomes = {task: self._recall(task) for task in tasks}
+        pending = [task for task, outcome in outcomes.items() if outcome is None]
+        if pending:
+            self._progress(activity, 0, len(pending))
+            for done, (task, outcome) in enumerate(self._pool.run(pending), 1):
+                outcomes[task] = outcome
+                self._remember(task, outcome)
+                self._progress(activity, done, len(pending))
+        return outcomes
+
+    def _recall(self, task: Task) -> Outcome | None:
+        stored = self._cache.load(_slot(task), self._key + repr(task)) if self._cache else None
+        outcome: Outcome | None = forms.from_json(stored)
+        return outcome
+
+    def _remember(self, task: Task, outcome: Outcome) -> None:
+        unsettled = outcome.cut_short if isinstance(outcome, Exercised) else outcome.failure
+        if unsettled or not outcome.files:
+            self.repeatable = False
+        elif self._cache:
+            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), outcome.files)
+
+
+def _slot(task: Task) -> str:
+    """Name a task without its docstring, so that an edit replaces the old entry."""
+    return repr(replace(task, text="") if isinstance(task, Exercise) and task.module else task)
+
+
+def _conditions(settings: Settings) -> Conditions:
+    default = Conditions()
+    return Conditions(
+        timeout=settings.timeout or default.timeout,
+        memory_limit=default.memory_limit if settings.memory_limit is None else settings.memory_limit,
+        allow_network=settings.allow_network,
+        setup=settings.setup,
+        doctest_setup=settings.doctest_setup,
+        doctest_cleanup=settings.doctest_cleanup,
+        doctest_flags=settings.doctest_flags,
+        working_folder=None if settings.working_folder is None else str(settings.root / settings.working_folder),
+    )

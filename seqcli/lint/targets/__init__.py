@@ -1,0 +1,1 @@
+"""From paths and dotted names to the files and objects to lint."""

@@ -1,0 +1,178 @@
+"""Turn targets into units: files, or compiled modules, each with the objects in it that were asked for."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from seqcli.errors import SeqcliError, did_you_mean
+from seqcli.lint.patterns import covered, parse_patterns
+from seqcli.lint.settings import Settings
+from seqcli.lint.targets.modules import ModuleNamer, is_package, module_under
+from seqcli.lint.targets.names import Found, NameResolver
+from seqcli.lint.targets.scripts import TEST_FOLDERS, barred_by_name
+from seqcli.lint.targets.walk import walk
+from seqcli.runtime.tasks import Module, Resolve, Resolved
+
+_NOT_PACKAGES = (*TEST_FOLDERS, "docs", "doc", "examples", "benchmarks", "scripts", "tools")
+_DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+
+
+@dataclass(frozen=True, slots=True)
+class Heir:
+    """The class through which a method was named. It may only inherit the method."""
+
+    module: Module
+    qualname: str
+    method: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A source file, a page, or, if the module has no file, objects that have no source."""
+
+    module: Module
+    # It was itself a target, so it may be imported whatever it does.
+    named: bool = False
+    # Why it must not be imported, if its name says so.
+    barred: str | None = None
+    # Qualified names, where a class stands for its members too. None for everything.
+    only: tuple[str, ...] | None = None
+    heirs: tuple[Heir, ...] = ()
+
+    @property
+    def is_page(self) -> bool:
+        return (self.module.file or "").endswith(".rst")
+
+    def includes(self, qualname: str) -> bool:
+        return self.only is None or any(f"{qualname}.".startswith(f"{name}.") for name in self.only)
+
+
+def discover(targets: Sequence[str], settings: Settings, ask: Callable[[Resolve], Resolved] | None) -> list[Unit]:
+    """Return the units in a fixed order. `ask` resolves a name by importing it; without it nothing is imported."""
+    finder = _Finder(settings, ask)
+    if not targets:
+        targets = [str(settings.root / name) if (settings.root / name).exists() else name for name in settings.targets]
+    units: dict[str, Unit] = {}
+    for found in map(finder.units, targets) if targets else [finder.project()]:
+        for unit in found:
+            key = os.path.realpath(unit.module.file) if unit.module.file else unit.module.name
+            units[key] = _merge(units[key], unit) if key in units else unit
+    return sorted(units.values(), key=lambda unit: (unit.module.file is None, unit.module.file or unit.module.name))
+
+
+def _merge(first: Unit, second: Unit) -> Unit:
+    only = None if first.only is None or second.only is None else tuple(sorted({*first.only, *second.only}))
+    barred = first.barred and second.barred
+    return Unit(first.module, first.named or second.named, barred, only, first.heirs + second.heirs)
+
+
+class _Finder:
+    def __init__(self, settings: Settings, ask: Callable[[Resolve], Resolved] | None) -> None:
+        self._settings = settings
+        self._ask = ask
+        self._namer = ModuleNamer(settings)
+        roots = [*(settings.root / root for root in settings.import_roots), Path.cwd(), settings.root / "src"]
+        self._roots = tuple(dict.fromkeys(os.path.abspath(root) for root in [*roots, settings.root] if root.is_dir()))
+        self._names = NameResolver(self._roots)
+
+    def project(self) -> list[Unit]:
+        """Return the packages in the current folder or its src/, or all its modules if it has no package."""
+        here = Path.cwd()
+        units = list(self._folder(here, (".py",)))
+        if is_package(here):
+            return units
+        tops = [Path(unit.module.file or "").relative_to(here).parts[0] for unit in units]
+        wanted = {top for top in set(tops) if top == "src" or (is_package(here / top) and top not in _NOT_PACKAGES)}
+        return [unit for unit, top in zip(units, tops, strict=True) if top in wanted] or units
+
+    def units(self, target: str) -> Iterator[Unit]:
+        path = Path(os.path.abspath(target))
+        if target and os.path.isdir(path):
+            yield from self._folder(path, (".py", ".rst"))
+        elif os.path.isfile(path):
+            yield from self._file(path, target)
+        elif _DOTTED.fullmatch(target) and not (target.endswith((".py", ".rst")) and not self._names.resolve(target)):
+            yield from self._dotted(target)
+        else:
+            close = did_you_mean(path.name, os.listdir(path.parent)) if os.path.isdir(path.parent) else None
+            raise SeqcliError(f"there is no file or folder `{target}`.", close)
+
+    def _file(self, path: Path, target: str) -> Iterator[Unit]:
+        if path.suffix not in (".py", ".rst"):
+            raise SeqcliError(f"cannot lint `{target}`: it is neither a .py nor a .rst file.")
+        # Hooks pass every changed file by name, and expect `exclude` to hold.
+        if not covered(parse_patterns(self._settings.exclude, self._settings.root), path):
+            yield Unit(self._module(path), named=True)
+
+    def _folder(self, folder: Path, suffixes: tuple[str, ...], root: Path | None = None) -> Iterator[Unit]:
+        for path in walk(folder, self._settings, suffixes):
+            # Text files inside a package are its data, not its manual.
+            if path.suffix == ".py" or not any(map(is_package, path.parents[: len(path.parts) - len(folder.parts)])):
+                module = module_under(root, path) if root else self._module(path)
+                yield Unit(module, barred=barred_by_name(path, folder))
+
+    def _module(self, path: Path) -> Module:
+        return Module(path.name, None, str(path)) if path.suffix == ".rst" else self._namer.module(path)
+
+    def _dotted(self, name: str) -> Iterator[Unit]:
+        found = self._names.resolve(name)
+        # The source settles a name only if it is defined just where it is named.
+        if self._ask and not (found and name in (found.module.name, f"{found.module.name}.{found.qualname}")):
+            resolved = self._ask(Resolve(name, self._roots))
+            if resolved.kind and resolved.module:
+                yield from self._resolved(resolved, resolved.module)
+                return
+            if resolved.failure and not found and self._names.module(name.partition(".")[0]):
+                raise SeqcliError(f"cannot find `{name}`, because an import failed: {resolved.failure.message}")
+        if found is None:
+            raise self._not_found(name)
+        if not found.qualname:
+            yield from self._whole_module(found)
+            return
+        owner = self._names.resolve(name.rpartition(".")[0])
+        heirs = (Heir(owner.module, owner.qualname, name.rpartition(".")[2]),) if owner and owner.qualname else ()
+        yield Unit(found.module, named=True, only=(found.qualname,), heirs=heirs)
+
+    def _resolved(self, resolved: Resolved, module: Module) -> Iterator[Unit]:
+        if resolved.kind == "module":
+            yield from self._whole_module(Found(module, folders=tuple(map(Path, resolved.folders))))
+            return
+        named = resolved.named_module or module
+        owner, _, method = resolved.named_qualname.rpartition(".")
+        heirs = (Heir(named, owner, method),) if owner else ()
+        if module.file and "<locals>" not in resolved.qualname:
+            yield Unit(module, named=True, only=(resolved.qualname,), heirs=heirs)
+        else:
+            yield Unit(replace(named, file=None), named=True, only=(resolved.named_qualname,), heirs=heirs)
+
+    def _whole_module(self, found: Found) -> Iterator[Unit]:
+        module = found.module
+        if module.file or not found.folders:
+            yield Unit(module, named=True)
+        for folder in found.folders:
+            yield from self._folder(folder, (".py",), folder.parents[module.name.count(".")])
+        # A public module is often only a list of names that live in private ones.
+        for name in self._names.exports(found) or ():
+            export = self._names.member(found, name)
+            if export and export.qualname and _is_elsewhere_in_package(export.module.name, module.name):
+                yield Unit(export.module, only=(export.qualname,))
+
+    def _not_found(self, name: str) -> SeqcliError:
+        owner_name, _, last = name.rpartition(".")
+        owner = self._names.resolve(owner_name) if owner_name else None
+        if owner_name and owner is None:
+            return self._not_found(owner_name)
+        if owner is None:
+            hint = did_you_mean(name, (Path(entry).stem for root in self._roots for entry in os.listdir(root)))
+            message = f"`{name}` is not a file, a folder or an installed module."
+            return SeqcliError(message, hint or "install seqcli in the same environment as the code to lint.")
+        hint = did_you_mean(last, self._names.names_in(owner) - {last})
+        if self._ask is None:
+            hint = hint or "if it is compiled or made at run time, lint it without --static."
+        return SeqcliError(f"cannot find `{last}` in `{owner_name}`.", hint)
+
+
+def _is_elsewhere_in_package(home: str, exporter: str) -> bool:
+    return home.partition(".")[0] == exporter.partition(".")[0] and not f"{home}.".startswith(f"{exporter}.")
