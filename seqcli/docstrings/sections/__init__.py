@@ -69,6 +69,8 @@ def _sections_at(text: str, lines: Sequence[Line], index: int) -> tuple[list[Sec
         return [_section(text, title, lines[index + 2 : end], underlined=True)], end
     if title := _colon_title(line):
         end = block_end(lines, index)
+        if title.kind == "parameters":
+            end = next((inner for inner in range(index + 1, end) if _is_misplaced_title(lines[inner])), end)
         rest = line.tail(title.end - line.start)
         if end == index + 1 and title.kind != "notes":
             # The body is not indented. After text on the title's line, it ends with the paragraph.
@@ -107,6 +109,10 @@ def _colon_title(line: Line) -> _Title | None:
     if match is None or kind is None:
         return None
     return _Title(kind, Fragment(match[1], line.start + match.start(1)), line.start + match.end())
+
+
+def _is_misplaced_title(line: Line) -> bool:
+    return line.after_blank and line.text in ("Returns:", "Raises:")
 
 
 def _ends_flat_body(lines: Sequence[Line], index: int, indent: int, kind: SectionKind) -> bool:

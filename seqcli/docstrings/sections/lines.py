@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from seqcli.docstrings.model import Entry, Fragment
 
-_NAME = r"(?::\w{1,8}:)?[`*\\]{0,6}([^\W\d][\w.]{0,80}(?<!\.))[`*\\]{0,4}"
+_NAME = r"(?::\w{1,8}:)?[`*\\]{0,6}([^\W\d][\w.]{0,80}(?<!\.))[`*\\]{0,4}(?:\[[a-z]\][`*]{0,2})?"
 NAMES = rf"{_NAME}(?:(?:, ?| and | / ){_NAME}){{0,30}}(?:, ?\.\.\.)?"
 _NAME_IN_LIST = re.compile(_NAME)
 BULLET = re.compile(r"(?:[-*+\u2022]|\d{1,2}[.)]|#\.)[ \t]+")

@@ -8,6 +8,7 @@ from seqcli.docstrings.sections.lines import NAMES, Line, between, blocks, entry
 
 _MOST_TYPE_LINES = 8
 _HEAD = re.compile(rf"(?P<names>\(?{NAMES}\)?)(?P<colon>[ \t]*:(?![:\w]*:`)(?!:)|$)")
+_NO_NAMES = ("None", "Note", "Notes", "NOTE", "NOTES", "Example", "Examples")
 _UNFINISHED = re.compile(r"(?:\\|\b(?:or|of|shape|and)|[|=])$")
 _TYPE_TAIL = re.compile(r"default\b|optional\b|or |of shape|shape\b|[({\['\"]")
 
@@ -18,7 +19,7 @@ def read_named(text: str, lines: Sequence[Line]) -> tuple[Entry, ...]:
     in_prose = False
     for block in blocks(lines):
         head = _HEAD.match(block[0].text)
-        if head and head["names"] != "None" and (head["colon"] or not in_prose or block[0].after_blank):
+        if head and head["names"] not in _NO_NAMES and (head["colon"] or not in_prose or block[0].after_blank):
             entries.append(_named(text, block, head))
             in_prose = False
         else:

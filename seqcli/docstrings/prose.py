@@ -1,0 +1,94 @@
+"""Separate a docstring's prose from its code, maths, roles and addresses, without moving any offset."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from seqcli.docstrings.model import Doc
+
+# Inline code stands in a sentence as one noun does. No sentence runs across a break.
+CODE = "\x01"
+BREAK = "\x02"
+
+_BLOCK_START = re.compile(
+    r"^(?P<margin>[ \t]*)(?:(?P<prompt>>>>)|(?P<fence>```|\$\$)|\.\. (?P<directive>[\w:-]+ ?::|[\[_|])"
+    r"|(?P<table>\+[-=]{3,}|={3,} +={3,})|[^\n]*(?P<literal>::)[ \t\r]*$)",
+    re.MULTILINE,
+)
+_PROSE_DIRECTIVE = re.compile(
+    r"(?:note|warning|attention|caution|danger|hint|important|tip|admonition|seealso|deprecated|version\w+) ?::"
+)
+_BLANK_LINE = re.compile(r"\n[ \t\r]*(?=\n)")
+_INLINE = re.compile(
+    r"""``[^`]{1,400}``
+    | (?::[\w:+-]{1,30}: ?)?`[^`\x02]{1,400}`_{0,2}
+    | \$[^$\x02]{1,200}\$
+    | <[a-z/][^<>\n]{0,200}>
+    | %\(\w{1,80}\)s | \{[^{}\n]{0,80}\}
+    | (?<![\w.])(?:
+        (?:https?|ftp|doi|arXiv):\S+
+        | '[^'\s]{1,40}' | "[^"\s]{1,40}"
+        | (?!e\.g\.|i\.e\.)(?:[^\W_]*+(?:_|\\|[.@=^](?=[\w'"]))[\w.\\@=^/'"]*(?<!\.)|\w++(?=[(\[]))
+          (?:\([^()\n]{0,80}\)|\[[^\[\]\n]{0,80}\])?
+    )""",
+    re.VERBOSE,
+)
+_NOT_PROSE = ("references", "reference", "see also")
+
+
+def prose(doc: Doc) -> str:
+    """Return the text with each character of inline code replaced by `CODE`, and of anything else by `BREAK`."""
+    hidden = []
+    for section in doc.sections:
+        if section.title.text.lower() in _NOT_PROSE:
+            hidden.append((section.title.start, section.body.end))
+        for entry in section.entries:
+            hidden.extend((name.start, name.end) for name in entry.names)
+            if entry.type.text and entry.type.end < entry.description.start:
+                hidden.append((entry.description.start - 1, entry.description.start))
+            if doc.text[entry.whole.end : entry.whole.end + 1].isspace():
+                hidden.append((entry.whole.end, entry.whole.end + 1))
+    return _masked(doc.text, tuple(hidden))
+
+
+@lru_cache(maxsize=4)
+def without_blocks(text: str) -> str:
+    """Return the text with examples, literal blocks, formulas and tables replaced by `BREAK`."""
+    return _hide(text, list(_blocks(text)))
+
+
+@lru_cache(maxsize=4)
+def _masked(text: str, hidden: tuple[tuple[int, int], ...]) -> str:
+    text = _BLANK_LINE.sub(lambda blank: BREAK * len(blank[0]), without_blocks(text))
+    return _hide(_INLINE.sub(lambda code: CODE * len(code[0]), text), sorted(hidden))
+
+
+def _hide(text: str, spans: list[tuple[int, int]]) -> str:
+    parts, position = [], 0
+    for start, end in spans:
+        start = max(start, position)
+        if end > start:
+            parts += [text[position:start], BREAK * (end - start)]
+            position = end
+    return "".join(parts) + text[position:]
+
+
+def _blocks(text: str) -> Iterator[tuple[int, int]]:
+    position = 0
+    while block := _BLOCK_START.search(text, position):
+        start, position = block.end("margin"), block.end()
+        if block["prompt"] or block["table"]:
+            blank = _BLANK_LINE.search(text, position)
+            position = blank.start() if blank else len(text)
+        elif block["fence"]:
+            close = text.find(block["fence"], position)
+            position = close + len(block["fence"]) if close >= 0 else position
+        elif not _PROSE_DIRECTIVE.match(block["directive"] or ""):
+            start = position if block["literal"] else start
+            position = _indented_end(text, position, len(block["margin"]))
+        yield start, position
+
+
+def _indented_end(text: str, position: int, margin: int) -> int:
+    outdented = re.compile(rf"\n[ \t]{{0,{margin}}}\S").search(text, position)
+    return outdented.start() if outdented else len(text)

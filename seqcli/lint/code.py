@@ -1,0 +1,28 @@
+"""What rules read from the code around a docstring."""
+
+import ast
+from functools import lru_cache
+
+from seqcli.lint.subject import Subject
+
+
+@lru_cache(maxsize=8)
+def identifiers(node: ast.AST | None) -> frozenset[str]:
+    """Return every name that some code binds or uses, in lower case and without outer underscores."""
+    nodes = ast.walk(node) if node else ()
+    names = (getattr(inner, field, None) for inner in nodes for field in ("id", "attr", "arg", "name"))
+    return frozenset(name.lower().strip("_") for name in names if isinstance(name, str))
+
+
+def with_bases(subject: Subject) -> list[ast.AST]:
+    """Return the definition and, for a class, its ancestors in the same module."""
+    found = [subject.node] if subject.node else []
+    if not isinstance(subject.node, ast.ClassDef) or subject.tree is None:
+        return found
+    classes = {node.name: node for node in subject.tree.body if isinstance(node, ast.ClassDef)}
+    for node in found:
+        for base in getattr(node, "bases", ()):
+            ancestor = classes.get(ast.unparse(base).partition("[")[0])
+            if ancestor and ancestor not in found:
+                found.append(ancestor)
+    return found

@@ -1,0 +1,1 @@
+"""The little English that the wording rules need: word classes, sounds, clauses and spelling."""

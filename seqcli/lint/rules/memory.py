@@ -1,0 +1,104 @@
+"""LAY: copies that the docstring does not mention, or denies."""
+
+import re
+from collections.abc import Iterator
+
+from seqcli.docstrings.layouts import LAYOUT_OPTION, entry_for, warns_of_cost
+from seqcli.docstrings.model import Doc, Entry, Fragment
+from seqcli.lint.findings import Fix, Problem
+from seqcli.lint.registry import rule
+from seqcli.lint.subject import Subject
+from seqcli.lint.transpositions import copying_transposition
+
+
+@rule("LAY101", "warning")
+def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
+    '''One value of a layout option makes the code copy its input, and the docstring does not say so.
+
+    The option looks free, yet it costs a second batch in memory on every call. Probes compare the peak allocation of
+    the layouts, so a view is never reported. Where nothing can be run, the rule looks in the source for a
+    transposition that allocates, under a branch on the option.
+
+    Bad::
+
+        def total(x, batch_first=False):
+            """Sum over time.
+
+            Args:
+                x: Array of shape (T, N, C), or (N, T, C) if batch_first is True.
+                batch_first: Whether the batch axis comes first.
+            """
+            if batch_first:
+                x = x.swapaxes(0, 1).copy()
+            return x.sum(axis=0)
+
+    Good::
+
+        def total(x, batch_first=False):
+            """Sum over time.
+
+            Args:
+                x: Array of shape (T, N, C), or (N, T, C) if batch_first is True.
+                batch_first: Whether the batch axis comes first. If so, x is copied.
+            """
+            if batch_first:
+                x = x.swapaxes(0, 1).copy()
+            return x.sum(axis=0)
+    '''
+    for option in filter(LAYOUT_OPTION.fullmatch, subject.signature.names if subject.signature else ()):
+        if option not in subject.doc.text:
+            continue
+        if subject.not_run and (found := copying_transposition(subject, option)):
+            setting = _setting(option, found.condition)
+            details = (("source", f"line {found.line}: {found.call}"), ("under", found.condition))
+            yield from _unmentioned(subject.doc, option, setting, "", details)
+
+
+def _setting(option: str, condition: str) -> str | None:
+    """Turn a plain test of the option into the keyword argument that passes it."""
+    name = rf"(?:self\.)?_*{option}"
+    if plain := re.fullmatch(rf"(not )?{name}", condition):
+        return f"{option}={not plain[1]}"
+    equal = re.fullmatch(rf"{name} == ('\w+')", condition)
+    return f"{option}={equal[1]}" if equal else None
+
+
+def _unmentioned(
+    doc: Doc,
+    option: str,
+    setting: str | None,
+    figure: str,
+    details: tuple[tuple[str, str], ...],
+    reproducer: str | None = None,
+) -> Iterator[Problem]:
+    if warns_of_cost(doc, option):
+        return
+    entry = entry_for(doc, option)
+    cause = f"``{setting}``" if setting else f"some values of ``{option}``"
+    note = f"With {cause}, the data is copied into another axis order."
+    yield Problem(
+        entry.names[0] if entry else doc.lead.part(0, len(doc.lead.text.partition("\n")[0])),
+        f"with {cause.replace('``', '`')} the data is copied{figure}, and the docstring does not say so",
+        f'add a sentence such as "{note}"',
+        details,
+        reproducer,
+        _appended(doc, entry, note) if entry and entry.description.text else None,
+    )
+
+
+def _appended(doc: Doc, entry: Entry, note: str) -> Fix:
+    """Add a sentence to an entry, on a line of its own."""
+    description = entry.description
+    first, *rest = description.text.split("\n")
+    lead_in = doc.text[: description.start].rpartition("\n")[2]
+    margins = [_margin(line) for line in rest if line.strip()]
+    margin = lead_in if lead_in.isspace() else min(margins, key=len, default=_margin(lead_in) + "    ")
+    last = Fragment(description.text[-1], description.end - 1)
+    # After a list or a block, only a new paragraph is safe.
+    if any(each != margin for each in margins) or re.match(r"\s*(?:[-*] |\.\. |>>>)", (rest or [first])[-1]):
+        return Fix(last, f"{last.text}\n\n{margin}{note}")
+    return Fix(last, f"{last.text}{'' if last.text in '.!?' else '.'}\n{margin}{note}")
+
+
+def _margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

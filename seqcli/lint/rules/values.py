@@ -1,0 +1,144 @@
+"""SIG: documented defaults and choices that the code does not have."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+
+from seqcli.docstrings.defaults import Literal, literal, stated_defaults
+from seqcli.docstrings.model import Entry, Fragment
+from seqcli.docstrings.signature import Parameter
+from seqcli.lint.findings import Fix, Problem
+from seqcli.lint.registry import rule
+from seqcli.lint.subject import Subject
+
+# Such a default stands for "not given", and the docstring is right to say what then happens.
+_PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")
+_NONE_MEANS = re.compile(r"\b(?:(?:[Ii]f|[Ww]hen)\s+[`'\"]*None\b|None[`'\"]*(?::|\s+means))[^.]*")
+_PICKS_VALUE = re.compile(
+    r"\b(?:infer|automatic|determin|cho[os]|computed|derived|estimated|use[sd]?\b|set\b|taken|fall|equivalent|same\b|"
+    r"default|work|pick|select|guess|read\b|depend|based)"
+)
+
+
+@rule("SIG103")
+def stale_default(subject: Subject) -> Iterator[Problem]:
+    '''The documented default is not the default.
+
+    Whoever relies on it gets other results, with no error. A default of ``None`` often means that the code
+    works the documented value out, so it is reported only where the entry gives ``None`` a meaning of its own.
+
+    Bad::
+
+        def close(a, b, tolerance=1e-3):
+            """Compare two numbers.
+
+            Args:
+                a, b: The numbers.
+                tolerance: The largest gap. Defaults to 1e-6.
+            """
+
+    Good::
+
+        def close(a, b, tolerance=1e-3):
+            """Compare two numbers.
+
+            Args:
+                a, b: The numbers.
+                tolerance: The largest gap. Defaults to 1e-3.
+            """
+    '''
+    parameters = {each.name: each for each in subject.signature.parameters} if subject.signature else {}
+    for entry in subject.doc.entries("parameters"):
+        if len(entry.names) == 1 and (parameter := parameters.get(entry.names[0].text)):
+            yield from _stale(subject, entry, parameter)
+
+
+def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Problem]:
+    if parameter.kind.startswith("any_") or (parameter.default == "None" and not _explains_none(entry)):
+        return
+    stated = list(stated_defaults(entry))
+    if not stated:
+        return
+    if parameter.default is None:
+        for each in stated[:1]:
+            if not each.bare:
+                message = f"`{parameter.name}` has no default, but the docstring gives {each.at.text}"
+                yield Problem(each.at, message, severity="note" if each.value is None or _is_private(subject) else None)
+        return
+    actual = literal(Fragment(parameter.default, 0))
+    if actual is None or actual.bare or (isinstance(actual.value, str) and _PLACEHOLDER.fullmatch(actual.value)):
+        return
+    wrong = [each for each in stated if _contradicts(each, actual, entry) and not _worked_out(subject, parameter, each)]
+    if any(_same(each.value, actual.value) for each in stated):
+        # Beside the true default, a second value in the text is usually what that default comes to.
+        wrong = [each for each in wrong if each.at.start < entry.type.end or type(each.value) is type(actual.value)]
+    for each in wrong:
+        right = _in_style_of(each, actual)
+        message = f"the default of `{parameter.name}` is {right}, not {each.at.text}"
+        yield Problem(each.at, message, fix=Fix(each.at, right))
+
+
+def _explains_none(entry: Entry) -> bool:
+    """Tell whether the entry offers None as a choice that does something other than pick a value."""
+    meaning = _NONE_MEANS.search(entry.description.text)
+    if meaning is None or "None" not in entry.type.text or _PICKS_VALUE.search(meaning[0]):
+        return False
+    return not any(each.at.text.strip("'\"") in meaning[0] for each in stated_defaults(entry))
+
+
+def _is_private(subject: Subject) -> bool:
+    names = subject.target.split(".")[-2 if subject.kind == "method" else -1 :]
+    return any(name.startswith("_") and not name.endswith("__") for name in names)
+
+
+def _contradicts(stated: Literal, actual: Literal, entry: Entry) -> bool:
+    if _same(stated.value, actual.value) or "\\" in stated.at.text + actual.at.text:
+        return False
+    # The code may spell the documented choice with an undocumented abbreviation.
+    abbreviates = isinstance(actual.value, str) and actual.value and str(stated.value).startswith(actual.value)
+    if abbreviates and actual.value not in re.findall(r"[\w-]+", entry.whole.text):
+        return False
+    if stated.bare:
+        # A word without quotes is a string only where the entry quotes it too.
+        return isinstance(actual.value, str) and re.search(f"['\"]{stated.value}['\"]", entry.whole.text) is not None
+    if isinstance(stated.value, float) and isinstance(actual.value, float):
+        digits = len(re.sub(r"[eE].*|\D", "", stated.at.text).lstrip("0"))
+        return digits < 2 or float(f"{actual.value:.{digits}g}") != stated.value
+    # An empty container is a placeholder too, and to say None of it misleads nobody.
+    return actual.value not in ((), [], {}, "") or isinstance(stated.value, type(actual.value))
+
+
+def _same(stated: object, actual: object) -> bool:
+    if isinstance(stated, tuple | list) and isinstance(actual, tuple | list):
+        return len(stated) == len(actual) and all(map(_same, stated, actual))
+    # One size often stands for the same size along every axis.
+    if isinstance(stated, tuple | list):
+        return bool(stated) and all(_same(item, actual) for item in stated)
+    if isinstance(actual, tuple | list):
+        return _same(actual, stated)
+    if isinstance(stated, float) and isinstance(actual, float):
+        return math.isclose(stated, actual)
+    return stated == actual or str(stated).lower() == str(actual).lower()
+
+
+def _worked_out(subject: Subject, parameter: Parameter, stated: Literal) -> bool:
+    """Tell whether the code swaps its default for the documented value, as in ``if n == -1: n = 5``."""
+    tests = re.compile(rf"\b{parameter.name} (?:==|!=|is|is not) {re.escape(parameter.default or '')}")
+    for branch in ast.walk(subject.node) if subject.node else ():
+        if isinstance(branch, ast.If | ast.IfExp) and tests.search(ast.unparse(branch.test)):
+            arms = [*branch.body, *branch.orelse] if isinstance(branch, ast.If) else [branch.body, branch.orelse]
+            values = (arm.value if isinstance(arm, ast.Assign) else arm for arm in arms)
+            if any(isinstance(value, ast.Constant) and _same(stated.value, value.value) for value in values):
+                return True
+    return False
+
+
+def _in_style_of(stated: Literal, actual: Literal) -> str:
+    if isinstance(actual.value, str) and re.fullmatch(r"[\w .+-]*", actual.value):
+        quote = "" if stated.bare else stated.at.text[-1] if isinstance(stated.value, str) else "'"
+        return f"{quote}{actual.value}{quote}"
+    if isinstance(actual.value, float) and "e" in stated.at.text.lower() and 0 < abs(actual.value) < 0.1:
+        mantissa, exponent = f"{actual.value:.14e}".split("e")
+        return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
+    return actual.at.text
