@@ -108,4 +108,4 @@ def test_text_outside_the_bullets_of_a_shape_stays_in_its_body():
 
 
 def test_a_title_in_a_literal_block_is_no_section():
-    assert read_doc("Write this::\n\n    Args:\n        x: One.\n").sections == ()
+    assert read_doc("Write this::\n\n    Args:\n        x: One.\n\nAnd run it.").sections == ()
