@@ -1,7 +1,7 @@
 """Run the rules on the docstrings of some units."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from seqcli.docstrings.definitions import Definition, read_signature
 from seqcli.docstrings.examples import has_examples
@@ -10,6 +10,7 @@ from seqcli.docstrings.places import Places
 from seqcli.docstrings.sections import read_doc
 from seqcli.docstrings.signature import Signature
 from seqcli.docstrings.source import Source, UnreadableSource
+from seqcli.lint.english.spelling import Misspellings, misspellings
 from seqcli.lint.findings import Checked, Finding, Place, Verdict
 from seqcli.lint.ignores import ignorable_lines, read_ignores
 from seqcli.lint.locator import Locator, shown_path
@@ -34,7 +35,9 @@ class Checker:
 
     def __call__(self, surveys: Sequence[Survey]) -> list[Report]:
         files = [_File(self, survey) for survey in surveys]
-        return [file.check() for file in files]
+        docs = [doc for file in files for doc in file.docs.values()] if "WRD101" in self.codes else []
+        misspelt = dict(zip((doc.text for doc in docs), misspellings(docs, self.settings.words), strict=True))
+        return [file.check(misspelt) for file in files]
 
 
 class _File:
@@ -67,7 +70,7 @@ class _File:
             self._docstrings = written_docstrings(survey.unit, self._source, self._definitions, checker.not_run)
         self.docs = {index: doc for index, item in enumerate(self._docstrings) if (doc := self._read(item))}
 
-    def check(self) -> Report:
+    def check(self, misspelt: Mapping[str, Misspellings]) -> Report:
         linted = []
         class_docs = {self._docstrings[index].qualname: doc for index, doc in self.docs.items()}
         for index, docstring in enumerate(self._docstrings):
@@ -75,6 +78,8 @@ class _File:
             claims: tuple[Verdict, ...] = ()
             if index in self.docs:
                 subject = self._subject(docstring, self.docs[index], locator, class_docs)
+                if words := misspelt.get(subject.doc.text):
+                    subject = replace(subject, misspellings=words)
                 claims = tuple(self._apply_rules(subject, self._definition(docstring), locator))
             examples = docstring.examples
             if examples is None and has_examples(docstring.text):

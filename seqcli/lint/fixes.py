@@ -18,15 +18,17 @@ def apply_edits(data: bytes, edits: Sequence[Edit]) -> bytes:
 
     An edit is left out if it overlaps an earlier one, cannot be written in the file's encoding, or would change code.
     """
-    source = parse_source(data)
+    # A page is no Python file: it has no quotes around its text, and no code to keep.
+    is_page = not any(edit.quote for edit in edits)
+    encoding = "utf-8" if is_page else parse_source(data).encoding.removesuffix("-sig")
     patches: list[_Patch] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         if patches and (edit.start < patches[-1][1] or edit.start == patches[-1][0]):
             continue
-        if (written := _written(data, edit, source.encoding.removesuffix("-sig"))) is not None:
+        if (written := _written(data, edit, encoding)) is not None:
             patches.append((edit.start, edit.end, written))
-    code = _code(data)
-    if _code(result := _patched(data, patches)) == code:
+    result = _patched(data, patches)
+    if is_page or _code(result) == (code := _code(data)):
         return result
     kept: list[_Patch] = []
     for patch in patches:
@@ -37,9 +39,9 @@ def apply_edits(data: bytes, edits: Sequence[Edit]) -> bytes:
 
 def _written(data: bytes, edit: Edit, encoding: str) -> bytes | None:
     """Spell the replacement as the string literal around it needs."""
-    text, mark = edit.replacement, edit.quote[0]
+    text, mark = edit.replacement, edit.quote[:1]
     touches_end = text.endswith(mark) and data[edit.end : edit.end + 1] == mark.encode()
-    ends_literal = edit.quote in text or touches_end
+    ends_literal = bool(mark) and (edit.quote in text or touches_end)
     if edit.raw and ends_literal:
         return None
     if not edit.raw:

@@ -33,6 +33,8 @@ class Subject:
     symbols: Mapping[str, str] = field(default_factory=dict)
     words: frozenset[str] = frozenset()
     terms: Mapping[str, str] = field(default_factory=dict)
+    # The words of the text that look misspelt, in lower case, with their corrections.
+    misspellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # False where the text is templated or compiled, so that it is not what the source shows.
     exact: bool = True
 

@@ -125,6 +125,7 @@ def unwanted_term(subject: Subject) -> Iterator[Problem]:
 
     Settings::
 
+        [tool.seqcli]
         terms = { "viewed as" = "treated as" }
 
     Bad::
