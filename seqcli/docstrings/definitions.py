@@ -60,8 +60,7 @@ def read_signature(definition: Definition) -> Signature | None:
     """Return the parameters, or None where the definition alone does not show them."""
     node = definition.node
     if isinstance(node, ast.ClassDef):
-        methods = {child.name: child for child in node.body if isinstance(child, FUNCTIONS)}
-        node = methods.get("__init__") or methods.get("__new__")
+        node = _constructor(node)
     if definition.kind == "property" or not isinstance(node, FUNCTIONS):
         return None
     args = node.args
@@ -80,6 +79,15 @@ def read_signature(definition: Definition) -> Signature | None:
     if args.kwarg:
         parameters.append(Parameter(args.kwarg.arg, "any_keyword", None, _type(args.kwarg)))
     return Signature(tuple(parameters))
+
+
+def _constructor(node: ast.ClassDef) -> ast.AST | None:
+    """Return the method that takes a class's arguments, unless another one or a metaclass has a say."""
+    methods = {child.name: child for child in node.body if isinstance(child, FUNCTIONS)}
+    constructors = [methods[name] for name in ("__init__", "__new__") if name in methods]
+    metaclasses = [_code(keyword.value) for keyword in node.keywords if keyword.arg == "metaclass"]
+    is_plain = all(name in ("ABCMeta", "abc.ABCMeta") for name in metaclasses)
+    return constructors[0] if len(constructors) == 1 and is_plain else None
 
 
 def _collect(body: list[ast.stmt], parent: Definition, found: list[Definition]) -> None:

@@ -1,17 +1,15 @@
 """Import the surveyed modules, run their examples and probes, and credit each call to its docstring."""
 
 import inspect
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seqcli.lint.runner import Runner
-from seqcli.lint.survey import Docstring, Survey, can_run_examples, has_claim
+from seqcli.lint.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
 from seqcli.runtime.calls import Call
 from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module
 
-_PLACEHOLDER = re.compile(r"%[(s]|\{\w*\}|\$\w")
 Tasks = dict[tuple[Module, str, str], Exercise]
 
 
@@ -115,7 +113,7 @@ def _clean(text: str) -> str:
 def _is_filled_in(written: str, live: str) -> bool:
     """Tell a docstring that was made from the written one from that of a wrapper or a replacement."""
     shared = set(map(str.strip, written.split("\n"))) & set(map(str.strip, live.split("\n")))
-    return bool(live.strip() and (any(shared) or _PLACEHOLDER.search(written)))
+    return bool(live.strip() and (any(shared) or PLACEHOLDER.search(written)))
 
 
 def _extras(survey: Survey, outcome: Described, seen: set[str]) -> Iterator[Docstring]:

@@ -34,7 +34,7 @@ def rule(code: str, severity: Severity = "error") -> Callable[[Check], Check]:
 
     Its docstring gives a summary line, why the fault matters, and then two whole modules as literal blocks under
     ``Bad::`` and ``Good::``. A test lints both. If they need settings, a third block under ``Settings::`` gives
-    the pyproject.toml.
+    the lines of ``[tool.seqcli]``.
     """
 
     def register(check: Check) -> Check:

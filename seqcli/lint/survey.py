@@ -1,6 +1,8 @@
 """The first look at a unit: its docstrings, and whether its module should be imported."""
 
 import ast
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from seqcli.runtime.calls import Call
 from seqcli.runtime.tasks import ExampleResult, ImportFailure
 
 MAX_DOCSTRING_CHARACTERS = 500_000
+PLACEHOLDER = re.compile(r"%[(s]|\{\w*\}|\$\w")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,13 +91,24 @@ def survey(unit: Unit) -> Survey:
     included = [(index, item) for index, item in enumerate(definitions) if unit.includes(item.qualname)]
     bare = tuple((item.qualname, index) for index, item in included if not item.expression and not item.is_nested)
     classes = tuple(item.qualname for _, item in included if item.kind == "class" and not item.is_nested)
-    # An object that was asked for by name may get its docstring, or all its claims, at run time.
-    wanted = unit.only is not None or any(map(is_worth_running, docstrings))
+    wanted = any(can_run_examples(docstring) or has_claim(docstring) for docstring in docstrings)
+    wanted = wanted or _hides_docstrings(unit, [item for _, item in included])
     return Survey(unit, source.data, docstrings, bare, classes, wanted, _barred(unit, source.tree))
 
 
-def is_worth_running(docstring: Docstring) -> bool:
-    return can_run_examples(docstring) or has_claim(docstring)
+def _hides_docstrings(unit: Unit, definitions: list[Definition]) -> bool:
+    """Tell whether only an import can show if there is something to check."""
+    if unit.only is not None:
+        asked = [item for item in definitions if item.qualname in unit.only]
+        return unit.named and (len(asked) < len(unit.only) or not all(map(_is_final, asked)))
+    path = Path(unit.module.file or "")
+    return path.name == "__init__.py" and any(name.endswith((".so", ".pyd")) for name in os.listdir(path.parent))
+
+
+def _is_final(definition: Definition) -> bool:
+    text = definition.expression
+    is_template = not isinstance(text, ast.Constant) or PLACEHOLDER.search(definition.text)
+    return not is_template and not getattr(definition.node, "decorator_list", None)
 
 
 def can_run_examples(docstring: Docstring) -> bool:
