@@ -81,8 +81,11 @@ def _run(
         function = partial(ops.run_sliced, operator, workload=parse_numbers(workload).tolist())
     with call.reworded():
         result = function(*args, **options)
-    # Compared before anything is written, because the output may replace the file to compare with.
-    matches = check is None or _check(operator, args, options, result, check, settings)
+    matches = True
+    if check is not None:  # Before anything is written, because the output may replace the file to compare with.
+        from seqcli.cli import verdict
+
+        matches = verdict.check(operator, args, options, result, check, **settings)
     if check is None or target is not None:
         emit(name_results(result, add_to, bfloat16), target, archive)
     if not matches:
@@ -102,15 +105,6 @@ def _own_file(data: Source) -> str:
             "write the result with -o FILE instead.",
         )
     return data.file.path
-
-
-def _check(
-    operator: Operator, args: tuple[Any], options: dict[str, Any], result: Any, source: str, settings: dict[str, Any]
-) -> bool:
-    from seqcli.cli import verdict
-
-    defaults = {"rtol": None, "atol": None, "plot": None, "output_format": "text"}
-    return verdict.check(operator, args, options, result, source, **(defaults | settings))
 
 
 @operator_group("run", "", _build)
