@@ -1,10 +1,9 @@
 """Cut a batch into slices as MXNet does for its devices, and run an operator on them in parallel."""
 
-import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -125,17 +124,16 @@ def _read_input(name: str, entry: tuple[Sequence[int], str | None]) -> tuple[lis
 
 def _read_workload(workload: Sequence[float]) -> list[float]:
     weights: list[Any] = list(workload) if np.iterable(workload) else []
-    if not all(isinstance(weight, Real) and 0 <= float(weight) < math.inf for weight in weights) or not any(weights):
+    weights = [weight.item() if isinstance(weight, np.generic) else weight for weight in weights]
+    if not all(isinstance(weight, Real) and 0 <= cast(float, weight) < 2**64 for weight in weights) or not any(weights):
         raise SeqcliError(
-            f"workload must be one number for each device, none negative and not all 0, but it is {workload!r}."
+            f"workload must be one number for each device, from 0 to 2**64 and not all 0, but it is {workload!r}."
         )
-    return [weight.item() if isinstance(weight, np.generic) else weight for weight in weights]
+    return weights
 
 
 def _split(batch: int, weights: list[float]) -> list[list[int]]:
     total = sum(weights)
-    if total * max(batch, 1) == math.inf:
-        raise SeqcliError("the workloads are too large to add up.", "only their ratios matter, so scale them down.")
     shares = [round(weight * batch / total) for weight in weights]
     shares[-1] += max(0, batch - sum(shares))
     slices, stop = [], 0

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import add, matmul, multiply, subtract
+from numpy import add, divide, exp, matmul, multiply, negative, subtract
 
 from seqcli.ops.checks import Array
 from seqcli.ops.weight_names import GATES
@@ -22,13 +22,12 @@ Squash: TypeAlias = Callable[[Array, Array], object]
 Saved: TypeAlias = tuple[Array, ...]
 
 # Arrays of rank 0 cost a ufunc less than Python numbers do, and float32 widens no dtype that we compute in.
-_ZERO, _HALF = np.array(0, np.float32), np.array(0.5, np.float32)
+_ZERO, _ONE = np.array(0, np.float32), np.array(1, np.float32)
 
 
 def sigmoid(x: Array, out: Array) -> None:
-    """Compute the logistic function through tanh, which cannot overflow."""
-    np.tanh(multiply(x, _HALF, out), out)
-    add(multiply(out, _HALF, out), _HALF, out)
+    """Compute ``1 / (1 + exp(-x))``. Where the exponential overflows, this rightly gives 0."""
+    divide(_ONE, add(_ONE, exp(negative(x, out), out), out), out)
 
 
 def relu(x: Array, out: Array) -> None:
@@ -89,16 +88,19 @@ def gru_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator
     """Run the GRU cell."""
     weight, bias, _, gate, activation, reset_before_product = parts
     v, n = np.empty(inputs.shape[1:], h.dtype), np.empty_like(h)
-    (r, z, v_n), r_and_z, bias_n = v, v[:2], np.tile(bias[2], (len(h), 1))
-    for u_r_and_z, u_n, h_next in zip(inputs[:, :2], inputs[:, 2], outputs, strict=True):
-        # r, z = sigmoid(u + h @ W)
-        matmul(h, weight, v)
-        gate(add(u_r_and_z, r_and_z, r_and_z), r_and_z)
-        # n = tanh(u_n + r * v_n), where v_n = h @ W_n + b_n
+    (r, z, v_n), r_and_z = v, v[:2]
+    # With b_n in the place of u_n, one sum gives all three blocks.
+    candidates = inputs[:, 2].copy()
+    inputs[:, 2] = bias[2]
+    for u, u_n, h_next in zip(inputs, candidates, outputs, strict=True):
+        # r, z = sigmoid(u + h @ W) and v_n = b_n + h @ W_n
+        add(u, matmul(h, weight, v), v)
+        gate(r_and_z, r_and_z)
+        # n = tanh(u_n + r * v_n)
         if reset_before_product:
-            add((r * h) @ weight[2], bias_n, n)
+            add((r * h) @ weight[2], bias[2], n)
         else:
-            multiply(r, add(v_n, bias_n, v_n), n)
+            multiply(r, v_n, n)
         activation(add(u_n, n, n), n)
         # h = (1 - z) * n + z * h = n + z * (h - n)
         h = add(n, multiply(z, subtract(h, n, h_next), h_next), h_next)

@@ -11,7 +11,7 @@ from seqcli.ops.checks import Array, Params
 from seqcli.ops.stack import Stack, read_stack
 
 # Rows in one product of the input with its weight: enough to run at full speed, few enough to keep memory flat.
-SPAN_ROWS = 512
+SPAN_ROWS = 1024
 REFERENCE = Variant()
 
 
@@ -91,11 +91,11 @@ def _scan(
     for span in _spans(source.shape[0], source.shape[1], stack.lengths, backward=direction == 1):
         inputs = np.ascontiguousarray(source[span], stack.dtype)
         count, batch, features = inputs.shape
-        u = inputs.reshape(count * batch, features) @ i2h
-        u += bias
+        product = (inputs.reshape(count * batch, features) @ i2h).reshape(-1, count, batch, sizes.hidden)
+        u = np.add(product.swapaxes(0, 1), bias.repeat(batch, axis=1), order="C")
         outputs = np.empty((count, batch, sizes.state), stack.dtype)
         states = [state[span.sequences].copy() for state in carried]
-        steps = STEPS[stack.operator](parts, u.reshape(-1, count, batch, sizes.hidden).swapaxes(0, 1), outputs, *states)
+        steps = STEPS[stack.operator](parts, u, outputs, *states)
         if records is None:
             for _ in steps:
                 pass

@@ -5,7 +5,7 @@ and its sequences, in either order; everything behind them is one row.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def mask_rows(data: Array, lengths: Array, axis: int, fill: Array, *, in_place: 
         target = source if in_place else np.empty_like(source)
         _mask_words(source, lengths, axis, fill_row, target)
     else:
-        padding = ~_valid(lengths, data.shape[axis], axis)
+        padding = _at_each_step(np.greater_equal, lengths, data.shape[axis], axis)
         if in_place:
             np.putmask(source, padding, fill_row)
         else:
@@ -41,26 +41,15 @@ def _mask_words(source: Array, lengths: Array, axis: int, fill_row: Array, targe
     width, steps = source.itemsize // word.itemsize, source.shape[axis]
     source, target = source.view(word), target.view(word)
     fill = np.tile(fill_row.reshape(1).view(word), source.shape[1] // width) if any(fill_row.tobytes()) else None
-    valid = _valid(lengths.repeat(width), steps, 0) if axis == 0 else _valid(lengths * width, steps * width, 1)
+    if axis == 0:
+        valid = _at_each_step(np.less, lengths.repeat(width), steps, axis)
+    else:
+        valid = _at_each_step(np.less, lengths * width, steps * width, axis)
     for block in _blocks(*source.shape):
         if fill is None:
             np.multiply(source[block], valid[block], out=target[block])
         else:
             np.bitwise_xor((source[block] ^ fill) * valid[block], fill, out=target[block])
-
-
-def _valid(lengths: Array, steps: int, axis: int) -> Array:
-    """Mark the steps before each length."""
-    small = np.min_scalar_type(steps)
-    positions = np.arange(steps, dtype=small)
-    valid: Array
-    if axis == 0:
-        valid = positions[:, None] < lengths.astype(small)
-    elif 4 * steps < len(lengths):
-        valid = (positions < np.arange(steps + 1, dtype=small)[:, None]).take(lengths, axis=0)
-    else:
-        valid = positions < lengths.astype(small)[:, None]
-    return valid
 
 
 def last_rows(data: Array, lengths: Array, axis: int) -> Array:
@@ -77,22 +66,22 @@ def reverse_rows(data: Array, lengths: Array, axis: int) -> Array:
     result = np.empty(data.shape, data.dtype)
     if not data.size:
         return result
-    source, target = _rows(data, 2).reshape(-1), _rows(result, 2)
-    outer, inner = target.shape
-    across = np.arange(inner)
-    for block in _blocks(outer, inner):
-        down = np.arange(outer)[block, None]
-        if axis == 0:
-            index = _mirrored(down, lengths) * inner + across
-        else:
-            index = _mirrored(across, lengths[block, None]) + down * inner
+    source, target = _rows(data, 2).reshape(-1), _rows(result, 2).reshape(-1)
+    # Step t reads step L - 1 - t, which lies L - 1 - 2t steps away.
+    shifts = _at_each_step(lambda t, length: (length - 1 - 2 * t) * (t < length), lengths, data.shape[axis], axis)
+    shifts, stride, positions = (
+        shifts.reshape(-1),
+        data.shape[1] if axis == 0 else 1,
+        np.arange(min(BLOCK, len(source))),
+    )
+    for block in _blocks(len(source), 1):
+        index = shifts[block].astype(np.intp)
+        index *= stride
+        index += positions[: len(index)]
+        index += block.start
         # The indices are in range; "clip" only stops NumPy from buffering the output.
         source.take(index, out=target[block], mode="clip")
     return result
-
-
-def _mirrored(steps: Array, lengths: Array) -> Array:
-    return np.where(steps < lengths, lengths - 1 - steps, steps)
 
 
 def select_rows(inputs: Sequence[Array], index: Array) -> Array:
@@ -115,6 +104,18 @@ def select_rows(inputs: Sequence[Array], index: Array) -> Array:
             stack[number, :used] = source[block]
         stack.take(index[block] * size + positions[:used], out=target[block], mode="clip")
     return result
+
+
+def _at_each_step(rule: Callable[[Array, Array], Array], lengths: Array, steps: int, axis: int) -> Array:
+    """Evaluate ``rule(t, length)`` for every step of every sequence, in the smallest integers that hold 2t."""
+    small = np.min_scalar_type(-2 * steps - 1)
+    positions = np.arange(steps, dtype=small)
+    if axis == 0:
+        return rule(positions[:, None], lengths.astype(small))
+    if len(lengths) > 4 * steps:
+        # Many short sequences: look each one up in a table of all lengths.
+        return rule(positions, np.arange(steps + 1, dtype=small)[:, None]).take(lengths, axis=0)
+    return rule(positions, lengths.astype(small)[:, None])
 
 
 def _rows(array: Array, leading: int) -> Array:
