@@ -27,6 +27,8 @@ from seqcli.runtime.tasks import Conditions
 
 # These would keep the runner from telling us of every statement.
 _REPORTING = doctest.REPORT_ONLY_FIRST_FAILURE | doctest.FAIL_FAST
+# Nothing is parsed or written here, and loading these would double the time that a worker takes to start.
+_UNUSED_EXTENSIONS = ("sphinx.builders.", "sphinx.domains.", "sphinx.transforms", "sphinxcontrib.", "alabaster")
 
 
 @dataclass(frozen=True)
@@ -137,11 +139,15 @@ class _Runner(SphinxDocTestRunner):
 
 
 def make_builder(conditions: Conditions) -> _Builder:
-    """Set up a Sphinx application in the working folder of this process."""
+    """Set up a Sphinx application in the scratch folder of this process."""
 
     class Application(Sphinx):
         def preload_builder(self, name: str) -> None:
             self.add_builder(_Builder)
+
+        def setup_extension(self, extname: str) -> None:
+            if not extname.startswith(_UNUSED_EXTENSIONS):
+                super().setup_extension(extname)
 
     settings: dict[str, Any] = {
         "extensions": ["sphinx.ext.doctest"],
@@ -151,7 +157,7 @@ def make_builder(conditions: Conditions) -> _Builder:
     if conditions.doctest_flags is not None:
         settings["doctest_default_flags"] = conditions.doctest_flags
     home = os.environ["HOME"]
-    out = os.path.join(home, "sphinx")
+    out = os.path.join(os.path.dirname(home), "sphinx")
     builder = Application(home, None, out, out, _Builder.name, settings, status=None, warning=io.StringIO()).builder
     assert isinstance(builder, _Builder)
     # The first run loads the debugger and more, which every fork would otherwise do again.

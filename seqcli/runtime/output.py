@@ -154,7 +154,7 @@ def _bare(text: str, plain: bool) -> str:
     text = _BOOKKEEPING.sub("", text).replace("dtype=paddle.", "dtype=")
     if not plain:
         return text
-    text = re.sub(r"Size\(\[([\d, ]*)\]\)|^\(([\d, ]*)\)$", r"[\1\2]", text.strip())
+    text = re.sub(r"\b(?:\w+\.)?Size\(\[([\d, ]*)\]\)|^\(([\d, ]*)\)$", r"[\1\2]", text.strip())
     return re.sub(r"[(),]", " ", _ARRAY_DETAILS.sub("", _WRAPPER.sub("", text)))
 
 

@@ -142,7 +142,7 @@ class Servers:
                 process = self._nursery.fork(server.process, server.lock)
             except (EOFError, OSError):
                 # An example has killed the server, or the system is short of memory.
-                self._count_user(server, -1)
+                self._forget(server)
                 server, steps = None, route
         folder = tempfile.mkdtemp(dir=self._nursery.folder)
         worker = Worker(process or self._nursery.spawn(), folder, server)
@@ -182,6 +182,14 @@ class Servers:
         if action == "enter":
             raise SeqcliError(f"The `setup` code failed: {problem}.", "correct `setup` in [tool.seqcli].")
         raise ImportFailed(ImportFailure(problem), worker.files, cut_short=True)
+
+    def _forget(self, server: Worker) -> None:
+        with self._lock:
+            routes = [route for route, known in self._known.items() if known is server]
+            for route in routes:
+                del self._known[route]
+        if routes:
+            self.end(server)
 
     def _count_user(self, server: Worker | None, change: int) -> None:
         if server is not None:

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import contextlib
 import doctest
 import os
 import re
@@ -180,7 +179,7 @@ class Session:
         shown = output.clip(got, MAX_REPORTED_OUTPUT)
         if not want and turn.block.form != "test" and output.CLIPPED not in got:
             failure = self._failure("output", shown, "the docstring shows no output", reproducer)
-            self._unshown.append((got, None if _PLOT.search(shown) else failure))
+            self._unshown.append((_without_echo(got), None if _PLOT.search(shown) else failure))
             return True
         doubt = self._doubt_about_output(want, got, tree)
         self._report_unshown()
@@ -193,14 +192,9 @@ class Session:
         block = self._turn.block
         if not self._turn.statement.want or block is None or block.form == "test":
             return
-        texts = [got]
-        # A call that prints may also return something, which authors often leave out.
-        with contextlib.suppress(Exception):
-            if printed := got.removesuffix(f"{vars(builtins)['_']!r}\n"):
-                texts.append(printed)
         earlier = [text for text, _ in self._unshown[-20:]]
         for taken in range(len(earlier) + 1):
-            yield from ((taken, "".join(earlier[len(earlier) - taken :]) + text) for text in texts)
+            yield from ((taken, "".join(earlier[len(earlier) - taken :]) + text) for text in (got, _without_echo(got)))
 
     def _doubt_about_output(self, want: str, got: str, tree: ast.Module) -> str | None:
         if not want:
@@ -236,6 +230,14 @@ class Session:
     def _halt(self, reason: str) -> None:
         self._halted = True
         self._emit("unchecked", reason=reason)
+
+
+def _without_echo(got: str) -> str:
+    """A call that prints may also return something, which authors often leave out."""
+    try:
+        return got.removesuffix(f"{vars(builtins)['_']!r}\n") or got
+    except Exception:
+        return got
 
 
 def _raised_by_example(error: BaseException) -> bool:

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seqcli.docstrings.examples import find_examples, has_examples
+from seqcli.runtime.output import doubt_about, matches
+
+LINE_STARTS = [">>> ", ">>>", "... ", "", ".. testcode::", ".. testoutput:: a", ".. doctest::", ":options: +", "Examples:"]
+PIECES = [*"([{}])'\"#@:\\ \t\r\fx1", "'''", "else", "# doctest: +SKIP", "# xdoctest: +REQUIRES(", ".. code:: python"]
+NUMBERS = ["1", ".", "...", "e", "-", "9999", "0x", "np.float64(", ")", "{", "}", " ", "\n", "nan", ", ", "\u0663"]
+
+
+def joined(pieces):
+    return st.lists(st.sampled_from(pieces) | st.text(max_size=2), max_size=8).map("".join)
+
+
+LINES = st.tuples(st.sampled_from(["", "  ", "    ", "\t"]), st.sampled_from(LINE_STARTS), joined(PIECES)).map("".join)
+
+
+@given(st.lists(LINES, max_size=14).map("\n".join))
+def test_any_text_gives_statements_that_point_into_it(text):
+    blocks = find_examples(text)
+    for statement in (statement for block in blocks for statement in block.statements):
+        for place in filter(None, (statement.at, statement.want_at)):
+            assert text[place.start : place.end] == place.text
+    assert has_examples(text) or not any(block.kind in ("doctest", "testcode") for block in blocks)
+
+
+@given(joined(NUMBERS), joined(NUMBERS))
+def test_any_two_outputs_can_be_compared(want, got):
+    assert matches(got + "\n", got + "\n")
+    assert matches(want, got) or isinstance(doubt_about(want, got), str | None)
+
+
+@pytest.mark.parametrize("piece", [" ", "#", "(\n", ">>> # doctest: +REQUIRES(a)\n", "[\n\n", " .. code:: py\n", "'\\"])
+def test_a_huge_docstring_is_read(piece):
+    assert find_examples(">>> x\n" + piece * (200_000 // len(piece)))

@@ -1,0 +1,90 @@
+import pytest
+
+from seqcli.runtime.output import doubt_about, matches
+
+
+@pytest.mark.parametrize(
+    ("want", "got"),
+    [
+        ("0.333", "0.3333333333"),
+        ("0.666", "0.6666666666"),
+        ("0.1234", "0.1235"),
+        ("1.5e-3", "0.00151"),
+        ("0.83...", "0.8299999"),
+        ("1.2...e-05", "1.1999e-05"),
+        ("array([ 0., -0.])", "array([-0.,  0.])"),
+        ("array([1.+2.j])", "array([1.0001+2.j])"),
+        ("[1, 2,\n 3]", "[1, 2, 3]"),
+        ("a       b", "a\tb"),
+        ("(1.5, True, 'a')", "(np.float64(1.5), np.True_, np.str_('a'))"),
+        ("np.int64(3)", "3"),
+        ("array([True], dtype=bool)", "array([ True])"),
+        ("array([0, ..., 9])", "array([0, 1, ..., 8, 9], shape=(2000,))"),
+        ("array([0, ..., 9], shape=(2000,))", "array([0, 1, ..., 8, 9])"),
+        ("<Thing at 0x7f00aa11>", "<Thing at 0x7fbb00cc12>"),
+        ("{'a', 'b'}", "{'b', 'a'}"),
+        ("(2, 3)  # rows, columns", "(2, 3)"),
+        ("a\n<BLANKLINE>\n0.33", "a\n\n0.333"),
+    ],
+)
+def test_matches(want, got):
+    assert matches(want + "\n", got + "\n")
+
+
+@pytest.mark.parametrize(
+    ("want", "got"),
+    [
+        ("(100, 3)", "(101, 3)"),
+        ("(3,)", "(3, 3)"),
+        ("(3,)", "3"),
+        ("1000000001", "1000000002"),
+        ("0.5", "0.6"),
+        ("0.331", "0.3333"),
+        ("array([1., 2.])", "array([1.5, 2. ])"),
+        ("array([1, 2])", "array([1., 2.])"),
+        ("array([1., 2.])", "array([[1., 2.]])"),
+        ("array([1.])", "array([1.], dtype=float32)"),
+        ("array([1.], dtype=float64)", "array([1.], dtype=float32)"),
+        ("np.float32(1.0)", "np.float64(1.0)"),
+        ("array([0, ..., 9], shape=(2000,))", "array([0, 1, ..., 8, 9], shape=(3000,))"),
+        ("torch.Size([2, 3])", "torch.Size([3, 2])"),
+        ("[1000000.0, 0.5]", "[1000000.0, 0.7]"),
+        ("1.1920929e-07", "2.220446e-16"),
+        ("1", "True"),
+        ("-1.5", "1.5"),
+        ("nan", "0.0"),
+        ("ab", "a b"),
+        ("{'a': 1, 'b': 2}", "{'a': 2, 'b': 1}"),
+        ("[1, ..., 4]", "[1, 2, 3]"),
+        ("# two", "2\n3"),
+    ],
+)
+def test_differs_beyond_doubt(want, got):
+    assert not matches(want + "\n", got + "\n", flags=9)
+    assert doubt_about(want + "\n", got + "\n") is None
+
+
+@pytest.mark.parametrize(
+    ("want", "got", "words"),
+    [
+        ("[1.0, 2.07e-17]", "[1.0, -1.05e-16]", "rounding"),
+        ("1.39978933", "1.39978921", "rounding"),
+        ("(2, 3)", "torch.Size([2, 3])", "another form"),
+        ("[1 2]", "array([1, 2])", "another form"),
+        ("tensor([1.])", "tensor([1.], grad_fn=<AddBackward0>)", "another form"),
+        ("a", "a\n\nb", "blank line"),
+        ("2\nThis is what we expected.", "2", "text follows"),
+        ("UserWarning: careful\n2", "2", "stderr"),
+    ],
+)
+def test_doubtful(want, got, words):
+    assert not matches(want + "\n", got + "\n")
+    assert words in doubt_about(want + "\n", got + "\n")
+
+
+def test_an_ellipsis_needs_its_flag():
+    assert not matches("[1, ...]\n", "[1, 2]\n", flags=0)
+
+
+def test_a_search_with_many_near_misses_gives_up():
+    assert not matches("... " + "1.0 " * 3000 + "2.0 ...", "1.00 " * 30_000)

@@ -1,0 +1,105 @@
+"""How whole docstrings are judged."""
+
+import subprocess
+import sys
+
+import pytest
+
+# Each docstring, with its status and either the kinds of its failures or words from the reason for skipping it.
+CASES = {
+    "module globals": (">>> double(2), _hidden\n(4, 7)", "passed", ""),
+    "implied names": (">>> np.ones(1), lib.sub.double(1), other.VALUE\n(array([1.]), 2, 5)", "passed", ""),
+    "setup": (">>> FROM_SETUP\n1", "passed", ""),
+    "private submodule": (">>> _private.x", "failed", "name"),
+    "undefined once": (">>> y = F.relu(1)\n>>> y\n1\n>>> y + 1\n2", "failed", "name"),
+    "name error in the library": (">>> broken()", "failed", "exception"),
+    "wrong output": (">>> x = 2\n>>> double(x)\n5", "failed", "output"),
+    "wrong print": (">>> for i in other.VALUE, 1: print(i)\n5\n2", "failed", "output"),
+    "independent faults": (">>> 1 / 0\n>>> double(1)\n3", "failed", "exception output"),
+    "nothing returned": (">>> [].sort()\n[]", "failed", "output"),
+    "syntax": (">>> print 1", "failed", "syntax"),
+    "expected exception": (">>> 1 / 0\nTraceback (most recent call last):\n  ...\nZeroDivisionError: x", "passed", ""),
+    "exception alone": (">>> 1 / 0\nZeroDivisionError: division by zero", "passed", ""),
+    "other exception": (">>> 1 / 0\nTraceback (most recent call last):\nValueError: x", "failed", "exception"),
+    "no exception": (">>> x = 1\nTraceback (most recent call last):\nValueError: x", "failed", "output"),
+    "exception detail": (
+        ">>> 1 / 0  # doctest: -IGNORE_EXCEPTION_DETAIL\nTraceback (most recent call last):\nZeroDivisionError: x",
+        "failed",
+        "exception",
+    ),
+    "output left out": (">>> double(1)", "passed", ""),
+    "output gathered": (">>> print(1)\n>>> print(2)\n1\n2", "passed", ""),
+    "result left out": (">>> print(1) or 2\n1", "passed", ""),
+    "may vary": (">>> 1  # may vary\n2", "passed", ""),
+    "ignore want": (">>> # xdoctest: +IGNORE_WANT('why')\n>>> 1\n2", "passed", ""),
+    "random": (">>> np.random.rand(2)\narray([0.1, 0.2])", "skipped", "random"),
+    "random generator": (">>> np.random.default_rng().random()\n0.123", "skipped", "random"),
+    "module's generator": (">>> RNG.random()\n0.123", "skipped", "random"),
+    "clock": (">>> import time; time.time_ns()\n5", "skipped", "random"),
+    "seeded": (">>> np.random.default_rng(0).random()\n0.123", "failed", "output"),
+    "shape of random": (">>> np.random.rand(2, 3).shape\n(3, 2)", "failed", "output"),
+    "uninitialised": (">>> np.empty(2)\narray([1.5, 7.5])", "skipped", ""),
+    "skipped": (">>> import os\n>>> # xdoctest: +SKIP('why')\n>>> 1\n2", "skipped", "marked"),
+    "skip ends": (">>> # doctest: +SKIP('why')\n>>> 1\n2\n>>> # doctest: -SKIP\n>>> 3\n4", "failed", "output"),
+    "one line skipped": (">>> 1\n1\n>>> show()  # doctest: +SKIP", "passed", ""),
+    "after a skip": (">>> x = load()  # doctest: +SKIP\n>>> x.shape\n(2,)", "skipped", "skipped"),
+    "requires": (">>> # xdoctest: +REQUIRES(env:NO_SUCH_THING)\n>>> 1\n2", "skipped", "env:NO_SUCH_THING"),
+    "requirement met": (">>> # xdoctest: +REQUIRES(module:os)\n>>> 1\n2", "failed", "output"),
+    "optional package": (">>> import not_installed_here\n>>> 1\n2", "skipped", "`not_installed_here`"),
+    "own module gone": (">>> import lib.gone", "failed", "exception"),
+    "own name gone": (">>> from lib import gone", "failed", "exception"),
+    "gpu": (">>> raise AssertionError('Torch not compiled with CUDA enabled')", "skipped", "GPU"),
+    "fault before a need": (">>> 1\n2\n>>> import not_installed_here", "failed", "output"),
+    "file": (">>> np.load('weights.npy')", "skipped", "file"),
+    "sketch": (">>> model = ...\n>>> model.fit()", "skipped", "sketch"),
+    "placeholder": (">>> double(<your number>)", "skipped", "sketch"),
+    "ellipsis as index": (">>> np.ones(2)[..., 5]", "failed", "exception"),
+    "snippet": ("Examples:\n  .. code-block:: python\n\n    double(1)", "passed", ""),
+    "broken snippet": ("Examples:\n  .. code-block:: python\n\n    double(y)", "skipped", "no prompts"),
+    "broken skipif": (".. doctest::\n  :skipif: nope\n\n  >>> 1\n  1", "failed", "exception"),
+}
+SOURCE = """
+import numpy as np
+RNG = np.random.default_rng()
+_hidden = 7
+def double(x):
+    return 2 * x
+def broken():
+    return missing
+del np
+"""
+
+
+@pytest.fixture(scope="module")
+def results(run_texts, write_module, tmp_path_factory):
+    root = tmp_path_factory.mktemp("project")
+    for name in ("lib.__init__", "lib._private", "lib.other"):
+        write_module(root, name, "VALUE = 5")
+    module = write_module(root, "lib.sub", SOURCE)
+    return run_texts({key: case[0] for key, case in CASES.items()}, module, setup="FROM_SETUP = 1")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_verdict(results, case):
+    _, status, words = CASES[case]
+    result = results[case]
+    assert result.status == status, result
+    if status == "skipped":
+        assert words in result.reason
+    else:
+        assert [failure.kind for failure in result.failures if not failure.doubt] == words.split()
+
+
+@pytest.mark.parametrize(
+    ("case", "printed"),
+    [
+        ("wrong output", "The docstring shows:\n5\nThe code gives:\n4\n"),
+        ("wrong print", "The docstring shows:\n5\n2\nThe code gives:\n5\n1\n"),
+        ("name error in the library", "The example raises NameError: name 'missing' is not defined\n"),
+        ("syntax", "The example raises SyntaxError: "),
+    ],
+)
+def test_a_reproducer_runs_as_it_stands(results, tmp_path, case, printed):
+    script = results[case].failures[0].reproducer
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert run.stdout.startswith(printed)
