@@ -72,8 +72,8 @@ def _code(data: bytes) -> list[object] | None:
     # A flat list, because `ast.dump` recurses and real expressions can be deeper than the stack.
     code: list[object] = []
     for node in ast.walk(tree):
-        if isinstance(node, ast.Expr | ast.Assign | ast.AugAssign) and _holds_docstring(node):
-            node.value = ast.Constant("")
+        if docstring := _docstring_in(node):
+            docstring.value = ""
         code += [type(node), *(_outline(value) for _, value in ast.iter_fields(node))]
     return code
 
@@ -84,10 +84,10 @@ def _outline(value: object) -> object:
     return type(value) if isinstance(value, ast.AST) else value
 
 
-def _holds_docstring(node: ast.Expr | ast.Assign | ast.AugAssign) -> bool:
-    if not (isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)):
-        return False
-    if isinstance(node, ast.Expr):
-        return True
-    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-    return "__doc__" in (getattr(target, "attr", None), getattr(target, "id", None))
+def _docstring_in(node: ast.AST) -> ast.Constant | None:
+    value = getattr(node, "value", None)
+    if not (isinstance(value, ast.Constant) and isinstance(value.value, str)):
+        return None
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    is_doc = "__doc__" in (getattr(target, "attr", None), getattr(target, "id", None))
+    return value if is_doc or isinstance(node, ast.Expr) else None

@@ -27,7 +27,7 @@ _MODAL = re.compile(
     rf"(?P<verb>{any_of(frozenset(words.BARE_FORMS))})"
 )
 _DEFINITION = re.compile(
-    rf"\b(?:[Ww]here|[Hh]ere,?)\s+(?P<symbols>{_SYMBOLS})\s+"
+    rf"\b(?:[Ww]here|[Hh]ere,?|(?P<further>and))\s+(?P<symbols>{_SYMBOLS})\s+"
     r"(?P<word>for|the|an?|(?=number\s+of|batch\s+size))(?![\w-])"
 )
 _RELATION = re.compile(r"[=<>\u2264\u2265]|\\(?:[gln]eq?|in|sim|approx|to)\b")
@@ -157,6 +157,8 @@ def definition_without_verb(subject: Subject) -> Iterator[Problem]:
     '''
     text = prose(subject.doc)
     for match in _DEFINITION.finditer(text):
+        if match["further"] and not _continues_definitions(before(text, match.start()), match["word"]):
+            continue
         later = after(text, match.end("symbols"))
         end = next((index for index, word in enumerate(later) if word in (",", "and", ")")), len(later))
         if has_main_verb(later[:end]) or later[1:2] in (["each"], ["all"], ["every"], ["which"], ["any"]):
@@ -168,6 +170,14 @@ def definition_without_verb(subject: Subject) -> Iterator[Problem]:
         verb = "are" if re.search(r",|\band\b", match["symbols"]) else "is"
         right = verb if match["word"] == "for" else f"{verb} {match['word']}" if match["word"] else f"{verb} the "
         yield reword(subject, match.span("word"), right, "this definition has no verb")
+
+
+def _continues_definitions(earlier: list[str], word: str) -> bool:
+    """Tell "where M is the height and K for" from "where M stands for the height and K for", which is good English."""
+    if word != "for" or "where" not in earlier:
+        return False
+    clause = earlier[earlier.index("where") + 1 :]
+    return clause[1:3] == ["is", "the"] and "for" not in clause
 
 
 @rule("WRD106", "warning")

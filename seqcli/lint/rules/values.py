@@ -84,7 +84,8 @@ def _explains_none(entry: Entry) -> bool:
     meaning = _NONE_MEANS.search(entry.description.text)
     if meaning is None or "None" not in entry.type.text or _PICKS_VALUE.search(meaning[0]):
         return False
-    return not any(each.at.text.strip("'\"") in meaning[0] for each in stated_defaults(entry))
+    values = (re.escape(str(each.value)) for each in stated_defaults(entry))
+    return not any(re.search(rf"(?<!\w){value}(?!\w)", meaning[0]) for value in values)
 
 
 def _is_private(subject: Subject) -> bool:

@@ -125,7 +125,6 @@ def unwanted_term(subject: Subject) -> Iterator[Problem]:
 
     Settings::
 
-        [tool.seqcli]
         terms = { "viewed as" = "treated as" }
 
     Bad::

@@ -1,0 +1,81 @@
+"""Promises about memory: that a result is a view, that nothing is copied, that the work is done in place."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from seqcli.docstrings.layouts import sentences
+from seqcli.docstrings.model import Doc, Entry, Fragment
+
+Kind = Literal["view", "no copy", "in place"]
+
+_WORDS: dict[Kind, re.Pattern[str]] = {
+    "view": re.compile(
+        r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)\s+(?:[\w-]+\s+){0,2}view\b"
+        r"|^\s*View\s+(?:of|into|onto)\b"
+        r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?(?:memory|storage|data|buffer)\s+(?:with|as)\b"
+    ),
+    "no copy": re.compile(
+        r"\b(?:without\s+(?:(?:making\s+)?(?:a|any)\s+)?cop(?:y|ying|ies)|no\s+cop(?:y|ies|ying)|zero-copy"
+        r"|(?:no\s+data|nothing)\s+is\s+copied|(?:not|never)\s+(?:make\s+a\s+)?cop(?:y|ies|ied))\b",
+        re.IGNORECASE,
+    ),
+    "in place": re.compile(r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])", re.IGNORECASE),
+}
+_HEDGE = re.compile(
+    r"\b(?:if|when(?:ever)?|where|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
+    r"optional(?:ly)?|not|never|no|only|either|whether|rather|instead|unlike|use|see|than|default|cop(?:y|ies|ied)|"
+    r"for\s+(?:an?\s+)?\S*contiguous|support\w*|allow\w*|out-of-place|version\s+is|avoid\w*)\b|\w=\w",
+    re.IGNORECASE,
+)
+# Said anywhere in the docstring, such words take back the promise for some inputs.
+_CAVEAT = re.compile(r"\b(?:cop(?:y|ies|ied)|contiguous)\b", re.IGNORECASE)
+_SWITCH = re.compile(
+    r"(?:If|When)\s+(?:set\s+to\s+)?[`'\"]*(True|False)\b[`'\"]*|Whether\b|can\s+optionally", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Promise:
+    kind: Kind
+    at: Fragment
+    # The option and value under which it is made.
+    option: tuple[str, bool] | None = None
+
+
+def read_promises(doc: Doc) -> list[Promise]:
+    """Return the first firm promise of each kind, and those that a boolean option switches on."""
+    if not re.search(r"[Vv]iew|[Cc]op[yi]|[Pp]lace|shar", doc.text):
+        return []
+    switched = [promise for entry in doc.entries("parameters") for promise in _switched(doc, entry)]
+    results = (entry.description for entry in doc.entries("returns", "outputs"))
+    firm: dict[Kind, Promise] = {}
+    for part in (doc.lead, *results, *(section.body for section in doc.sections if section.kind == "notes")):
+        for sentence in sentences(doc, part):
+            for kind, at in _firm(sentence):
+                if part is doc.lead or kind != "in place":
+                    firm.setdefault(kind, Promise(kind, at))
+    if "view" in firm:
+        firm.pop("no copy", None)
+    if _CAVEAT.search(_WORDS["no copy"].sub("", re.sub(r"(?:not|than|of) a copy", "", doc.text.partition(">>>")[0]))):
+        firm = {}
+    return switched or list(firm.values())
+
+
+def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
+    for sentence in sentences(doc, entry.description) if len(entry.names) == 1 else ():
+        if switch := _SWITCH.match(sentence.text.lstrip()):
+            rest = sentence.part(len(sentence.text) - len(sentence.text.lstrip()) + switch.end())
+            for kind, at in _firm(rest):
+                yield Promise(kind, at, (entry.names[0].text, (switch[1] or "true").lower() == "true"))
+                return
+
+
+def _firm(sentence: Fragment) -> Iterator[tuple[Kind, Fragment]]:
+    rest = re.sub(
+        r"(?:,?\s+not|\s+rather\s+than|\s+instead\s+of)\s+a\s+copy", "", _WORDS["no copy"].sub("", sentence.text)
+    )
+    for kind, words in _WORDS.items():
+        if (found := words.search(sentence.text)) and not _HEDGE.search(rest):
+            yield kind, sentence.part(found.end() - len(found[0].lstrip()), found.end())

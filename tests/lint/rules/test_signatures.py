@@ -1,0 +1,86 @@
+import pytest
+
+
+def numpydoc(signature, entry, body="pass"):
+    head, _, description = entry.partition("\n")
+    lines = ["Do it.", "", "Parameters", "----------", head, f"    {description or 'An option.'}", '"""', body]
+    return f'def f({signature}):\n    r"""' + "\n    ".join(lines) + "\n"
+
+
+def google(signature, entry, lead="Do it.", body="pass"):
+    return f'def f({signature}):\n    """{lead}\n\n    Args:\n        {entry}\n    """\n    {body}\n'
+
+
+def fields(signature, entry):
+    return f'def f({signature}):\n    """Do it.\n\n    {entry}\n    """\n'
+
+
+# Each is a module, and the words that the fix replaces with others.
+STALE = [
+    (numpydoc("n=5", "n : int, default=3"), "=3", "=5"),
+    (numpydoc("n=5", "n : int, default: 3,"), ": 3", ": 5"),
+    (numpydoc("n=-1", "n : int (default 0)"), "default 0", "default -1"),
+    (numpydoc("tol=0.001", "tol : float\nThe gap. Default is 1e-6."), "1e-6", "1e-3"),
+    (numpydoc("n=5", "n : int, default=None"), "=None", "=5"),
+    (numpydoc("m='b'", "m : {'a', 'b'}, default=a"), "=a", "=b"),
+    (numpydoc("m=None", "m : {'a', 'b'} or None, default='a'\nIf None, all scores are returned."), "='a'", "=None"),
+    (google("flip=True", "flip (bool): Turn it. Default: ``False``"), "``False", "``True"),
+    (google("m='sum'", 'm (str): How. Defaults to "mean".'), '"mean"', '"sum"'),
+    (google("size=(3, 3)", "size: The window. The default value is (5, 5)."), "(5, 5)", "(3, 3)"),
+    (google("n=2", "n: Steps (default: 1)."), ": 1", ": 2"),
+    (google("n=2", "n: Steps, 4 by default."), "4 by", "2 by"),
+    (fields("rate=0.5", ":param rate: The share, defaults to 0.1"), "0.1", "0.5"),
+]
+UNKNOWN = [
+    (numpydoc("fill_value=0", "fill : int"), "SIG101", "fill_value"),
+    (numpydoc("axis=0", "dim : int"), "SIG101", "axis"),
+    (google("n_steps, **options", "nsteps: How many."), "SIG101", "n_steps"),
+    (fields("width", ":param int size: How wide."), "SIG101", "width"),
+    (google("act='tanh'", "act: 'tanh' or 'relu'.", "If nonlinearity='relu', clip."), "SIG102", "act"),
+    (google("keepdims=False", "keepdims: Keep.", "When ``keep_dims=True``, keep."), "SIG102", "keepdims"),
+    (google("x", "x: Data.", "If `normalize` is True, scale."), "SIG102", "x"),
+]
+TRUE = [
+    numpydoc("m='a'", "m : str, default='a',"),
+    numpydoc(r"p=r'\b\w+'", r"p : str, default=r'\\b\\w+'"),
+    numpydoc("n=None", "n : int, default=5"),
+    numpydoc("n=None", "n : int or None, default=5\nIf None, it is inferred from the data."),
+    numpydoc("n=-1", "n : int, default=5", "n = 5 if n == -1 else n"),
+    numpydoc("n='warn'", "n : int, default=10"),
+    numpydoc("g=0.5", "g : float, default=1 / n_features"),
+    numpydoc("tol=1.4901e-08", "tol : float, default=1.49e-8"),
+    numpydoc("n=1000", "n : int, default=1e3"),
+    numpydoc("size=(1, 1)", "size : tuple, default=1"),
+    numpydoc("n=2", "n : int\nIf the input is flat, it defaults to 1."),
+    numpydoc("n=2", "n : int, default=2\n.. versionchanged:: 2.0 The default is 1."),
+    numpydoc("pair", "(low, high) : tuple"),
+    google("*arrays", "a, b: Rows."),
+    google("**options", "colour: Which."),
+    google("data", "data: A mapping.\n        image: Its picture.", body="return data['image']"),
+    google("x", "x: Data.", "Like :func:`other` when mode='same'."),
+    google("x", "x: Data.", "Cut it if ``training=True``.", "return x.training"),
+]
+
+
+@pytest.fixture(scope="module")
+def linted(lint_modules):
+    sources = [case[0] for case in STALE + UNKNOWN] + TRUE
+    return lint_modules(sources, "--static --select SIG,SRC", fix=True)
+
+
+@pytest.mark.parametrize(("source", "wrong", "right"), STALE)
+def test_a_stale_default_is_fixed_in_its_own_style(linted, source, wrong, right):
+    assert [each["code"] for each in linted[source]["findings"]] == ["SIG103"]
+    assert linted[source]["fixed"] == source.replace(wrong, right)
+
+
+@pytest.mark.parametrize(("source", "code", "meant"), UNKNOWN)
+def test_an_unknown_parameter_comes_with_a_suggestion(linted, source, code, meant):
+    (finding,) = linted[source]["findings"]
+    assert finding["code"] == code
+    assert meant in finding["hint"]
+
+
+@pytest.mark.parametrize("source", TRUE)
+def test_a_true_docstring_is_left_alone(linted, source):
+    assert linted[source]["findings"] == []
