@@ -6,6 +6,7 @@ import re
 import tokenize
 import warnings
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,7 +74,7 @@ def parse_source(data: bytes) -> Source:
 
 def read_page(data: bytes) -> Source:
     """Decode a reStructuredText page as Sphinx would."""
-    encoding = "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
+    encoding = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     return Source(data, encoding, _decode(data, encoding, "save it as UTF-8"), ast.Module([], []))
 
 
@@ -81,7 +82,8 @@ def _declared_encoding(data: bytes) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise UnreadableSource("the file is UTF-16, which Python cannot import", hint="save it as UTF-8")
     # Bytes that are not ASCII are hidden, so that a bad one is reported at its own line and not as a bad declaration.
-    head = data[:3] + re.sub(rb"[\x80-\xff]", b"?", data[3:1000]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
+    head = mark + re.sub(rb"[\x80-\xff]", b"?", data[len(mark) : 1000]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
     except SyntaxError as error:

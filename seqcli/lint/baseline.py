@@ -112,4 +112,4 @@ def _is_entry(item: Any) -> bool:
 
 def _looks_like_baseline(path: Path) -> bool:
     # One with merge conflicts in it does not parse, and must still be replaceable.
-    return path.suffix == ".json" or b'"findings"' in path.read_bytes()[:200]
+    return b'"findings"' in path.read_bytes()[:200]

@@ -34,7 +34,7 @@ def lint(
 
         report = lint_units(units, settings, options, runner, progress)
         if cache and runner.repeatable:
-            files = tuple(unit.module.file for unit in units if unit.module.file)
+            files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
             cache.store(slot, key, _report_to_json(report), [files], total=True)
         return report
 

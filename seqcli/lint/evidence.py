@@ -15,9 +15,15 @@ Tasks = dict[tuple[Module, str, str], Exercise]
 
 def gather(surveys: Sequence[Survey], runner: Runner, *, examples: bool, probes: bool) -> list[Survey]:
     """Return the surveys with their docstrings as they stand at run time, and with the evidence about each."""
-    surveys = _describe(surveys, runner)
-    if not examples:
-        return surveys
+    modules = _describe([survey for survey in surveys if not survey.unit.is_page], runner)
+    pages = [survey for survey in surveys if survey.unit.is_page]
+    if examples:
+        modules, pages = _run_modules(modules, runner, probes), _run_pages(pages, runner)
+    by_unit = {survey.unit: survey for survey in [*modules, *pages]}
+    return [by_unit[survey.unit] for survey in surveys]
+
+
+def _run_modules(surveys: Sequence[Survey], runner: Runner, probes: bool) -> list[Survey]:
     tasks = [_exercises(survey, probes) for survey in surveys]
     if probes:
         tasks = [heirs | own for heirs, own in zip(_heir_exercises(surveys, runner), tasks, strict=True)]
@@ -43,8 +49,23 @@ def gather(surveys: Sequence[Survey], runner: Runner, *, examples: bool, probes:
     return list(map(with_evidence, surveys, tasks))
 
 
+def _run_pages(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
+    groups: dict[str | None, list[Exercise]] = defaultdict(list)
+    for survey in surveys:
+        if survey.wanted:
+            groups[survey.unit.conf].append(Exercise(None, "", survey.docstrings[0].text))
+    outcomes = {conf: runner.exercise_pages(tasks, conf) for conf, tasks in groups.items()}
+
+    def with_result(survey: Survey) -> Survey:
+        (page,) = survey.docstrings
+        outcome = outcomes[survey.unit.conf][Exercise(None, "", page.text)]
+        return replace(survey, docstrings=(replace(page, examples=outcome.examples),))
+
+    return [with_result(survey) if survey.wanted else survey for survey in surveys]
+
+
 def _describe(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
-    modules = [survey for survey in surveys if not survey.barred and not survey.unit.is_page]
+    modules = [survey for survey in surveys if not survey.barred]
     # Importing a module imports the packages above it, so what those put on show costs nothing more.
     packages = {name for survey in modules if survey.wanted for name in _packages(survey.unit.module.name)}
     tasks = {
@@ -61,7 +82,7 @@ def _describe(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
         outcome = described.get(survey.unit)
         if outcome is None:
             reason = survey.barred or "its module has no example and no claim, so it was not imported"
-            survey = survey if survey.unit.is_page else _not_run(survey, reason)
+            survey = _not_run(survey, reason)
         elif outcome.failure:
             # A package that fails takes all its modules with it, and that is one fault.
             repeated = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
@@ -147,8 +168,7 @@ def _exercises(survey: Survey, probes: bool) -> Tasks:
         is_probed = docstring.kind == "class" or (docstring.kind == "function" and has_claim(docstring))
         probe = probes and is_probed and _is_public(qualname)
         if examples or probe:
-            home = None if survey.unit.is_page else module
-            tasks[module, qualname, text] = Exercise(home, qualname, text, examples, probe)
+            tasks[module, qualname, text] = Exercise(module, qualname, text, examples, probe)
     if probes:
         # A class with no docstring may still inherit claims, and its methods may make some.
         for qualname in filter(_is_public, classes):

@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 # A batch's syntax trees are in memory together. Below one batch, starting processes costs more than it saves.
 BATCH_BYTES = 600_000
+CAN_FORK = sys.platform == "linux"
 _work: list[Callable[[int], list[Any]]] = []
 
 
@@ -39,8 +40,7 @@ def map_batches(
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    context = multiprocessing.get_context("fork" if CAN_FORK and threading.active_count() == 1 else "spawn")
     executor = ProcessPoolExecutor(min(jobs, len(batches)), context, _start_worker, (function, batches))
     try:
         for results in executor.map(_run_in_worker, range(len(batches))):

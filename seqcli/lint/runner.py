@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from seqcli.lint.cache import Cache, code_digest
+from seqcli.lint.pages import page_settings
 from seqcli.lint.settings import Settings
 from seqcli.runtime import tasks as forms
 from seqcli.runtime.tasks import Conditions, Describe, Described, Exercise, Exercised, Outcome, Resolve, Resolved, Task
@@ -23,6 +24,7 @@ class Runner(ExitStack):
 
     def __init__(self, settings: Settings, jobs: int, cache: Cache | None, progress: Progress) -> None:
         super().__init__()
+        self._settings = settings
         self._conditions = _conditions(settings)
         self._jobs = jobs
         self._cache = cache
@@ -39,6 +41,12 @@ class Runner(ExitStack):
 
     def exercise(self, tasks: Sequence[Exercise]) -> dict[Exercise, Exercised]:
         return self._run(tasks, "Running examples and probes")
+
+    def exercise_pages(self, tasks: Sequence[Exercise], conf: str | None) -> dict[Exercise, Exercised]:
+        with Runner(page_settings(self._settings, conf), self._jobs, self._cache, self._progress) as runner:
+            outcomes = runner._run(tasks, "Running the examples of pages")
+        self.repeatable &= runner.repeatable
+        return outcomes
 
     @cached_property
     def _pool(self) -> "Pool":

@@ -39,6 +39,12 @@ class Settings:
     doctest_cleanup: str = ""
     doctest_flags: int | None = None
 
+    @property
+    def search_roots(self) -> tuple[str, ...]:
+        """The folders in which the project's modules are looked for."""
+        roots = [*(self.root / name for name in self.import_roots), Path.cwd(), self.root / "src", self.root]
+        return tuple(dict.fromkeys(os.path.abspath(root) for root in roots if root.is_dir()))
+
 
 @dataclass(frozen=True)
 class Options:

@@ -32,8 +32,6 @@ class Subject:
     probe_trouble: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
     words: frozenset[str] = frozenset()
-    # The words that typos objects to, in lower case, with their corrections.
-    misspellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     terms: Mapping[str, str] = field(default_factory=dict)
     # The words of the text that look misspelt, in lower case, with their corrections.
     misspellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -88,6 +88,8 @@ def survey(unit: Unit) -> Survey:
     if source is None:
         return Survey(unit, wanted=True)
     docstrings = written_docstrings(unit, source, definitions)
+    if unit.is_page:
+        return Survey(unit, source.data, docstrings, wanted=can_run_examples(docstrings[0]))
     included = [(index, item) for index, item in enumerate(definitions) if unit.includes(item.qualname)]
     bare = tuple((item.qualname, index) for index, item in included if not item.expression and not item.is_nested)
     classes = tuple(item.qualname for _, item in included if item.kind == "class" and not item.is_nested)
@@ -124,7 +126,7 @@ def has_claim(docstring: Docstring) -> bool:
 
 
 def _barred(unit: Unit, tree: ast.Module) -> str | None:
-    if unit.named or unit.is_page:
+    if unit.named:
         return None
     path = Path(unit.module.file or "")
     if "." in path.stem:

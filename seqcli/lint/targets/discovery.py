@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seqcli.errors import SeqcliError, did_you_mean
+from seqcli.lint.pages import find_conf
 from seqcli.lint.patterns import covered, parse_patterns
 from seqcli.lint.settings import Settings
 from seqcli.lint.targets.modules import ModuleNamer, is_package, module_under
@@ -40,6 +41,8 @@ class Unit:
     # Qualified names, where a class stands for its members too. None for everything.
     only: tuple[str, ...] | None = None
     heirs: tuple[Heir, ...] = ()
+    # For a page, the conf.py of its Sphinx project.
+    conf: str | None = None
 
     @property
     def is_page(self) -> bool:
@@ -64,8 +67,12 @@ def discover(targets: Sequence[str], settings: Settings, ask: Callable[[Resolve]
 
 def _merge(first: Unit, second: Unit) -> Unit:
     only = None if first.only is None or second.only is None else tuple(sorted({*first.only, *second.only}))
-    barred = first.barred and second.barred
-    return Unit(first.module, first.named or second.named, barred, only, first.heirs + second.heirs)
+    named, barred = first.named or second.named, first.barred and second.barred
+    return replace(first, named=named, barred=barred, only=only, heirs=first.heirs + second.heirs)
+
+
+def _page(path: Path) -> Unit:
+    return Unit(Module(path.name, None, str(path)), conf=find_conf(str(path)))
 
 
 class _Finder:
@@ -73,8 +80,7 @@ class _Finder:
         self._settings = settings
         self._ask = ask
         self._namer = ModuleNamer(settings)
-        roots = [*(settings.root / root for root in settings.import_roots), Path.cwd(), settings.root / "src"]
-        self._roots = tuple(dict.fromkeys(os.path.abspath(root) for root in [*roots, settings.root] if root.is_dir()))
+        self._roots = settings.search_roots
         self._names = NameResolver(self._roots)
 
     def project(self) -> list[Unit]:
@@ -104,17 +110,16 @@ class _Finder:
             raise SeqcliError(f"cannot lint `{target}`: it is neither a .py nor a .rst file.")
         # Hooks pass every changed file by name, and expect `exclude` to hold.
         if not covered(parse_patterns(self._settings.exclude, self._settings.root), path):
-            yield Unit(self._module(path), named=True)
+            yield _page(path) if path.suffix == ".rst" else Unit(self._namer.module(path), named=True)
 
     def _folder(self, folder: Path, suffixes: tuple[str, ...], root: Path | None = None) -> Iterator[Unit]:
         for path in walk(folder, self._settings, suffixes):
-            # Text files inside a package are its data, not its manual.
-            if path.suffix == ".py" or not any(map(is_package, path.parents[: len(path.parts) - len(folder.parts)])):
-                module = module_under(root, path) if root else self._module(path)
+            if path.suffix == ".py":
+                module = module_under(root, path) if root else self._namer.module(path)
                 yield Unit(module, barred=barred_by_name(path, folder))
-
-    def _module(self, path: Path) -> Module:
-        return Module(path.name, None, str(path)) if path.suffix == ".rst" else self._namer.module(path)
+            # Text files inside a package are its data, not its manual.
+            elif not any(map(is_package, path.parents[: len(path.parts) - len(folder.parts)])):
+                yield _page(path)
 
     def _dotted(self, name: str) -> Iterator[Unit]:
         found = self._names.resolve(name)

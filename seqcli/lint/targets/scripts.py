@@ -80,7 +80,9 @@ def _run_on_import(tree: ast.Module) -> Iterator[ast.AST]:
         yield node
         if isinstance(node, ast.ClassDef):
             pending += reversed(node.body)
-        elif not isinstance(node, (*FUNCTIONS, ast.Lambda, ast.Raise)):
+        elif isinstance(node, FUNCTIONS):
+            pending += filter(None, [*node.args.defaults, *node.args.kw_defaults])
+        elif not isinstance(node, ast.Lambda | ast.Raise):
             pending += reversed(list(ast.iter_child_nodes(node)))
 
 
