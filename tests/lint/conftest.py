@@ -1,0 +1,31 @@
+import json
+import textwrap
+
+import pytest
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Return a function that writes files, given as text to dedent or as bytes, into the current scratch folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(files):
+        for name, content in files.items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return tmp_path
+
+    return write
+
+
+@pytest.fixture
+def report(cli):
+    """Return a function that lints with some arguments, checks the exit status, and gives the JSON report."""
+    return lambda line="", status=1: json.loads(cli(f"lint --output-format json {line}", status).stdout)
+
+
+@pytest.fixture
+def found(report):
+    """Return a function that lints, and gives each finding's code, path and line."""
+    return lambda line="", status=1: [(f["code"], f["path"], f["line"]) for f in report(line, status)["findings"]]

@@ -1,0 +1,92 @@
+import os
+
+import pytest
+
+from seqcli.lint.cache import FOLDER, Cache
+from seqcli.runtime.pool import Pool
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """List the names of the modules whose tasks reach the workers."""
+    names, run = [], Pool.run
+
+    def spy(pool, tasks):
+        names.extend(task.module.name for task in tasks)
+        return run(pool, tasks)
+
+    monkeypatch.setattr(Pool, "run", spy)
+    return names
+
+
+def test_only_what_depends_on_an_edit_runs_again(project, cli, found, ran):
+    project(
+        {
+            "p/__init__.py": "",
+            "p/a.py": '"""Add.\n\n>>> from p.helper import size\n>>> size()\n1\n"""',
+            "p/b.py": '"""Add teh numbers.\n\n>>> open(__file__[:-4] + "data/n.txt").read()\n\'1\'\n"""',
+            "p/helper.py": "def size(): return 1",
+            "p/data/n.txt": "1",
+        }
+    )
+    cold = cli("lint -v", 1).stdout
+    ran.clear()
+    assert cli("lint -v", 1).stdout == cold
+    assert found("--select EXA", 0) == []
+    assert ran == []
+    before = os.stat("p/helper.py")
+    project({"p/helper.py": "def size(): return 2"})
+    os.utime("p/helper.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert found("--select EXA") == [("EXA101", "p/a.py", 5)]
+    assert set(ran) == {"p.a"}
+    project({"p/data/n.txt": "2"})
+    assert found("--select EXA") == [("EXA101", "p/a.py", 5), ("EXA101", "p/b.py", 4)]
+
+
+def test_a_changed_setting_is_not_answered_from_the_cache(project, found):
+    project({"a.py": '"""Add teh numbers."""', "pyproject.toml": "[tool.seqcli]\nwords = ['teh']"})
+    assert found("--static", 0) == []
+    project({"pyproject.toml": "[tool.seqcli]"})
+    assert found("--static") == [("WRD101", "a.py", 1)]
+
+
+def test_no_cache_writes_nothing(project, cli):
+    root = project({"a.py": '"""Add."""'})
+    cli("lint --static --no-cache")
+    assert not (root / FOLDER).exists()
+
+
+def test_a_new_version_of_a_dependency_invalidates(project, monkeypatch):
+    root = project({"site-packages/dep-1.0.dist-info/METADATA": ""})
+    monkeypatch.syspath_prepend(root / "site-packages")
+    Cache(root).store("slot", "key", 1, [])
+    assert Cache(root).load("slot", "key") == 1
+    assert Cache(root).load("slot", "other key") is None
+    (root / "site-packages/dep-1.0.dist-info").rename(root / "site-packages/dep-1.1.dist-info")
+    assert Cache(root).load("slot", "key") is None
+
+
+def test_a_file_edited_during_the_run_is_not_trusted(project):
+    root = project({"a.py": "1"})
+    cache = Cache(root)
+    cache._started = os.stat("a.py").st_ctime_ns
+    cache.store("slot", "key", 1, [(str(root / "a.py"),)])
+    assert Cache(root).load("slot", "key") is None
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"WRD", b"SIG")]
+)
+def test_a_damaged_cache_is_rebuilt(project, cli, damage):
+    root = project({"a.py": '"""Add teh numbers."""'})
+    first = cli("lint --static", 1).stdout
+    entries = {path: path.read_bytes() for path in (root / FOLDER).glob("v*/*")}
+    for path, data in entries.items():
+        path.write_bytes(damage(data))
+    assert cli("lint --static", 1).stdout == first
+    assert entries and entries == {path: path.read_bytes() for path in entries}
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(project, cli):
+    project({"a.py": '"""Add."""', FOLDER: "a file"})
+    assert "No findings" in cli("lint --static").stdout

@@ -1,0 +1,174 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from seqcli.lint import parallel
+from seqcli.lint.registry import RULES
+
+PASSES = '"""Add.\n\n>>> 1 + 1\n2\n"""\n'
+LAUNCHES = PASSES + "open(__file__ + '.ran', 'w')\n"
+
+
+def test_a_whole_project(project, report):
+    template = '''
+        import functools
+
+        def fill(function):
+            function.__doc__ %= {"more": "Teh first.\\n\\n    >>> 1\\n    1"}
+            return function
+
+        def hide(function):
+            return lambda: function()
+
+        @fill
+        def filled():
+            """Add.
+
+            %(more)s
+            >>> 2
+            3
+            """
+
+        @hide
+        def hidden():
+            """Add.
+
+            >>> 4
+            5
+            """
+            def nested():
+                """Add.
+
+                >>> 6
+                7
+                """
+
+        def attached(): ...
+        setattr(attached, "__doc__", "Add teh numbers.")
+    '''
+    scripts = ["setup.py", "script.py", "src/pkg/__main__.py", "src/pkg/tests/test_a.py"]
+    root = project(
+        dict.fromkeys(scripts, LAUNCHES)
+        | {
+            "src/pkg/__init__.py": "",
+            "src/pkg/docs.py": template,
+            "src/pkg/quiet.py": LAUNCHES.replace(PASSES, '"""Add."""\n'),
+            "src/pkg/unparsable.py": "\ndef f(:",
+            "src/pkg/broken/__init__.py": "\n" * 2 + "pass\nimport not_installed",
+            "src/pkg/broken/a.py": PASSES,
+            "src/pkg/broken/b.py": PASSES,
+            "docs/conf.py": "doctest_global_setup = 'from pkg.docs import hide'\n" + LAUNCHES,
+            "docs/page.rst": "Title\n=====\n\n>>> hide.__name__\n'hide'\n\n.. testcode::\n\n   print(1)\n\n"
+            ".. testoutput::\n\n   2\n",
+        }
+    )
+    result = report(".")
+    assert [(f["code"], f["path"], f["line"]) for f in result["findings"]] == [
+        ("EXA101", "docs/page.rst", 13),
+        ("SRC102", "src/pkg/broken/__init__.py", 2),
+        ("WRD101", "src/pkg/docs.py", 11),
+        ("EXA101", "src/pkg/docs.py", 16),
+        ("EXA101", "src/pkg/docs.py", 24),
+        ("WRD101", "src/pkg/docs.py", 33),
+        ("SRC101", "src/pkg/unparsable.py", 1),
+    ]
+    assert not any(f["fixable"] for f in result["findings"] if f["target"] == "pkg.docs.filled")
+    assert result["summary"]["examples"] == {"passed": 0, "failed": 3, "skipped": 7}
+    assert sorted(file["path"] for file in result["unreached"] if file["only_read"]) == sorted(scripts)
+    assert list(root.rglob("*.ran")) == []
+
+
+def test_dotted_targets_reach_inherited_and_compiled_objects(project, report):
+    project(
+        {
+            "pkg/__init__.py": "from .a import Child\nfrom math import hypot",
+            "pkg/a.py": '''
+                class Base:
+                    """Add teh numbers."""
+                    def run(self):
+                        """Run teh model."""
+                class Child(Base): ...
+            ''',
+            "pyproject.toml": "[tool.seqcli]\nterms = {Euclidean = 'straight'}",
+        }
+    )
+    findings = report("pkg.Child.run pkg.hypot")["findings"]
+    assert [(f["target"], f["path"], f["line"]) for f in findings] == [
+        ("pkg.a.Base.run", "pkg/a.py", 4),
+        ("pkg.hypot", None, None),
+    ]
+
+
+@pytest.mark.parametrize("flags", ["--static", "--select WRD"])
+def test_some_runs_import_nothing_and_say_that_nothing_was_verified(project, cli, flags):
+    root = project({"a.py": LAUNCHES})
+    result = cli(f"lint a.py {flags}")
+    assert "NOTHING WAS VERIFIED" in result.stderr
+    assert result.stdout.endswith("0 failed, 1 skipped.\n")
+    assert list(root.glob("*.ran")) == []
+
+
+def test_a_run_with_no_docstring_is_an_error(project, cli):
+    project({"a.py": "x = 1"})
+    assert "found no docstring" in cli("lint", 2).stderr
+
+
+def test_a_broken_file_is_mentioned_even_if_its_rule_is_not_selected(project, cli):
+    project({"a.py": PASSES, "b.py": "def"})
+    assert "b.py was not fully checked" in cli("lint --select WRD").stderr
+
+
+def test_a_rule_that_crashes_fails_the_run_and_the_others_go_on(project, found, monkeypatch):
+    project({"a.py": '"""Add teh numbers."""'})
+    monkeypatch.setitem(RULES, "WRD102", replace(RULES["WRD102"], check=lambda subject: 1 / 0))
+    assert [code for code, _, _ in found("--select WRD")] == ["SRC107", "WRD101"]
+
+
+def test_an_oversized_docstring_is_refused(project, found):
+    project({"a.py": f'def f():\n    """{">>> teh " * 125_000}"""'})
+    assert found() == [("SRC105", "a.py", 1)]
+
+
+@pytest.mark.parametrize(
+    ("body", "codes"),
+    [
+        (r'"""The angle \alpha."""', ["SRC103"]),
+        (r'"""The total \sum x."""', ["SRC103"]),
+        (r'"""Split at \\times, \t or \n."""', []),
+        ('"""Run.\n\n    \\b\n    Examples:\n    """', []),
+        ('"""Add {}.""".format(1)', ["SRC104"]),
+        ('"""Add %d.""" % 1', ["SRC104"]),
+        ('", ".join([])', []),
+    ],
+)
+def test_strings_that_do_not_say_what_was_meant(project, found, body, codes):
+    project({"a.py": f'"""Add."""\ndef f():\n    {body}'})
+    assert found("--static", len(codes)) == [(code, "a.py", 3) for code in codes]
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_the_report_is_the_same_for_any_number_of_jobs(project, cli, monkeypatch, platform):
+    project({f"m{index}.py": f'"""Add teh {index} numbers."""' for index in range(6)})
+    monkeypatch.setattr(parallel, "BATCH_BYTES", 40)
+    monkeypatch.setattr(parallel, "CAN_FORK", platform == sys.platform)
+    one, two = (cli(f"lint --static --no-cache --jobs {jobs}", 1).stdout for jobs in (1, 2))
+    assert one == two
+    assert one.count("WRD101") == 6
+
+
+def test_static_lint_imports_neither_numpy_nor_sphinx(project):
+    project({"a.py": '"""Add teh numbers."""'})
+    command = [sys.executable, "-X", "importtime", "-m", "seqcli", "lint", "--static"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 1 and "a.py:1:8: WRD101" in done.stdout
+    assert "click" in imported and not imported & {"numpy", "sphinx", "docutils"}
+
+
+def test_fail_under(project, cli):
+    project({"a.py": PASSES, "pyproject.toml": "[tool.seqcli]\nfail-under = 50"})
+    assert "under 10%" in cli("lint --static --fail-under 10", 1).stderr
+    cli("lint --static --fail-under 0")
+    cli("lint --static")

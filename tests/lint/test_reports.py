@@ -1,0 +1,82 @@
+import json
+import re
+
+import pytest
+
+from seqcli.lint.findings import Finding, Place, Verdict
+from seqcli.lint.reports.machine import render_github, render_json, render_sarif
+from seqcli.lint.reports.text import render_concise, render_text
+from seqcli.lint.results import Linted, Report
+from seqcli.runtime.tasks import ExampleResult
+
+PLACE = Place("pkg/a b,c.py", 24, 9, "    漢字: (T, N)", (8, 14))
+FINDING = Finding("SIG101", "error", "pkg.f", PLACE, "100% {wrong}", "swap.", (("call", "f(x)\ng(x)"),), "print(1)")
+NOTE = Finding("SRC106", "note", "pkg.g", Place(None), "doubtful")
+CLAIMS = (
+    Verdict(PLACE, "(T, N)", "result", "contradicted"),
+    Verdict(PLACE, "(K,)", "input k", "unchecked", "why", "how"),
+)
+REPORT = Report((FINDING, NOTE), (Linted("pkg.f", PLACE, CLAIMS, ExampleResult("skipped", "needs a GPU")),))
+COUNTS = "Claims: 0 verified, 0 rank only, 1 contradicted, 1 unchecked. Examples: 0 passed, 0 failed, 1 skipped."
+
+
+def test_text_marks_the_claim_and_ends_with_the_counts():
+    assert render_text(REPORT, False).split("\n") == [
+        "pkg/a b,c.py:24:9: SIG101 100% {wrong}",
+        "  24 |     漢字: (T, N)",
+        "     |           ^^^^^^",
+        "  call: f(x)",
+        "        g(x)",
+        "  hint: swap.",
+        "  reproduce with:",
+        "      print(1)",
+        "",
+        f"1 error in 1 docstring (1 note, listed by -v). {COUNTS}",
+    ]
+
+
+def test_verbose_lists_notes_and_all_that_was_not_checked():
+    assert render_concise(REPORT, True).split("\n")[1:-1] == [
+        "pkg.g: SRC106 (note) doubtful",
+        "pkg/a b,c.py:24:9: unchecked: input k `(K,)`: why; how",
+        "pkg/a b,c.py:24:9: skipped: the examples of pkg.f: needs a GPU",
+    ]
+
+
+def test_json():
+    quiet, verbose = json.loads(render_json(REPORT, False)), json.loads(render_json(REPORT, True))
+    assert list(quiet) == ["version", "findings", "summary"]
+    assert [(f["line"], f["column"], f["target"], f["fixable"]) for f in quiet["findings"]] == [(24, 9, "pkg.f", False)]
+    assert verbose["findings"][1]["line"] is None
+    assert [claim["remedy"] for claim in verbose["claims"]] == [None, "how"]
+
+
+def test_sarif():
+    (run,) = json.loads(render_sarif(REPORT, True))["runs"]
+    first, second = run["results"]
+    assert run["tool"]["driver"]["rules"][second["ruleIndex"]]["id"] == "SRC106"
+    assert first["message"]["text"].startswith("100% {{wrong}}")
+    assert first["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "pkg/a%20b%2Cc.py"},
+        "region": {"startLine": 24, "startColumn": 9, "endColumn": 15},
+    }
+    assert second["locations"] == [{"logicalLocations": [{"fullyQualifiedName": "pkg.g"}]}]
+
+
+def test_github():
+    assert render_github(REPORT, True).split("\n")[:2] == [
+        "::error file=pkg/a b%2Cc.py,line=24,col=9,endColumn=15,title=seqcli SIG101"
+        "::SIG101 100%25 {wrong}%0Acall: f(x)%0Ag(x)%0Ahint: swap.",
+        "::notice title=seqcli SRC106::SRC106 pkg.g: doubtful",
+    ]
+
+
+@pytest.mark.parametrize("render", [render_text, render_concise, render_json, render_sarif, render_github])
+def test_text_from_a_docstring_stays_text(render):
+    text = "::stop::\n ::stop::\r::stop::\x1b[2J\x9b\u202e\ud800 ##[error]"
+    place = Place(text.replace("\ud800", ""), 1, 1, text, (0, 5))
+    finding = Finding("SIG101", "error", text, place, text, text, ((text, text),), text)
+    docstring = Linted(text, place, (Verdict(place, text, text, "unchecked", text),), ExampleResult("skipped", text))
+    output = render(Report((finding,), (docstring,), fixed=(text,)), True)
+    assert "stop" in output
+    assert not re.search("(?m)^\\s*::stop|[\r\x1b\x9b\u202e\ud800]|##\\[", output)
