@@ -45,7 +45,7 @@ class Variant(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """What a cell computes with. `h2h` holds one transposed matrix for each gate."""
+    """What a cell computes with. `h2h` and `h2r` are the transposed weights."""
 
     h2h: Array
     h2h_bias: Array
@@ -57,7 +57,7 @@ class Parts(NamedTuple):
 
 def rnn_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator[Saved]:
     """Run the plain cell."""
-    weight, activation = parts.h2h[0], parts.activation
+    weight, activation = parts.h2h, parts.activation
     for u, h_next in zip(inputs[:, 0], outputs, strict=True):
         # h = activation(u + h @ W)
         activation(add(u, h.dot(weight, h_next), h_next), h_next)
@@ -67,12 +67,14 @@ def rnn_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator
 
 def lstm_steps(parts: Parts, inputs: Array, outputs: Array, h: Array, c: Array) -> Iterator[Saved]:
     """Run the LSTM cell, and update `c` in place."""
-    weight, _, projection, gate, activation, _ = parts
+    gate, activation, projection = parts.gate, parts.activation, parts.h2r
     gates, squashed = np.empty(inputs.shape[1:], h.dtype), np.empty_like(c)
     (i, f, g, o), i_and_f = gates, gates[:2]
+    product, weight, into_gates = _gate_product(parts.h2h, gates)
     for u, h_next in zip(inputs, outputs, strict=True):
         # i, f, g, o = u + h @ W
-        add(u, matmul(h, weight, gates), gates)
+        product(h, weight, into_gates)
+        add(u, gates, gates)
         gate(i_and_f, i_and_f)
         activation(g, g)
         gate(o, o)
@@ -86,25 +88,36 @@ def lstm_steps(parts: Parts, inputs: Array, outputs: Array, h: Array, c: Array) 
 
 def gru_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator[Saved]:
     """Run the GRU cell."""
-    weight, bias, _, gate, activation, reset_before_product = parts
+    gate, activation, b_n = parts.gate, parts.activation, parts.h2h_bias[2]
     v, n = np.empty(inputs.shape[1:], h.dtype), np.empty_like(h)
     (r, z, v_n), r_and_z = v, v[:2]
+    product, weight, into_v = _gate_product(parts.h2h, v)
     # With b_n in the place of u_n, one sum gives all three blocks.
     candidates = inputs[:, 2].copy()
-    inputs[:, 2] = bias[2]
+    inputs[:, 2] = b_n
     for u, u_n, h_next in zip(inputs, candidates, outputs, strict=True):
         # r, z = sigmoid(u + h @ W) and v_n = b_n + h @ W_n
-        add(u, matmul(h, weight, v), v)
+        product(h, weight, into_v)
+        add(u, v, v)
         gate(r_and_z, r_and_z)
         # n = tanh(u_n + r * v_n)
-        if reset_before_product:
-            add((r * h) @ weight[2], bias[2], n)
+        if parts.reset_before_product:
+            add((r * h) @ np.hsplit(parts.h2h, 3)[2], b_n, n)
         else:
             multiply(r, v_n, n)
         activation(add(u_n, n, n), n)
         # h = (1 - z) * n + z * h = n + z * (h - n)
         h = add(n, multiply(z, subtract(h, n, h_next), h_next), h_next)
         yield v, n
+
+
+def _gate_product(weight: Array, gates: Array) -> tuple[Callable[..., object], Array, Array]:
+    """Return a function, with its weight and output, that writes ``h @ weight`` to the gates."""
+    count, batch, hidden = gates.shape
+    if batch == 1:
+        # The gates of one sequence already form one row, and dot costs less to call than matmul.
+        return np.ndarray.dot, weight, gates.reshape(1, -1)
+    return matmul, weight.reshape(-1, count, hidden).swapaxes(0, 1), gates
 
 
 STEPS: dict[str, Callable[..., Iterator[Saved]]] = {"rnn": rnn_steps, "lstm": lstm_steps, "gru": gru_steps}

@@ -74,14 +74,14 @@ def _scan(
     sizes, weights = stack.parameters.sizes, stack.weights(layer, direction)
     if variant.edit_weights:
         weights = variant.edit_weights(weights)
-    i2h, h2h = (w.reshape(sizes.gates, sizes.hidden, w.shape[1]).swapaxes(1, 2) for w in weights[:2])
+    i2h = weights.i2h_weight.reshape(sizes.gates, sizes.hidden, source.shape[2]).swapaxes(1, 2)
     i2h_bias, h2h_bias = (b.reshape(sizes.gates, 1, sizes.hidden) for b in weights[2:4])
     bias = i2h_bias + h2h_bias
     if stack.operator == "gru":
         # The reset gate scales this part of the recurrent bias, so the cell has to add it.
         bias[2] = i2h_bias[2]
     parts = Parts(
-        np.ascontiguousarray(h2h),
+        np.ascontiguousarray(weights.h2h_weight.T),
         h2h_bias,
         None if weights.h2r_weight is None else np.ascontiguousarray(weights.h2r_weight.T),
         variant.gate,
