@@ -17,7 +17,7 @@ _VALUE = (
 # What follows must show that the value is whole, and not the start of a formula or a phrase.
 _WHOLE = r"(?=\.?\s*$|\s?\.(?:\s|\))|\s*[;)\]]|,(?:\s|$)|[ \t]*\n\s*(?:\n|[A-Z])|\s+\(|\s+(?:which|meaning|i\.e\.))"
 _STATED = re.compile(
-    r"\b(?i:default(?:s\s+to|(?:\s+value)?(?:\s+(?:is|will\s+be)(?:\s+set\s+to)?:?|\s*[:=]|\s+to)?"
+    r"[Dd](?<!\w.)(?i:efault(?:s\s+to|(?:\s+value)?(?:\s+(?:is|will\s+be)(?:\s+set\s+to)?:?|\s*[:=]|\s+to)?"
     rf"|(?<=by default),?(?:\s+(?:it|this)\s+is)?))\s*(?<![a-z]){_VALUE}{_WHOLE}"
 )
 _MARKED = re.compile(rf"(?<![\w`'\"=.*/-]){_VALUE}(?:\s+\((?:the\s+)?default\)|\s+by\s+default(?=\.|\s*$))")
@@ -65,10 +65,11 @@ def literal(at: Fragment) -> Literal | None:
 
 def stated_defaults(entry: Entry) -> Iterator[Literal]:
     """Yield each value that the entry gives as the default without any condition."""
-    for part in (entry.type, _present(entry.description)):
+    for part in (entry.type, _present(entry.description)) if "efault" in entry.whole.text else ():
         if "efault" not in part.text:
             continue
-        for match in (*_STATED.finditer(part.text), *_MARKED.finditer(part.text)):
+        is_marked = "default)" in part.text or "by default" in part.text
+        for match in (*_STATED.finditer(part.text), *(_MARKED.finditer(part.text) if is_marked else ())):
             found = literal(part.part(*match.span("value")))
             if found is None or (found.bare and match.re is _MARKED and not match["mark"]):
                 continue

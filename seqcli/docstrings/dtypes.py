@@ -9,8 +9,14 @@ from seqcli.docstrings.model import Doc, Entry, Fragment
 _EXACT = r"b?float(?:16|32|64)|u?int(?:8|16|32|64)|complex(?:64|128)"
 _KIND = r"bool(?:ean|_)?|int(?:eger|p)?|float(?:ing(?:[- ]point)?)?|complex|double|long"
 _TENSOR_CLASSES = {
-    **{"Bool": "bool", "Byte": "uint8", "Short": "int16", "Int": "int32", "Long": "int64"},
-    **{"Half": "float16", "Float": "float", "Double": "float64"},
+    "Bool": "bool",
+    "Byte": "uint8",
+    "Short": "int16",
+    "Int": "int32",
+    "Long": "int64",
+    "Half": "float16",
+    "Float": "float",
+    "Double": "float64",
 }
 _SYNONYMS = {
     "boolean": "bool",

@@ -12,9 +12,11 @@ Kind = Literal["view", "no copy", "in place"]
 
 _WORDS: dict[Kind, re.Pattern[str]] = {
     "view": re.compile(
-        r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)\s+(?:[\w-]+\s+){0,2}view\b"
+        r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)"
+        r"\s+(?:[\w-]+\s+){0,2}view\b"
         r"|^\s*View\s+(?:of|into|onto)\b"
-        r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?(?:memory|storage|data|buffer)\s+(?:with|as)\b"
+        r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?"
+        r"(?:memory|storage|data|buffer)\s+(?:with|as)\b"
     ),
     "no copy": re.compile(
         r"\b(?:without\s+(?:(?:making\s+)?(?:a|any)\s+)?cop(?:y|ying|ies)|no\s+cop(?:y|ies|ying)|zero-copy"

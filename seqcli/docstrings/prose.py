@@ -11,16 +11,16 @@ CODE = "\x01"
 BREAK = "\x02"
 
 _BLOCK_START = re.compile(
-    r"^(?P<margin>[ \t]*)(?:(?P<prompt>>>>)|(?P<fence>```|\$\$)|\.\. (?P<directive>[\w:-]+ ?::|[\[_|])"
-    r"|(?P<table>\+[-=]{3,}|={3,} +={3,})|[^\n]*(?P<literal>::)[ \t\r]*$)",
-    re.MULTILINE,
+    r"\n[ \t]*+(?P<opening>(?P<prompt>>>>|\+[-=]{3,}|={3,} +={3,})|(?P<fence>```|\$\$)"
+    r"|\.\. (?P<directive>[\w:-]+ ?::|[\[_|]))|::[ \t\r]*+(?=\n)"
 )
 _PROSE_DIRECTIVE = re.compile(
     r"(?:note|warning|attention|caution|danger|hint|important|tip|admonition|seealso|deprecated|version\w+) ?::"
 )
 _BLANK_LINE = re.compile(r"\n[ \t\r]*(?=\n)")
 _INLINE = re.compile(
-    r"""``[^`]{1,400}``
+    r"""(?=[`:$<%{]|(?<![\w.])(?:[^\W_]*+[^\s,]))
+    (?: ``[^`]{1,400}``
     | (?::[\w:+-]{1,30}: ?)?`[^`\x02]{1,400}`_{0,2}
     | \$[^$\x02]{1,200}\$
     | <[a-z/][^<>\n]{0,200}>
@@ -30,10 +30,11 @@ _INLINE = re.compile(
         | '[^'\s]{1,40}' | "[^"\s]{1,40}"
         | (?!e\.g\.|i\.e\.)(?:[^\W_]*+(?:_|\\|[.@=^](?=[\w'"]))[\w.\\@=^/'"]*(?<!\.)|\w++(?=[(\[]))
           (?:\([^()\n]{0,80}\)|\[[^\[\]\n]{0,80}\])?
-    )""",
+    ))""",
     re.VERBOSE,
 )
-_NOT_PROSE = ("references", "reference", "see also")
+_NOT_PROSE = ("references", "reference")
+_LISTED_NAMES = re.compile(r"^[ \t]*[\w.]+(?:, ?[\w.]+)*,?(?= ?:| *$)", re.MULTILINE)
 
 
 def prose(doc: Doc) -> str:
@@ -42,6 +43,10 @@ def prose(doc: Doc) -> str:
     for section in doc.sections:
         if section.title.text.lower() in _NOT_PROSE:
             hidden.append((section.title.start, section.body.end))
+        elif section.title.text.lower() == "see also":
+            hidden.extend(
+                names.span() for names in _LISTED_NAMES.finditer(doc.text, section.title.end, section.body.end)
+            )
         for entry in section.entries:
             hidden.extend((name.start, name.end) for name in entry.names)
             if entry.type.text and entry.type.end < entry.description.start:
@@ -74,19 +79,21 @@ def _hide(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:
-    position = 0
+    # With a line break in front, the first line starts as any other does. All offsets here are one too high.
+    text, position = f"\n{text}", 0
     while block := _BLOCK_START.search(text, position):
-        start, position = block.end("margin"), block.end()
-        if block["prompt"] or block["table"]:
+        position = block.end()
+        start = block.start("opening") if block["opening"] else position
+        if block["prompt"]:
             blank = _BLANK_LINE.search(text, position)
             position = blank.start() if blank else len(text)
         elif block["fence"]:
             close = text.find(block["fence"], position)
             position = close + len(block["fence"]) if close >= 0 else position
         elif not _PROSE_DIRECTIVE.match(block["directive"] or ""):
-            start = position if block["literal"] else start
-            position = _indented_end(text, position, len(block["margin"]))
-        yield start, position
+            line = text[text.rfind("\n", 0, position) + 1 : position]
+            position = _indented_end(text, position, len(line) - len(line.lstrip()))
+        yield start - 1, position - 1
 
 
 def _indented_end(text: str, position: int, margin: int) -> int:

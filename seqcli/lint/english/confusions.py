@@ -54,10 +54,20 @@ _PAIRS = (
     ("following", "follows", r"as", ":"),
     ("follow", "follows", r"as", r"[:.]"),
 )
-_SUSPECT = re.compile(
-    rf"\b(?:then|{'|'.join(sorted({pair[0] for pair in _PAIRS} - {'of', 'to', 'that'}))})\b|"
-    r"(?<=[dt] )of\b|(?<=[sre] )t(?:hat|o)\b"
+_SUSPECT = re.compile(rf"\b(?:then|{'|'.join(sorted({pair[0] for pair in _PAIRS}))})\b")
+# These words are too common to be a cue by themselves.
+_COMMON = frozenset({"of", "to", "that", "its", "their", "there", "form", "following", "compute", "effect"})
+_RARE = frozenset(pair[0] for pair in _PAIRS) - _COMMON
+_CUE = re.compile(
+    r" (?:then(?<![,.] then)|of(?<=(?:ld|st|ct) of)|to (?:large|small|big|short|long|many|few)"
+    r"|that(?<=(?:er|ss|re) that)"
+    r"|its (?:an?|the|not)|their (?:is|are)|there (?:own|resp\w+|corr\w+)|form(?<=[nsgde] form)(?<!the form)"
+    r"|as following|compute (?:of|between|over)|effect (?:the|how)) "
 )
+
+
+def may_confuse(spaced: str) -> bool:
+    return not _RARE.isdisjoint(spaced.split()) or _CUE.search(spaced) is not None
 
 
 def confusions(text: str) -> Iterator[tuple[tuple[int, int], str]]:

@@ -1,6 +1,7 @@
 """Choose between "a" and "an" by how a word is said."""
 
 import re
+from functools import lru_cache
 
 # Letters whose names begin with a vowel: "an F", "an N".
 _VOWEL_NAMES = "aefhilmnorsx"
@@ -17,6 +18,7 @@ _SAID_WITH_CONSONANT = re.compile(
 _SAID_WITH_VOWEL = re.compile(r"[aeiou]|hour|honest|hono|heir")
 
 
+@lru_cache(maxsize=4096)
 def article_for(word: str) -> str | None:
     """Return "a" or "an", or None where speakers differ."""
     if digits := re.match(r"\d+", word):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seqcli.docstrings.prose import CODE, prose
 from seqcli.lint.english import words
 from seqcli.lint.english.clauses import after, before, has_main_verb
+from seqcli.lint.english.cues import prose_if
 from seqcli.lint.english.sounds import article_for
 from seqcli.lint.english.words import any_of
 from seqcli.lint.findings import Problem
@@ -56,6 +57,15 @@ _EACH = re.compile(
     rf"|\b[Ee](?:ach|very)\s+(?!other|time){_CONTENT_WORD}(?<!s)\s+(?P<auxiliary>are|have|were)\b"
 )
 
+_ARTICLE_CUE = re.compile(r"[Aa](?<=[\s(].)(n?)\s+(?=(\w+))")
+_VERB_CUE = re.compile(
+    rf" (?:let|(?:{any_of(words.MODALS)}|do(?:es)?(?:n't)?|did(?:n't)?) "
+    r"(?:(?:not|also|only|always|then) ){0,2}(?:\w+s|are)) "
+)
+_DEFINITION_CUE = re.compile(r"here (?:\S+ ){1,20}?(?:for|the|an?|number|batch) ")
+_THE_CUE = re.compile(r" (?<! the )(?:same|(?:last|first|following) (?:ax|dim|row|col|el|form|eq|ex))")
+_EACH_CUE = re.compile(r" (?:(?:each|one) of|e(?:ach|very) \S+ (?:are|have|were)) ")
+
 
 @rule("WRD103", "warning")
 def wrong_article(subject: Subject) -> Iterator[Problem]:
@@ -74,7 +84,8 @@ def wrong_article(subject: Subject) -> Iterator[Problem]:
         def step(x):
             """Feed one step to an LSTM cell."""
     '''
-    text = prose(subject.doc)
+    raw = _ARTICLE_CUE.findall(f" {subject.doc.text}")
+    text = prose(subject.doc) if any(article_for(word) == ("a" if n else "an") for n, word in raw) else ""
     for match in _ARTICLE.finditer(text):
         article, word = match.groups()
         right = article_for(word)
@@ -116,8 +127,8 @@ def inflected_verb(subject: Subject) -> Iterator[Problem]:
         def scale(x, w):
             """Scale the rows. Let `w` represent their weights."""
     '''
-    text = prose(subject.doc)
-    for match in (*(_LET.finditer(text) if "et" in text else ()), *_MODAL.finditer(text)):
+    text = prose_if(subject.doc, _VERB_CUE)
+    for match in (*_LET.finditer(text), *_MODAL.finditer(text)):
         verb, later = " ".join(match["verb"].split()), after(text, match.end())
         bare = "be" if verb in ("to be", "being") else words.BARE_FORMS.get(verb, verb[:-1])
         may_be_noun = bare not in words.PURE_VERBS | {"be", "have", "do"}
@@ -155,7 +166,7 @@ def definition_without_verb(subject: Subject) -> Iterator[Problem]:
         def score(x):
             """Give M scores, where M is the batch size."""
     '''
-    text = prose(subject.doc)
+    text = prose_if(subject.doc, _DEFINITION_CUE)
     for match in _DEFINITION.finditer(text):
         if match["further"] and not _continues_definitions(before(text, match.start()), match["word"]):
             continue
@@ -197,7 +208,7 @@ def missing_article(subject: Subject) -> Iterator[Problem]:
         def add(x, y):
             """Add two arrays with the same length."""
     '''
-    text = prose(subject.doc)
+    text = prose_if(subject.doc, _THE_CUE)
     for match in _NEEDS_THE.finditer(text):
         earlier = before(text, match.start())
         if not earlier or earlier[-1] not in (_TAKES_OBJECT if match["same"] else ("along", "over", "in", "of", "by")):
@@ -225,8 +236,8 @@ def plural_after_each(subject: Subject) -> Iterator[Problem]:
         def unit(x):
             """Normalise. Each of the rows is scaled on its own."""
     '''
-    text = prose(subject.doc)
-    for match in _EACH.finditer(text) if re.search(r"ach|very|ne\s+of", text) else ():
+    text = prose_if(subject.doc, _EACH_CUE)
+    for match in _EACH.finditer(text):
         earlier = before(text, match.start())
         # Elsewhere the phrase is an object, and the verb belongs to another subject: "the sums of each of them are".
         opens_clause = not earlier or earlier[-1] in words.CONJUNCTIONS - {"and", "or", "than"} | {

@@ -10,6 +10,7 @@ from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _LAYOUT = re.compile(r"\b(?=[A-Z]{0,4}[NB])(?:[NBTCHWDLSF]{3,5}\b|(?<=['\"])[NBTC]{2}(?=['\"]))")
+_CUE = re.compile(r"[NBTCHWDLSF]{2}[NBTCHWDLSF'\"]")
 _SHAPE = re.compile(r"[(\[]((?:[^()\[\],]{1,40},){1,4}[^()\[\],]{1,40})[)\]]")
 _LETTERS = str.maketrans("BLSF", "NTTC")
 _AXES = {
@@ -44,7 +45,7 @@ def layout_disagrees_with_shape(subject: Subject) -> Iterator[Problem]:
         class Encoder:
             """Encode a batch of shape (time, batch, features) when the layout is "TNC"."""
     '''
-    for sentence in sentences(subject.doc) if _LAYOUT.search(subject.doc.text) else ():
+    for sentence in sentences(subject.doc) if _CUE.search(subject.doc.text) else ():
         for layout, shape in _pairs(sentence):
             letters = layout.text.translate(_LETTERS)
             names = [name.strip() for name in shape.text.split(",")]

@@ -15,7 +15,7 @@ from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _SETTING = re.compile(
-    r"\b(?:(?P<condition>[Ii]f|[Ww]hen|[Uu]nless)|[Ww]ith|[Ss]et|[Ss]etting|[Pp]ass|[Pp]assing|[Uu]se)\s+"
+    r"(?=[IiWwUuSsPp])\b(?:(?P<condition>[Ii]f|[Ww]hen|[Uu]nless)|[Ww]ith|[Ss]et|[Ss]etting|[Pp]ass|[Pp]assing|[Uu]se)\s+"
     r"(?::attr:)?(?P<mark>`{0,2})(?P<name>[a-z][a-z0-9_]{2,40})"
     rf"(?:`{{0,2}}\s*==?\s*|`{{0,2}}\s+(?P<verb>is)\s+(?:set\s+to\s+)?)`{{0,2}}(?P<value>True\b|False\b|{STRING})"
 )
@@ -94,7 +94,13 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
             """
     '''
     signature, doc = subject.signature, subject.doc
-    if signature is None or subject.kind == "property" or not _SETTING.search(doc.text):
+    if (
+        signature is None
+        or subject.kind == "property"
+        or not any(sign in doc.text for sign in ("True", "False", "'", '"'))
+    ):
+        return
+    if all(match["name"] in signature.names for match in _SETTING.finditer(doc.text)):
         return
     docs = (doc, subject.class_doc) if subject.class_doc else (doc,)
     listed = {name.text for each in docs for part in each.sections for entry in part.entries for name in entry.names}

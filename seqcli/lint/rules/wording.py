@@ -7,7 +7,8 @@ from seqcli.docstrings.model import Fragment
 from seqcli.docstrings.prose import prose
 from seqcli.lint.code import identifiers
 from seqcli.lint.english.clauses import before
-from seqcli.lint.english.confusions import confusions
+from seqcli.lint.english.confusions import confusions, may_confuse
+from seqcli.lint.english.cues import repeated_words, spaced
 from seqcli.lint.english.words import FUNCTION_WORDS
 from seqcli.lint.findings import Fix, Problem
 from seqcli.lint.registry import rule
@@ -76,7 +77,7 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
         def pad(x):
             """Add zeros to the right edge."""
     '''
-    text = prose(subject.doc)
+    text = prose(subject.doc) if any(repeated_words(subject.doc.text)) else ""
     for match in _DOUBLED.finditer(text):
         word, second = match[0].split()
         if not second.islower() or _MAY_REPEAT.fullmatch(second) or second in subject.words:
@@ -112,7 +113,7 @@ def confused_word(subject: Subject) -> Iterator[Problem]:
         def frames(signal, window):
             """Cut the signal up. The window must be shorter than the signal."""
     '''
-    text = prose(subject.doc)
+    text = prose(subject.doc) if may_confuse(spaced(subject.doc.text)) else ""
     for (start, end), right in confusions(text):
         yield reword(subject, (start, end), right, f'"{text[start:end]}" is confused with "{right}"')
 

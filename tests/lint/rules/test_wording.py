@@ -110,7 +110,7 @@ CLEAN = [
     "Note that that row is kept in in-place mode.",
     "These layers produce the sum, and the gates affect the state.",
     "Unlike NumPy, it selects.",
-    "Do it.\n\n    Parameters\n    ----------\n    x : array\n        Array of steps.\n    mask : mask\n        mask of steps.",
+    "Do it.\n\n    Parameters\n    ----------\n    x : array\n        array of steps.",
 ]
 SETTINGS = 'words = ["hte"]\nterms = { "viewed as" = "treated as", gathers = "selects", numpy = "NumPy" }'
 CASES = [(code, sentence) for code, sentences in FAULTS.items() for sentence in sentences]
