@@ -74,7 +74,7 @@ def resolve(task: Resolve) -> Resolved:
         place = _place(found.__name__ if rest and found.__name__ in sys.modules else module_name)
         return Resolved("module", place, named_module=place, folders=tuple(getattr(found, "__path__", ())))
     named = _place(module_name)
-    home, defined_as = _definition(found) or (Module(module_name, named.root), qualname)
+    home, defined_as = definition(found) or (Module(module_name, named.root), qualname)
     return Resolved(_kind(module, qualname, found), home, defined_as, named, qualname)
 
 
@@ -86,9 +86,11 @@ def _place(name: str) -> Module:
     return Module(name, str(Path(file).parents[min(depth, len(Path(file).parents) - 1)]), file)
 
 
-def _definition(found: Any) -> tuple[Module, str] | None:
+def definition(found: Any) -> tuple[Module, str] | None:
     """Return the module and name under which an object's source stands."""
-    found = getattr(found, "fget", None) or getattr(found, "__func__", found)
+    if isinstance(found, property | functools.cached_property):
+        found = found.fget if isinstance(found, property) else found.func
+    found = getattr(found, "__func__", found)
     if isinstance(found, type):
         # Libraries rewrite `__module__`, but not the globals of the methods.
         functions = [inspect.unwrap(part) for part in vars(found).values() if inspect.isfunction(part)]
@@ -205,5 +207,5 @@ def _has_no_literal(found: Any, module_name: str) -> bool:
         function = inspect.unwrap(getattr(found, "__func__", found))
         if inspect.isfunction(function) and isinstance((*function.__code__.co_consts, None)[0], str):
             return False
-    place = _definition(found)
+    place = definition(found)
     return place is None or (place[0].name == module_name and not _definitions(place[0].file)[place[1]])
