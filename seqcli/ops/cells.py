@@ -13,10 +13,7 @@ import numpy as np
 from numpy import add, divide, exp, matmul, multiply, negative, subtract
 
 from seqcli.ops.checks import Array
-from seqcli.ops.weight_names import GATES
 from seqcli.ops.weights import Weights
-
-__all__ = ["GATES", "Variant", "relu"]
 
 Squash: TypeAlias = Callable[[Array, Array], object]
 Saved: TypeAlias = tuple[Array, ...]

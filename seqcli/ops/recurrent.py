@@ -72,8 +72,8 @@ def rnn(
 
     Notes
     -----
-    NTC takes a few percent longer than TNC: it is read and written a few steps at a time, with no
-    transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
+    NTC is at most a few percent slower than TNC: it is read and written some steps at a time, with
+    no transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
     dtype of `data`; float16 is computed in float32. There is no dropout.
 
     Examples
@@ -180,8 +180,8 @@ def lstm(
 
     Notes
     -----
-    NTC takes a few percent longer than TNC: it is read and written a few steps at a time, with no
-    transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
+    NTC is at most a few percent slower than TNC: it is read and written some steps at a time, with
+    no transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
     dtype of `data`; float16 is computed in float32. There is no dropout.
 
     Examples
@@ -283,8 +283,8 @@ def gru(
 
     Notes
     -----
-    NTC takes a few percent longer than TNC: it is read and written a few steps at a time, with no
-    transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
+    NTC is at most a few percent slower than TNC: it is read and written some steps at a time, with
+    no transposed copy of the input or output. A batch of one keeps its batch axis. Results have the
     dtype of `data`; float16 is computed in float32. There is no dropout.
 
     Examples

@@ -60,12 +60,13 @@ def sequence_mask(
     >>> sequence_mask(np.ones((2, 5, 3)), np.array([4, 2]), axis=1).shape
     (2, 5, 3)
     """
-    data = as_array(data, "data")
+    in_place, data = out is data, as_array(data, "data")
     lengths = sequence_lengths("sequence_mask", data.shape, sequence_length, axis)
     fill = fill_value(value, data.dtype)
-    if out is data and data.flags.c_contiguous and not accumulate:
+    if in_place and out is not None and data.flags.c_contiguous and not accumulate:
         check_out(out, accumulate, data.shape, data.dtype)
-        return mask_rows(data, lengths, axis, fill, in_place=True)
+        mask_rows(data, lengths, axis, fill, in_place=True)
+        return out
     return deliver(mask_rows(data, lengths, axis, fill, in_place=False), out, accumulate)
 
 
