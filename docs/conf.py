@@ -14,11 +14,13 @@ extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.doctest",
     "sphinx.ext.napoleon",
+    "seqcli.sphinxext",
     "reference_pages",
 ]
 exclude_patterns = ["_build"]
 default_role = "literal"
 
+seqcli_shape_tables = True
 autodoc_typehints = "none"
 napoleon_google_docstring = False
 # Keep each shape beside its name, as text: a type field would be split at its commas.
