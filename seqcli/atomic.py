@@ -24,7 +24,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             old = os.stat(path)
         except FileNotFoundError:
             old = None
-        if old is None or stat.S_ISREG(old.st_mode):
+        # A name that ends in a slash means a folder, which `open` refuses but `realpath` would overlook.
+        if os.path.basename(path) and (old is None or stat.S_ISREG(old.st_mode)):
             with _replacing(os.path.realpath(path), old) as file:
                 yield file
         else:

@@ -63,6 +63,8 @@ def test_missing_folder_and_folder_are_refused(tmp_path):
     assert "create the folder" in caught.value.hint
     with pytest.raises(SeqcliError, match="Is a directory"):
         write(tmp_path)
+    with pytest.raises(SeqcliError, match="cannot write"):
+        write(f"{tmp_path}/new/")
 
 
 def test_a_pipe_is_written_and_not_replaced(tmp_path):

@@ -45,9 +45,8 @@ def reported() -> Iterator[None]:
 def _explain_usage(error: click.UsageError) -> tuple[str, str | None]:
     see_help = f"see `{error.ctx.command_path} --help`." if error.ctx else None
     if isinstance(error, click.NoSuchOption):
-        return f"no such option: {error.option_name}", did_you_mean(
-            error.option_name, error.possibilities or ()
-        ) or see_help
+        suggestion = did_you_mean(error.option_name, error.possibilities or ())
+        return f"no such option: {error.option_name}", suggestion or see_help
     return " ".join(error.format_message().split()), see_help
 
 
@@ -65,7 +64,7 @@ def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
 def _abandon_stdout() -> None:
     """Drop what stdout cannot take, or Python would try again at exit and print its own error."""
     try:
-        sys.stdout.flush()
+        click.echo(nl=False)  # Only flushes.
     except OSError:
         with suppress(OSError), open(os.devnull, "wb") as null:
             os.dup2(null.fileno(), sys.stdout.fileno())

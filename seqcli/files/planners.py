@@ -23,7 +23,7 @@ from seqcli.ops.indexing import multiplex_index
 from seqcli.ops.sequence import sequence_lengths
 
 # Counted in elements rather than bytes, because each element may bring an 8-byte length or index with it.
-BLOCK = 1 << 20
+BLOCK = 1 << 18
 # Blocks that are read or written in many runs are larger, so that the runs are longer.
 TILE_BYTES = 32 << 20
 # Reading this much costs about as much as one more system call.

@@ -73,6 +73,11 @@ def test_a_closed_pipe_ends_quietly(start, line):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def test_closed_standard_output(start):
+    done = start(f"{REVERSE} -o -", preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, b"Error: cannot write to standard output: it is closed.\n")
+
+
 def test_full_standard_output(start):
     with open("y.npy", "wb") as file:
         done = start(f"{REVERSE} -o -", FULL_DISK, stdout=file)

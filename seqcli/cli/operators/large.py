@@ -10,7 +10,7 @@ import click
 from seqcli.cli.operators.call import Call, Source
 from seqcli.cli.operators.output import STDOUT, save
 
-MOST_LOADED_BYTES = 32 << 20
+MOST_LOADED_BYTES = 16 << 20
 BAR_STEPS = 1000
 
 
@@ -21,8 +21,8 @@ def stream_if_large(name: str, call: Call, target: str, archive: bool) -> bool:
         return False
     if sum(array.nbytes for array in stored) <= MOST_LOADED_BYTES:
         return False
-    from seqcli.files.streamed import Job
     from seqcli.files.planners import PLANNERS
+    from seqcli.files.streamed import Job
 
     if name not in PLANNERS:
         return False

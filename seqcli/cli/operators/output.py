@@ -61,6 +61,8 @@ def _open(target: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _stdout() -> Iterator[IO[bytes]]:
+    if sys.stdout is None:
+        raise SeqcliError("cannot write to standard output: it is closed.")
     try:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
