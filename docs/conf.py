@@ -16,6 +16,7 @@ extensions = [
     "sphinx.ext.napoleon",
     "seqcli.sphinxext",
     "reference_pages",
+    "rule_pages",
 ]
 exclude_patterns = ["_build"]
 default_role = "literal"

@@ -55,7 +55,7 @@ def autofunction(name):
     return f".. autofunction:: seqcli.ops.{name}\n"
 
 
-def write_pages(app):
+def write_pages(app, pages=pages):
     for name, parts in pages():
         path, text = Path(app.srcdir, "generated", f"{name}.rst"), "\n".join(parts)
         # An untouched file is not built again.

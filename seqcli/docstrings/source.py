@@ -9,11 +9,12 @@ from bisect import bisect_right
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from seqcli.errors import SeqcliError
 
 # Python ends a line only at these, unlike `str.splitlines`.
-LINE_END = re.compile(r"\r\n?|\n")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class UnreadableSource(SeqcliError):
@@ -36,7 +37,9 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in LINE_END.finditer(self.text))]
+        # Both replacements keep the offsets.
+        lines = self.text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        return list(accumulate([len(line) + 1 for line in lines[:-1]], initial=0))
 
     def line(self, number: int) -> str:
         """Return a line without its ending, counting from 1."""
@@ -64,7 +67,7 @@ def parse_source(data: bytes) -> Source:
         raise UnreadableSource("the file holds a NUL byte", text.count("\n", 0, text.index("\0")) + 1)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(LINE_END.sub("\n", text) if "\r" in text else text)
+            tree = ast.parse(_LINE_END.sub("\n", text) if "\r" in text else text)
     except SyntaxError as error:
         raise UnreadableSource(f"the file does not parse: {error.msg}", error.lineno or 1, error.offset or 1) from None
     except (RecursionError, MemoryError, ValueError) as error:
