@@ -50,6 +50,6 @@ def _undecided(found: Inference) -> str:
         )
     return (
         f"Error: cannot decide the shape of {len(shapes):,} argument{'s' * (len(shapes) > 1)}: {listed}.\n"
-        f"Hint: give them as input, starting with `{next(iter(shapes))}=SIZE,SIZE,...`, "
+        f"Hint: give shapes as input, starting with `{next(iter(shapes))}=SIZE,SIZE,...`, "
         "or pass --partial to print what is known."
     )

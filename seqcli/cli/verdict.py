@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import os
 import shutil
 import sys
 import textwrap
@@ -54,7 +53,7 @@ def show(comparison: Comparison, output_format: str, plot: str | None) -> None:
     if output_format == "json":
         click.echo(json.dumps(as_json(comparison), allow_nan=False))
     else:
-        click.echo("\n".join(_lines(comparison)), color=False if os.environ.get("NO_COLOR") else None)
+        click.echo("\n".join(_lines(comparison)))
 
 
 def _lines(comparison: Comparison) -> Iterator[str]:
@@ -79,7 +78,7 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 
 
 def _cause_lines(cause: Cause, indent: str = "") -> Iterator[str]:
-    label = f"Cause: {cause.name}" if cause.name else "No single cause"
+    label = f"Cause: {cause.name}" if cause.name else "No cause named"
     for text in (f"{label}: {cause.finding}.", f"Remedy: {cause.remedy}."):
         if sys.stdout.isatty():
             width = min(shutil.get_terminal_size().columns, 100)

@@ -1,6 +1,7 @@
 """The causes that two arrays alone can show. Each check yields a cause only if it turns expected into actual."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from seqcli.compare.diagnosis import Cause, single_out
 from seqcli.compare.pairs import Pair
 from seqcli.compare.precision import rounded
-from seqcli.compare.tolerance import widened
+from seqcli.compare.tolerance import magnitude, widened
 from seqcli.ops.checks import Array, Shape
 
 # Every order of six equal axes.
@@ -27,7 +28,19 @@ def find_cause(pair: Pair) -> Cause | None:
     for checks in (exact, (_time_shifted,), (rounded,)):
         if cause := single_out(chain.from_iterable(check(pair) for check in checks)):
             return cause
-    return None
+    return _in_the_other_layout(pair)
+
+
+def _in_the_other_layout(pair: Pair) -> Cause | None:
+    if pair.lengths is not None or {pair.time_axis, pair.batch_axis} != {0, 1}:
+        return None
+    other = replace(pair, time_axis=pair.batch_axis, batch_axis=pair.time_axis)
+    cause = next(chain(_time_reversed(other), _time_shifted(other)), None)
+    return cause and Cause(
+        None,
+        f"axis {other.time_axis} counts sequences in this layout, but as steps they would be {cause.name}",
+        f"if the steps are on axis {other.time_axis}, pass --layout {'NTC' if other.time_axis else 'TNC'}",
+    )
 
 
 def _axes_permuted(pair: Pair) -> Iterator[Cause]:
@@ -68,7 +81,7 @@ def _reshaped(pair: Pair) -> Iterator[Cause]:
 
 def _padding(pair: Pair) -> Iterator[Cause]:
     real = pair.real()
-    if real.any() and pair.tolerance.agree(pair.expected[real], pair.actual[real]):
+    if pair.lengths is not None and real.any() and pair.explained_by(np.where(real, pair.expected, pair.actual)):
         yield Cause(
             "padding",
             "the arrays differ only past the sequence lengths",
@@ -125,16 +138,20 @@ def _halves_swapped(pair: Pair) -> Iterator[Cause]:
 
 
 def _scaled(pair: Pair) -> Iterator[Cause]:
-    expected, actual = widened(pair.expected), widened(pair.actual)
-    clear = np.isfinite(expected) & np.isfinite(actual) & (np.abs(expected) > 10 * pair.tolerance.bound(expected))
-    if clear.sum() < 3 or not _informative(pair, clear):
+    clear = np.isfinite(pair.actual) & (magnitude(pair.expected) > 10 * pair.tolerance.bound(pair.expected))
+    count = int(clear.sum())
+    if count < 3:
         return
+    expected, actual = (widened(array[clear][:: count // 10_000 | 1]) for array in (pair.expected, pair.actual))
     # Weighted towards large values, whose ratios rounding disturbs least.
-    weights = np.abs(expected[clear]) / np.abs(expected[clear]).max()
-    factor = np.average(actual[clear] / expected[clear], weights=weights).item()
+    factor = np.average(actual / expected, weights=np.abs(expected) / np.abs(expected).max()).item()
     # Integers are compared exactly, so the rounding error of the estimate has to go.
     factor = float(f"{factor:.12g}") if isinstance(factor, float) else factor
-    if factor and pair.explained_by(expected * factor) and pair.tolerance.agree(expected, actual / factor):
+    if (
+        pair.explained_by(widened(pair.expected) * factor)
+        and pair.tolerance.agree(pair.expected, widened(pair.actual) / factor)
+        and _informative(pair, clear)
+    ):
         inverse = f" (1 / {1 / factor:.5g})" if abs(factor) < 1 else ""
         yield Cause(
             "scaled",

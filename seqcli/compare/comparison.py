@@ -10,9 +10,9 @@ import numpy as np
 from seqcli.compare.causes import find_cause
 from seqcli.compare.diagnosis import Cause
 from seqcli.compare.differences import Difference, measure
-from seqcli.compare.pairs import Pair, Pairing, pair_members, with_lengths
+from seqcli.compare.pairs import Pair, Pairing, listed, pair_members, with_lengths
 from seqcli.compare.rerun import find_mistake
-from seqcli.errors import SeqcliWarning
+from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.ops.checks import Array
 
 
@@ -74,6 +74,12 @@ def check_call(
     if op.__name__ in ("sequence_mask", "sequence_reverse"):
         layout = "NTC" if arguments.get("axis") else "TNC"
     pairing = pair_members(ours, theirs, layout, rtol, atol)
+    if "output" in pairing.only_expected and pairing.only_actual:
+        # Their output is probably there under another name, and a match without it would mislead.
+        raise SeqcliError(
+            f"the file to check has no member `output`, but has {listed(pairing.only_actual)}.",
+            f"name its members {listed(list(ours))}, or choose one with FILE:KEY.",
+        )
     with warnings.catch_warnings():
         # The call itself has already warned about these arguments.
         warnings.simplefilter("ignore", SeqcliWarning)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqcli.compare.pairs import Pair
-from seqcli.compare.tolerance import errors, widened
+from seqcli.compare.tolerance import LARGEST, errors, magnitude
 from seqcli.ops.checks import Array
 
 
@@ -38,15 +38,19 @@ def measure(pair: Pair) -> Difference:
     """Measure a pair whose shapes are equal."""
     error = errors(pair.expected, pair.actual)
     wrong, unmatched = ~(error <= pair.tolerance.bound(pair.expected)), np.isnan(error)
-    size = np.abs(widened(pair.expected))
-    comparable = np.isfinite(pair.expected) & np.isfinite(pair.actual)
     grid = _grid(pair, np.where(wrong, error, 0))
+    # From here on, -1 marks a position that has no error of that kind.
+    error[~(np.isfinite(pair.expected) & np.isfinite(pair.actual))] = -1
+    absolute = _extreme(error)
+    size = magnitude(pair.expected)
+    error /= size
+    error[size == 0] = -1
     return Difference(
         mismatches=int(wrong.sum()),
         non_finite=int(unmatched.sum()),
         first_non_finite=_index_of_largest(unmatched) if unmatched.any() else None,
-        absolute=_extreme(error, comparable),
-        relative=_extreme(np.minimum(error / size, np.finfo(np.float64).max), comparable & (size > 0)),
+        absolute=absolute,
+        relative=_extreme(error),
         first_step=int((grid != 0).any(axis=0).argmax()) if pair.time_axis is not None and wrong.any() else None,
         grid=grid,
     )
@@ -56,11 +60,9 @@ def _index_of_largest(values: Array) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(values.argmax(), values.shape)))
 
 
-def _extreme(error: Array, defined: Array) -> Extreme | None:
-    if not defined.any():
-        return None
-    index = _index_of_largest(np.where(defined, error, -1))
-    return Extreme(float(error[index]), index)
+def _extreme(error: Array) -> Extreme | None:
+    largest = error.max(initial=-1)
+    return None if largest < 0 else Extreme(float(min(largest, LARGEST)), _index_of_largest(error))
 
 
 def _grid(pair: Pair, error: Array) -> Array:

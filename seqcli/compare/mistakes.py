@@ -155,9 +155,8 @@ def _transpositions(stack: Stack) -> Iterator[Mistake]:
     sizes = stack.parameters.sizes
     forms: dict[str, Callable[[Array], Array]] = {}
     if sizes.state == sizes.hidden:
-        forms["transposed" + " within each gate" * (sizes.gates > 1)] = lambda w: w.reshape(
-            sizes.gates, sizes.hidden, -1
-        ).swapaxes(1, 2)
+        blocks = (sizes.gates, sizes.hidden, sizes.hidden)
+        forms["transposed" + " within each gate" * (sizes.gates > 1)] = lambda w: w.reshape(blocks).swapaxes(1, 2)
     if sizes.gates > 1:
         forms["reshaped where they should be transposed"] = lambda w: w.reshape(w.shape[::-1]).T
         forms["transposed in memory, but read with the old shape"] = lambda w: w.T

@@ -17,6 +17,7 @@ MAX_PANELS = 6
 # No more cells than pixels, or a lone error could vanish in the resampling.
 _MOST_ROWS, _MOST_COLUMNS = 100, 300
 _AGREES, _NON_FINITE = "#e8edf2", "#1f5fd0"
+_SMALL_TO_LARGE = ("#ffdf6b", "#fd8d3c", "#d7191c")
 
 
 def write_plot(comparison: Comparison, file: BinaryIO) -> None:
@@ -44,8 +45,7 @@ def write_plot(comparison: Comparison, file: BinaryIO) -> None:
 
 
 def _draw(axes: "Axes", member: Member) -> None:
-    from matplotlib import colormaps
-    from matplotlib.colors import ListedColormap, LogNorm
+    from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm
     from matplotlib.ticker import MaxNLocator
 
     pair = member.pair
@@ -65,7 +65,9 @@ def _draw(axes: "Axes", member: Member) -> None:
         # The scale's own arithmetic overflows near the largest float.
         sizes = np.ma.masked_where(~(grid > 0), np.clip(grid, 1e-100, 1e100))
         scale = LogNorm(min(sizes.min(), sizes.max() / 100), sizes.max())
-        mesh = axes.pcolormesh(*edges, sizes, cmap=colormaps["YlOrRd"], norm=scale)
+        mesh = axes.pcolormesh(
+            *edges, sizes, cmap=LinearSegmentedColormap.from_list("error", _SMALL_TO_LARGE), norm=scale
+        )
         axes.figure.colorbar(mesh, ax=axes, label="largest absolute error")
     if pair.lengths is not None:
         axes.vlines(pair.lengths - 0.5, np.arange(rows) - 0.5, np.arange(rows) + 0.5, color="black")

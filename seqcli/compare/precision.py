@@ -7,7 +7,7 @@ import numpy as np
 
 from seqcli.compare.diagnosis import Cause
 from seqcli.compare.pairs import Pair
-from seqcli.compare.tolerance import errors, widened
+from seqcli.compare.tolerance import errors, magnitude, widened
 from seqcli.ops.checks import Array
 
 # With fewer distinct values, all could lie on a format's grid by chance.
@@ -57,7 +57,7 @@ def _on_grid(values: Array, form: Format) -> bool:
 def _within_rounding(fine: Array, coarse: Array, form: Format) -> bool:
     """Tell whether the errors are those of a few roundings in a row, both at their worst and on average."""
     finite = np.isfinite(fine)
-    error, size = errors(fine, coarse), np.abs(widened(fine[finite]))
+    error, size = errors(fine, coarse), magnitude(fine[finite])
     if np.isnan(error).any() or len(np.unique(coarse)) < _FEWEST_VALUES:
         return False
     # Whole numbers and halves lie on every grid. A format that was really used shows in the last bit.
@@ -65,4 +65,5 @@ def _within_rounding(fine: Array, coarse: Array, form: Format) -> bool:
     unit, typical = 2.0 ** (1 - form.bits), np.median(size[size > 0])
     relative = error[finite][size > 0] / (size[size > 0] + typical)
     stray = error[finite][size == 0].max(initial=0) / typical
-    return bool(uses_last_bit and max(relative.max(initial=0), stray) <= 8 * unit and relative.mean() <= unit / 2)
+    # PyTorch's recurrent layers in half precision err by up to 5 units at worst, and about half a unit on average.
+    return bool(uses_last_bit and max(relative.max(initial=0), stray) <= 8 * unit and relative.mean() <= 0.75 * unit)

@@ -9,7 +9,7 @@ from seqcli.compare.comparison import Comparison, Member
 from seqcli.compare.diagnosis import Cause
 from seqcli.compare.differences import Difference, Extreme
 from seqcli.compare.pairs import Pair, listed
-from seqcli.compare.tolerance import widened
+from seqcli.compare.tolerance import magnitude
 
 
 def headline(member: Member) -> str:
@@ -20,7 +20,7 @@ def headline(member: Member) -> str:
     tolerance = f"rtol {pair.tolerance.rtol:g}, atol {pair.tolerance.atol:g}" if any(pair.tolerance) else "exact"
     if difference.mismatches:
         return f"{difference.mismatches:,} of {pair.expected.size:,} values differ ({tolerance})"
-    largest = f"; largest error {difference.absolute.error:.3g}" if difference.absolute else ""
+    largest = f"; max abs error {difference.absolute.error:.3g}" if difference.absolute else ""
     return f"{pair.expected.size:,} of {pair.expected.size:,} values agree ({tolerance}{largest})"
 
 
@@ -34,22 +34,25 @@ def details(member: Member) -> Iterator[tuple[str, str]]:
     if member.match:
         yield from _weak_evidence(pair)
         return
-    for kind, extreme in (("absolute", difference.absolute), ("relative", difference.relative)):
+    for kind, extreme in (("abs", difference.absolute), ("rel", difference.relative)):
         if extreme and extreme.error:
-            yield f"largest {kind} error", f"{extreme.error:.3g} at {_values_at(pair, extreme.index)}"
+            yield f"max {kind} error", f"{extreme.error:.3g} at {_values_at(pair, extreme.index)}"
     if difference.first_non_finite is not None:
         first = _values_at(pair, difference.first_non_finite)
-        yield "unmatched NaN or inf", f"{difference.non_finite:,}, the first at {first}"
+        yield "NaN or inf", f"{difference.non_finite:,} unmatched, first at {first}"
     if difference.first_step is not None:
         sequence = (difference.grid[:, difference.first_step] != 0).argmax()
         where = "" if pair.batch_axis is None else f", in sequence {sequence}"
-        yield "first step that differs", f"{difference.first_step} (axis {pair.time_axis}){where}"
+        yield "diverges at", f"step {difference.first_step} (axis {pair.time_axis}){where}"
     if member.cause is None and _looks_like_padding(pair, difference):
         yield "note", "only trailing zeros of expected differ; if they are padding, pass --sequence-length"
 
 
 def _values_at(pair: Pair, index: tuple[int, ...]) -> str:
-    return f"{list(index)}: expected {pair.expected[index]!s}, actual {pair.actual[index]!s}"
+    values = pair.expected[index], pair.actual[index]
+    short = [f"{value:.5g}" if value.dtype.kind == "f" else str(value) for value in values]
+    expected, actual = short if short[0] != short[1] else map(str, values)
+    return f"{list(index)}: expected {expected}, actual {actual}"
 
 
 def _weak_evidence(pair: Pair) -> Iterator[tuple[str, str]]:
@@ -57,7 +60,7 @@ def _weak_evidence(pair: Pair) -> Iterator[tuple[str, str]]:
     nans = int(np.isnan(pair.expected).sum())
     if nans:
         yield "note", f"{nans:,} of them are NaN on both sides"
-    elif 0 < np.abs(widened(pair.expected)).max(initial=0) <= pair.tolerance.atol:
+    elif 0 < magnitude(pair.expected).max(initial=0) <= pair.tolerance.atol:
         yield "note", "every expected value is within atol of 0, so zeros would match too; pass a smaller --atol"
 
 

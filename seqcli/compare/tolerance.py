@@ -11,6 +11,8 @@ from seqcli.ops.checks import Array
 # By the bits of a float. Two correct recurrent layers that sum in different orders stay within these.
 _DEFAULTS = {16: (1e-2, 1e-2), 32: (1e-4, 1e-5), 64: (1e-7, 1e-9)}
 _SAMPLE = 500
+# Stands for an error that overflows, which JSON could not hold.
+LARGEST = np.finfo(np.float64).max
 
 
 class Tolerance(NamedTuple):
@@ -21,7 +23,9 @@ class Tolerance(NamedTuple):
 
     def bound(self, expected: Array) -> Array:
         """Return the error allowed at each position."""
-        bound: Array = self.atol + self.rtol * np.abs(np.nan_to_num(widened(expected), posinf=0, neginf=0))
+        bound = magnitude(expected)
+        bound *= self.rtol
+        bound += self.atol
         return bound
 
     def exceeded(self, expected: Array, actual: Array) -> Array:
@@ -53,15 +57,28 @@ def widened(array: Array) -> Array:
     return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
 
 
+def magnitude(array: Array) -> Array:
+    """Return the absolute values as a new float64 array, with 0 for those that are not finite."""
+    size = np.array(np.abs(array if array.dtype.kind == "f" else widened(array)), np.float64)
+    size[~np.isfinite(size)] = 0
+    return size
+
+
 def errors(expected: Array, actual: Array) -> Array:
     """Return the absolute errors, with NaN where a NaN or an infinity has no counterpart."""
     if expected.dtype.kind in "iu" and actual.dtype.kind in "iu":
         # float64 cannot tell large 64-bit integers apart, but it holds each half of one exactly.
         (high, low), (other_high, other_low) = _halves(expected), _halves(actual)
         return np.asarray(np.abs((high - other_high) * 2.0**32 + (low - other_low)))
-    error = np.minimum(np.abs(widened(expected) - widened(actual)), np.finfo(np.float64).max)
-    alike = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
-    return np.where(np.isfinite(expected) & np.isfinite(actual), error, np.where(alike, 0.0, np.nan))
+    wide = np.complex128 if "c" in (expected.dtype.kind, actual.dtype.kind) else np.float64
+    error = np.asarray(np.abs(np.subtract(expected, actual, dtype=wide)))
+    odd = ~np.isfinite(error)
+    if odd.any():
+        left, right = expected[odd], actual[odd]
+        alike = (left == right) | (np.isnan(left) & np.isnan(right))
+        overflowed = np.isfinite(left) & np.isfinite(right)
+        error[odd] = np.select([alike, overflowed], [0.0, LARGEST], np.nan)
+    return error
 
 
 def _halves(integers: Array) -> tuple[Array, Array]:

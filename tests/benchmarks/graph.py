@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import subprocess
+import sys
 import time
 
 from seqcli.graph.infer import infer_shapes
@@ -32,23 +35,31 @@ def joined_backward_chain(count):
     return [*nodes, node("Concat", "all", *range(count - 1))], known, (8, 4 * (count - 1))
 
 
-def timer(build, count):
+def in_process(content, known):
+    start = time.process_time()
+    found = infer_shapes(read_graph(io.BytesIO(content), "graph"), known)
+    return time.process_time() - start, found.out_shapes
+
+
+def whole_command(content, known):
+    shapes = [f"{name}={shape}" for name, shape in known.items()]
+    command = [sys.executable, "-m", "seqcli", "infer-shape", "-", *shapes, "--output-format=json"]
+    start = sum(os.times()[2:4])
+    done = subprocess.run(command, input=content, capture_output=True, check=True)
+    return sum(os.times()[2:4]) - start, json.loads(done.stdout)["out_shapes"]
+
+
+def best_seconds(run, build, count):
     nodes, known, expected = build(count)
     content = json.dumps({"nodes": nodes, "heads": [[len(nodes) - 1, 0, 0]]}).encode()
-
-    def seconds():
-        start = time.process_time()
-        found = infer_shapes(read_graph(io.BytesIO(content), "graph"), known)
-        elapsed = time.process_time() - start
-        assert list(found.out_shapes.values()) == [expected] and not found.undecided_arguments
-        return elapsed
-
-    return seconds
+    runs = [run(content, known) for _ in range(7)]
+    assert all(list(map(tuple, shapes.values())) == [expected] for _, shapes in runs)
+    return min(seconds for seconds, _ in runs)
 
 
 if __name__ == "__main__":
-    print(f"{'graph (best of 15, CPU time)':30}{'1,000 nodes':>14}{'10,000 nodes':>14}{'ratio':>8}")
-    for build in (dense_layers, backward_chain, joined_backward_chain):
-        timers = timer(build, 1_000), timer(build, 10_000)
-        small, large = map(min, zip(*([seconds() for seconds in timers] for _ in range(15)), strict=True))
-        print(f"{build.__name__:30}{small * 1e3:11.1f} ms{large * 1e3:11.1f} ms{large / small:8.1f}")
+    print(f"{'CPU time, best of 7':38}{'1,000 nodes':>14}{'10,000 nodes':>14}{'ratio':>8}")
+    for run in (whole_command, in_process):
+        for build in (dense_layers, backward_chain, joined_backward_chain):
+            small, large = (best_seconds(run, build, count) for count in (1_000, 10_000))
+            print(f"{run.__name__:15}{build.__name__:23}{small * 1e3:11.0f} ms{large * 1e3:11.0f} ms{large / small:8.1f}")

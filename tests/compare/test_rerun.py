@@ -1,0 +1,299 @@
+"""`run --check` on the results of a port that shares no code with the reference, and has mistakes to switch on."""
+
+import numpy as np
+import pytest
+
+ORDERS = {"rnn": "h", "lstm": "ifgo", "gru": "rzn"}
+STEPS, FEATURES, HIDDEN = 6, 3, 4
+LENGTHS = np.array([6, 2, 4])
+SETUPS = {
+    "plain": {"layers": 1, "directions": 1, "layout": "TNC", "given": ()},
+    "deep": {"layers": 2, "directions": 2, "layout": "NTC", "given": ("state", "cell", "sequence_length")},
+}
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def relu(x):
+    return np.maximum(x, 0)
+
+
+def step(op, x, h, c, w, *, order=None, gate=sigmoid, squash=np.tanh, forget=0, reset_first=False, edit=None):
+    w = {**w, **(edit(w) if edit else {})}
+
+    def blocks(array):
+        return dict(zip(order or ORDERS[op], np.split(array, len(ORDERS[op])), strict=True))
+
+    u, v = blocks(w["weight_ih"] @ x + w["bias_ih"]), blocks(w["weight_hh"] @ h + w["bias_hh"])
+    total = {name: u[name] + v[name] for name in u}
+    if op == "rnn":
+        return squash(total["h"]), c
+    if op == "lstm":
+        c = gate(total["f"] + forget) * c + gate(total["i"]) * squash(total["g"])
+        h = gate(total["o"]) * squash(c)
+        return w["weight_hr"] @ h if "weight_hr" in w else h, c
+    r, z = gate(total["r"]), gate(total["z"])
+    recurrent = blocks(w["weight_hh"] @ (r * h) + w["bias_hh"])["n"] if reset_first else r * v["n"]
+    return (1 - z) * squash(u["n"] + recurrent) + z * h, c
+
+
+class Model:
+    def __init__(self, op, layers, directions, layout, given, seed=0, dtype="float32", projection=None):
+        self.op, self.layers, self.directions, self.layout, self.dtype = op, layers, directions, layout, dtype
+        rng, rows, width = np.random.default_rng(seed), len(ORDERS[op]) * HIDDEN, projection or HIDDEN
+
+        def draw(*shape):
+            return (0.6 * rng.standard_normal(shape)).astype(dtype)
+
+        self.data, self.cells = draw(STEPS, len(LENGTHS), FEATURES), {}
+        for layer, direction in np.ndindex(layers, directions):
+            self.cells[layer, direction] = {
+                "weight_ih": draw(rows, directions * width if layer else FEATURES),
+                "weight_hh": draw(rows, width),
+                "bias_ih": draw(rows),
+                "bias_hh": draw(rows),
+                **({"weight_hr": draw(width, HIDDEN)} if projection else {}),
+            }
+        self.states = {"state": draw(layers * directions, 3, width), "cell": draw(layers * directions, 3, HIDDEN)}
+        options = {**self.states, "sequence_length": LENGTHS}
+        self.given = {name: options[name] for name in given if name != "cell" or op == "lstm"}
+
+    def laid_out(self, batch):
+        return batch.swapaxes(0, self.layout.index("T"))
+
+    def port(self, ignore=(), where=lambda layer, direction: True, **mistakes):
+        given = {name: value for name, value in self.given.items() if name not in ignore}
+        h, c = (given.get(name, 0 * value).astype(float) for name, value in self.states.items())
+        batch = self.data
+        for layer in range(self.layers):
+            output = np.zeros((STEPS, len(LENGTHS), self.directions, h.shape[2]))
+            for direction, n in np.ndindex(self.directions, len(LENGTHS)):
+                at, weights = (layer * self.directions + direction, n), self.cells[layer, direction]
+                wrong = mistakes if where(layer, direction) else {}
+                for t in range(LENGTHS[n] if "sequence_length" in given else STEPS)[:: -1 if direction else 1]:
+                    h[at], c[at] = step(self.op, batch[t, n], h[at], c[at], weights, **wrong)
+                    output[t, n, direction] = h[at]
+            batch = output.reshape(STEPS, len(LENGTHS), -1)
+        results = {"output": self.laid_out(batch), "state": h, **({"cell": c} if self.op == "lstm" else {})}
+        return {name: array.astype(self.dtype) for name, array in results.items()}
+
+    def command(self, activation="tanh"):
+        params = {
+            f"{role}_l{layer}{'_reverse' * direction}": array
+            for (layer, direction), cell in self.cells.items()
+            for role, array in cell.items()
+        }
+        options = [item for name, value in self.given.items() for item in (f"--{name.replace('_', '-')}", value)]
+        options += ["--activation", activation] * (self.op == "rnn")
+        return (
+            "run",
+            self.op,
+            self.laid_out(self.data),
+            "--params",
+            params,
+            "--layout",
+            self.layout,
+            *options,
+            "--check",
+        )
+
+
+def without(name):
+    return lambda w: {name: 0 * w[name]}
+
+
+def each_gate_transposed(w):
+    return {"weight_hh": np.vstack([block.T for block in np.split(w["weight_hh"], len(w["weight_hh"]) // HIDDEN)])}
+
+
+def reshaped(w):
+    return {"weight_hh": w["weight_hh"].reshape(HIDDEN, -1).T}
+
+
+def halved(w):
+    return {name: array.astype(np.float16).astype(np.float32) for name, array in w.items()}
+
+
+MISTAKES = [
+    ("lstm", "gate-order", {"order": "iofg"}, "i, o, f, g, as in ONNX"),
+    ("lstm", "gate-order", {"order": "igof"}, "arranged for ONNX"),
+    ("lstm", "gate-order", {"order": "ogfi"}, "from i, f, g, o to o, g, f, i"),
+    ("gru", "gate-order", {"order": "zrn"}, "z, r, n, as in ONNX"),
+    ("gru", "reset-before-product", {"reset_first": True}, "linear_before_reset=1"),
+    *((op, "bias-dropped", {"edit": without("bias_hh")}, "recurrent bias (") for op in ORDERS),
+    *((op, "bias-dropped", {"edit": without("bias_ih")}, "input bias") for op in ORDERS),
+    ("lstm", "forget-bias", {"forget": 1}, "add 1"),
+    *((op, "recurrent-weights-transposed", {"edit": each_gate_transposed}, "transposed") for op in ORDERS),
+    ("lstm", "recurrent-weights-transposed", {"edit": reshaped}, "reshaped"),
+    *((op, "activation", {"squash": relu}, "relu in place of tanh") for op in ORDERS),
+    ("lstm", "activation", {"gate": lambda x: np.clip(x / 5 + 0.5, 0, 1)}, "Keras 2"),
+    ("gru", "activation", {"gate": lambda x: np.clip(x + 3, 0, 6) / 6}, "PyTorch"),
+    ("rnn", "precision", {"edit": halved}, "weights were rounded to float16"),
+    ("gru", None, {"order": "zrn", "reset_first": True}, "two mistakes"),
+    ("lstm", None, {"order": "igfo", "forget": 1}, "two mistakes"),
+    ("lstm", None, {"forget": 0.5}, "values differ"),
+]
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+@pytest.mark.parametrize(("op", "cause", "mistakes", "words"), MISTAKES, ids=lambda v: v if isinstance(v, str) else "")
+def test_mistake_in_the_cell(verdict, setup, op, cause, mistakes, words):
+    model = Model(op, **SETUPS[setup])
+    theirs = model.port(**mistakes)
+    report = verdict(*model.command(), theirs if setup == "deep" else theirs["output"])
+    assert (report["match"], report["cause"]) == (False, cause)
+    assert words in report["message"]
+
+
+@pytest.mark.parametrize("op", ORDERS)
+@pytest.mark.parametrize("setup", SETUPS)
+def test_a_right_port_matches_and_other_weights_or_noise_have_no_cause(verdict, op, setup):
+    model = Model(op, **SETUPS[setup])
+    right = model.port()
+    assert verdict(*model.command(), right)["match"]
+    noise = np.random.default_rng(0).standard_normal(right["output"].shape).astype(np.float32)
+    unrelated = Model(op, **SETUPS[setup], seed=1).port()
+    for theirs in (unrelated, right["output"] + 1e-3 * noise, 0 * noise, np.nan * noise):
+        report = verdict(*model.command(), theirs)
+        assert (report["match"], report["cause"]) == (False, None)
+
+
+def test_tanh_in_place_of_relu(verdict):
+    model = Model("rnn", **SETUPS["deep"])
+    assert "tanh in place of relu" in verdict(*model.command("relu"), model.port())["message"]
+
+
+@pytest.mark.parametrize("op", ORDERS)
+@pytest.mark.parametrize("directions", [1, 2])
+@pytest.mark.parametrize(("cause", "ignore"), [("lengths-ignored", "sequence_length"), ("state-ignored", "state")])
+def test_ignored_argument(verdict, op, directions, cause, ignore):
+    model = Model(op, **{**SETUPS["deep"], "directions": directions})
+    theirs = model.port(ignore=[ignore])
+    assert verdict(*model.command(), theirs)["cause"] == cause
+    assert verdict(*model.command(), theirs["output"])["cause"] == cause
+
+
+@pytest.mark.parametrize("ignore", [["cell"], ["state", "cell"]])
+def test_which_initial_state_is_ignored(verdict, ignore):
+    model = Model("lstm", **SETUPS["deep"])
+    assert f"initial {' and '.join(ignore)}:" in verdict(*model.command(), model.port(ignore=ignore))["message"]
+
+
+@pytest.mark.parametrize("directions", [1, 2])
+def test_masking_the_output_does_not_hide_ignored_lengths(verdict, directions):
+    model = Model("gru", **{**SETUPS["deep"], "directions": directions})
+    theirs = model.port(ignore=["sequence_length"])
+    theirs["output"][np.arange(STEPS) >= LENGTHS[:, None]] = 0
+    assert verdict(*model.command(), theirs)["cause"] == "lengths-ignored"
+
+
+def test_nan_padding_that_leaks_shows_ignored_lengths(verdict):
+    model = Model("lstm", **SETUPS["deep"])
+    model.data[np.arange(STEPS)[:, None] >= LENGTHS] = np.nan
+    assert verdict(*model.command(), model.port(ignore=["sequence_length"]))["cause"] == "lengths-ignored"
+
+
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [(lambda _, direction: direction, "backward direction only"), (lambda layer, _: layer, "after the first only")],
+)
+def test_mistake_in_part_of_the_stack(verdict, where, words):
+    model = Model("lstm", **SETUPS["deep"])
+    report = verdict(*model.command(), model.port(where=where, order="iofg"))
+    assert report["cause"] == "gate-order"
+    assert words in report["message"]
+
+
+@pytest.mark.parametrize("options", [{"projection": 2}, {"dtype": "float16"}, {"dtype": "float64"}], ids=str)
+def test_projection_and_other_dtypes(verdict, options):
+    model = Model("lstm", **SETUPS["deep"], **options)
+    assert verdict(*model.command(), model.port(forget=1))["cause"] == "forget-bias"
+
+
+def test_a_mistake_must_explain_every_sequence_and_every_member(verdict):
+    model = Model("lstm", **SETUPS["deep"])
+    right, wrong = model.port(), model.port(order="iofg")
+    assert verdict(*model.command(), {**wrong, "cell": right["cell"]})["cause"] is None
+    wrong["output"][1] = right["output"][1]
+    assert verdict(*model.command(), wrong["output"])["cause"] is None
+
+
+def test_a_final_state_alone(verdict):
+    model = Model("gru", **SETUPS["deep"])
+    report = verdict(*model.command(), {"state": model.port(reset_first=True)["state"]})
+    assert (report["cause"], report["only_expected"]) == ("reset-before-product", ["output"])
+
+
+def test_an_output_under_another_name_is_not_passed_over(seqcli):
+    model = Model("gru", **SETUPS["plain"])
+    done = seqcli(*model.command(), {"y": np.zeros(3), "state": model.port()["state"]})
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "no member `output`, but has `y`" in done.stderr
+
+
+def test_causes_of_two_arrays_are_found_too(verdict):
+    model = Model("gru", **SETUPS["deep"])
+    output = model.port()["output"]
+    for cause, theirs in {
+        "axes-permuted": output.swapaxes(0, 1),
+        "halves-swapped": np.roll(output, HIDDEN, -1),
+        "padding": np.where(output == 0, -1, output),
+        "time-reversed": output[:, ::-1],
+    }.items():
+        assert verdict(*model.command(), theirs)["cause"] == cause
+
+
+@pytest.mark.parametrize(
+    ("op", "port"), [("mask", lambda x: x), ("last", lambda x: x[:, -1]), ("reverse", lambda x: x[:, ::-1])]
+)
+def test_sequence_operators_that_ignore_the_lengths(verdict, op, port):
+    data = np.random.default_rng(0).standard_normal((3, STEPS, 2))
+    report = verdict("run", f"sequence-{op}", data, "--axis=1", "--sequence-length", LENGTHS, "--check", port(data))
+    assert report["cause"] == "lengths-ignored"
+
+
+def test_a_warning_about_the_arguments_is_given_once(seqcli):
+    data = np.arange(12.0).reshape(4, 3) + 1
+    done = seqcli("run", "sequence-mask", data, "--sequence-length=9,1,2", "--check", data)
+    assert done.stderr.count("Warning") == 1
+    assert "Cause: lengths-ignored" in done.stdout
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize(
+    ("op", "attributes", "cause"),
+    [("lstm", {}, "gate-order"), ("gru", {"linear_before_reset": 1}, "gate-order"), ("gru", {}, None)],
+)
+def test_weights_given_unconverted_to_onnx_runtime(verdict, op, attributes, cause):
+    import onnxruntime
+    from onnx import TensorProto, helper
+
+    model = Model(op, **SETUPS["plain"])
+    w = {name: array[np.newaxis] for name, array in model.cells[0, 0].items()}
+    feed = {"X": model.data, "W": w["weight_ih"], "R": w["weight_hh"], "B": np.hstack([w["bias_ih"], w["bias_hh"]])}
+    node = helper.make_node(op.upper(), list(feed), ["Y"], hidden_size=HIDDEN, **attributes)
+    *inputs, output = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (*feed, "Y"))
+    graph = helper.make_graph([node], "port", inputs, [output])
+    onnx_model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
+    session = onnxruntime.InferenceSession(onnx_model.SerializeToString(), providers=["CPUExecutionProvider"])
+    report = verdict(*model.command(), session.run(None, feed)[0][:, 0])
+    assert report["cause"] == cause
+    assert "as in ONNX" in report["message"]
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("op", ["lstm", "gru"])
+def test_pytorch_in_half_precision(verdict, op, dtype):
+    import torch
+
+    model = Model(op, layers=2, directions=2, layout="TNC", given=())
+    command = model.command()
+    layer = getattr(torch.nn, op.upper())(FEATURES, HIDDEN, 2, bidirectional=True)
+    layer.load_state_dict({name: torch.from_numpy(array) for name, array in command[4].items()})
+    output = layer.to(getattr(torch, dtype))(torch.from_numpy(model.data).to(getattr(torch, dtype)))[0]
+    report = verdict(*command, output.detach().float().numpy())
+    assert report["cause"] == "precision"
+    assert f"only {dtype} values" in report["message"]
