@@ -62,4 +62,6 @@ if __name__ == "__main__":
     for run in (whole_command, in_process):
         for build in (dense_layers, backward_chain, joined_backward_chain):
             small, large = (best_seconds(run, build, count) for count in (1_000, 10_000))
-            print(f"{run.__name__:15}{build.__name__:23}{small * 1e3:11.0f} ms{large * 1e3:11.0f} ms{large / small:8.1f}")
+            print(
+                f"{run.__name__:15}{build.__name__:23}{small * 1e3:11.0f} ms{large * 1e3:11.0f} ms{large / small:8.1f}"
+            )
