@@ -2,10 +2,15 @@
 
 import json
 import socket
+import struct
 import time
 from typing import Any
 
 Message = dict[str, Any]
+
+# A fork server takes these instead of lines: a fork comes with a socket, and the others name a process.
+REQUEST = struct.Struct("=cq")
+FORK, WAIT, RELEASE = b"f", b"w", b"r"
 
 
 class Channel:

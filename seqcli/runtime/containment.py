@@ -5,13 +5,13 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NoReturn
 
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 _LAUNCHES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
 _WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open", "open"})
+_STATISTICS = "/proc/self/statm"
 _HOME_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
@@ -71,9 +71,10 @@ def limit_memory(extra: int) -> None:
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    statistics = Path("/proc/self/statm")
-    if extra and statistics.exists():
-        limit = int(statistics.read_text().split()[5]) * resource.getpagesize() + extra
+    if extra and os.path.exists(_STATISTICS):
+        descriptor = os.open(_STATISTICS, os.O_RDONLY)
+        limit = int(os.read(descriptor, 256).split()[5]) * resource.getpagesize() + extra
+        os.close(descriptor)
         _, most = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (limit if most == resource.RLIM_INFINITY else min(limit, most), most))
 

@@ -138,7 +138,7 @@ class _Runner(SphinxDocTestRunner):
         return Turn(statement, block, test.globs, flags)
 
 
-def make_builder(conditions: Conditions) -> _Builder:
+def make_builder() -> _Builder:
     """Set up a Sphinx application in the scratch folder of this process."""
 
     class Application(Sphinx):
@@ -149,20 +149,19 @@ def make_builder(conditions: Conditions) -> _Builder:
             if not extname.startswith(_UNUSED_EXTENSIONS):
                 super().setup_extension(extname)
 
-    settings: dict[str, Any] = {
-        "extensions": ["sphinx.ext.doctest"],
-        "doctest_global_setup": "\n".join(filter(None, [conditions.setup, conditions.doctest_setup])),
-        "doctest_global_cleanup": conditions.doctest_cleanup,
-    }
-    if conditions.doctest_flags is not None:
-        settings["doctest_default_flags"] = conditions.doctest_flags
+    settings = {"extensions": ["sphinx.ext.doctest"]}
     home = os.environ["HOME"]
     out = os.path.join(os.path.dirname(home), "sphinx")
     builder = Application(home, None, out, out, _Builder.name, settings, status=None, warning=io.StringIO()).builder
     assert isinstance(builder, _Builder)
-    # The first run loads the debugger and more, which every fork would otherwise do again.
-    doctest.DocTestRunner().run(doctest.DocTest([], {}, "", "", 0, None))
     return builder
+
+
+def configure(builder: _Builder, conditions: Conditions) -> None:
+    builder.config.doctest_global_setup = "\n".join(filter(None, [conditions.setup, conditions.doctest_setup]))
+    builder.config.doctest_global_cleanup = conditions.doctest_cleanup
+    if conditions.doctest_flags is not None:
+        builder.opt = conditions.doctest_flags
 
 
 def run_blocks(builder: _Builder, blocks: Sequence[Block], observer: Observer) -> None:

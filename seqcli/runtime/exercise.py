@@ -15,7 +15,11 @@ _prepared: dict[str, Any] = {}
 
 def prepare(conditions: Conditions) -> None:
     """Do once, before any fork, what every docstring needs."""
-    _prepared["builder"] = doctests.make_builder(conditions)
+    _prepared["builder"] = doctests.make_builder()
+    # Whatever is loaded, compiled or specialised on first use would otherwise be so again in every fork.
+    for _ in range(10):
+        list(phases(Exercise(None, "", ">>> x = str(1)\n>>> print(x)\n1"), 0, lambda *_, **__: None))
+    doctests.configure(_prepared["builder"], conditions)
 
 
 def phases(task: Exercise, seed: int, emit: Emit) -> Iterator[str]:

@@ -90,7 +90,7 @@ class Pool:
             except TimeoutError:
                 raise ImportFailed(ImportFailure(f"it did not finish within {pause:g} seconds"), worker.files) from None
             except (EOFError, ConnectionError):
-                failure = ImportFailure(f"the process {describe_exit(servers.end(worker))}")
+                failure = ImportFailure(f"the process {describe_exit(servers.end(worker, wait=True))}")
                 raise ImportFailed(failure, worker.files) from None
         outcome: Resolved | Described = from_json(message["outcome"])
         return replace(outcome, files=(*worker.files, tuple(message["files"])))
@@ -121,7 +121,7 @@ class Pool:
             except TimeoutError:
                 transcript.cut("timeout", f"did not finish within {timeout:g} seconds")
             except (EOFError, ConnectionError):
-                transcript.cut("crash", f"the process {describe_exit(servers.end(worker))}")
+                transcript.cut("crash", f"the process {describe_exit(servers.end(worker, wait=True))}")
             if worker.parent is not None and worker.parent.native_threads:
                 transcript.fork_suspected = transcript.examples_cut_short
         return transcript

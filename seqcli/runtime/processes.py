@@ -11,10 +11,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import seqcli
 from seqcli.runtime import janitor
-from seqcli.runtime.channel import Channel
+from seqcli.runtime.channel import FORK, RELEASE, REQUEST, WAIT, Channel
 
 # The worker must load this very copy of seqcli, and must not leave its folder on the path.
 _BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; import seqcli.runtime.worker as w; w.main()"  # noqa: E501
@@ -38,8 +39,8 @@ _ENVIRONMENT = {
 class Process:
     pid: int
     channel: Channel
-    # Collects the exit status of the ended process; None if that is lost.
-    wait: Callable[[], int | None]
+    # Collects the ended process and, if told to wait for it, its exit status. None if that is not known.
+    reap: Callable[[bool], int | None]
 
 
 class Nursery:
@@ -71,34 +72,35 @@ class Nursery:
             if sys.platform == "win32":
                 with child.stdin:
                     child.stdin.write(theirs.share(child.pid))
-        return self._adopt(Process(child.pid, Channel(ours), child.wait))
+        return self._adopt(Process(child.pid, Channel(ours), lambda _: child.wait()))
 
     def fork(self, server: Process, lock: threading.Lock) -> Process:
         """Have a server fork. `lock` guards its channel. Raise EOFError or OSError if the server is gone."""
 
-        def ask(pid: int, descriptors: list[int]) -> int:
+        def ask(request: bytes, pid: int, descriptors: list[int]) -> Any:
             with lock:
-                socket.send_fds(server.channel.socket, [pid.to_bytes(8)], descriptors)
-                return int(server.channel.receive()["answer"])
+                socket.send_fds(server.channel.socket, [REQUEST.pack(request, pid)], descriptors)
+                return None if request == RELEASE else server.channel.receive()["answer"]
 
-        def wait() -> int | None:
+        def reap(wait: bool) -> int | None:
             with contextlib.suppress(EOFError, OSError):
-                return ask(pid, [])
+                status: int | None = ask(WAIT if wait else RELEASE, pid, [])
+                return status
             return None
 
         ours, theirs = socket.socketpair()
         with theirs, contextlib.ExitStack() as on_failure:
             on_failure.enter_context(ours)
-            pid = ask(0, [theirs.fileno()])
+            pid = ask(FORK, 0, [theirs.fileno()])
             on_failure.pop_all()
-        return self._adopt(Process(pid, Channel(ours), wait))
+        return self._adopt(Process(pid, Channel(ours), reap))
 
-    def end(self, process: Process) -> int | None:
-        """Kill a process and its group, and return its exit status."""
+    def end(self, process: Process, wait: bool = False) -> int | None:
+        """Kill a process and its group. Waiting for its exit status holds up its server."""
         janitor.end_group(process.pid)
         self._tell(f"-{process.pid}\n")
         process.channel.socket.close()
-        return process.wait()
+        return process.reap(wait)
 
     def close(self) -> None:
         """End every process that is left, and remove the folder."""

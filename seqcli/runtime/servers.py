@@ -76,12 +76,12 @@ class Servers:
             self.end(worker)
             self._retire_idle()
 
-    def end(self, worker: Worker) -> int | None:
-        """End a process, if that has not been done, and return its exit status."""
+    def end(self, worker: Worker, wait: bool = False) -> int | None:
+        """End a process, if that has not been done. With `wait`, return its exit status."""
         if worker.ended:
             return None
         worker.ended = True
-        status = self._nursery.end(worker.process)
+        status = self._nursery.end(worker.process, wait)
         shutil.rmtree(worker.folder, ignore_errors=True)
         self._count_user(worker.parent, -1)
         return status
@@ -92,7 +92,7 @@ class Servers:
             if isinstance(server, Worker):
                 server.process.channel.socket.close()
                 if server.parent is None:
-                    server.process.wait()
+                    server.process.reap(True)
 
     def _nearest(self, route: Route) -> tuple[Worker | None, Route]:
         """Return the server furthest along a route, with one more user, and the steps that it has not taken."""
@@ -149,7 +149,13 @@ class Servers:
         if server is not None:
             worker.modules, worker.files = server.modules, server.files
         orders = {"steps": steps, "serve": serve, "folder": folder, "path": self._path}
-        ready = self._await_imports(worker, orders | {"conditions": to_json(self._conditions)})
+        orders["conditions"] = to_json(self._conditions)
+        if not steps:
+            # If the process is gone, its user will find the channel closed.
+            with contextlib.suppress(OSError):
+                worker.process.channel.send(orders)
+            return worker
+        ready = self._await_imports(worker, orders)
         if ready["modules"]:
             worker.modules |= frozenset(ready["modules"])
         if ready["files"]:
@@ -176,7 +182,7 @@ class Servers:
             self.end(worker)
             problem = f"it did not finish within {pause:g} seconds"
         except (EOFError, ConnectionError):
-            problem = f"the process {describe_exit(self.end(worker))}"
+            problem = f"the process {describe_exit(self.end(worker, wait=True))}"
         if action == "boot":
             raise SeqcliError(f"A worker could not start: {problem}.", "`--static` needs no worker.")
         if action == "enter":

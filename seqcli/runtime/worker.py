@@ -8,7 +8,7 @@ import threading
 from typing import Any, NoReturn
 
 from seqcli.runtime import containment, describing, exercise, importing
-from seqcli.runtime.channel import Channel, Message
+from seqcli.runtime.channel import FORK, REQUEST, WAIT, Channel, Message
 from seqcli.runtime.routes import Step
 from seqcli.runtime.seeds import Seeder
 from seqcli.runtime.tasks import Conditions, Describe, Exercise, from_json, to_json
@@ -47,7 +47,8 @@ class _Worker:
             orders = self._channel.receive()
             conditions = from_json(orders["conditions"])
             containment.enter_folder(orders["folder"], conditions.working_folder)
-            self._prepare(orders, conditions)
+            if orders["steps"]:
+                self._prepare(orders, conditions)
             if not orders["serve"]:
                 self._work(self._channel.receive(), conditions)
                 return
@@ -63,8 +64,7 @@ class _Worker:
     def _prepare(self, orders: Message, conditions: Conditions) -> None:
         failure = None
         self._loaded.scratch = os.path.dirname(orders["folder"])
-        if orders["steps"]:
-            containment.limit_memory(conditions.memory_limit and max(conditions.memory_limit, MIN_IMPORT_MEMORY))
+        containment.limit_memory(conditions.memory_limit and max(conditions.memory_limit, MIN_IMPORT_MEMORY))
         for action, names in orders["steps"]:
             self._emit("step", action=action)
             try:
@@ -107,13 +107,16 @@ class _Worker:
 
     def _serve(self) -> socket.socket:
         """Fork and reap on request. Only a new child returns, with its own connection."""
+        dying: list[int] = []
         while True:
-            request, descriptors, _, _ = socket.recv_fds(self._channel.socket, 8, 1)
-            if not request:
+            data, descriptors, _, _ = socket.recv_fds(self._channel.socket, REQUEST.size, 1)
+            if not data:
                 os._exit(0)
-            if not descriptors:
-                _, status = os.waitpid(int.from_bytes(request), 0)
-                self._emit("reaped", answer=os.waitstatus_to_exitcode(status))
+            request, pid = REQUEST.unpack(data)
+            if request == WAIT:
+                self._emit("reaped", answer=os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            elif request != FORK:
+                dying = [child for child in (*dying, pid) if not os.waitpid(child, os.WNOHANG)[0]]
             elif pid := os.fork():
                 os.close(descriptors[0])
                 self._emit("forked", answer=pid)
