@@ -137,20 +137,19 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         report = apply_baseline(report, flags["new_baseline"])
     _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
     _warn_of_gaps(report, options)
-    is_covered = _is_covered(report, settings.fail_under)
+    # The project's own threshold is not meant for a run that cannot verify a shape.
+    can_verify = not options.static and any(code.startswith("SHP") for code in report.codes)
+    default = settings.fail_under if can_verify else None
+    is_covered = _is_covered(report, default if flags["fail_under"] is None else flags["fail_under"])
     ctx.exit(0 if is_covered and not report.faults else 1)
 
 
 def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
-    # The project's threshold is meant for a full run, so a quick partial one is not held to it.
-    is_partial = flags["static"] or flags["no_probes"] or flags["select"] or flags["ignore"]
-    fail_under = flags["fail_under"] if is_partial or flags["fail_under"] is not None else settings.fail_under
     return replace(
         settings,
         select=flags["select"] or settings.select,
         ignore=(*(code for code in settings.ignore if code.upper() not in flags["select"]), *flags["ignore"]),
         timeout=flags["timeout"] or settings.timeout,
-        fail_under=fail_under,
     )
 
 
@@ -172,10 +171,7 @@ def _show_diff(report: Report, unsafe: bool) -> None:
         _echo("\n".join(printable(line.decode(errors="replace")) for line in diff.splitlines()))
     else:
         click.echo(diff, nl=False)
-    click.echo(
-        f"--fix would change {count(len(changes), 'file')}, for {count(len(report.faults), 'finding')} in all.",
-        err=True,
-    )
+    click.echo(f"{count(len(report.faults), 'finding')}; --fix would change {count(len(changes), 'file')}.", err=True)
 
 
 def _fix(report: Report, run: Callable[[], Report], unsafe: bool) -> Report:

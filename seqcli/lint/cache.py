@@ -7,6 +7,8 @@ at the same time costs no more than a miss.
 import hashlib
 import json
 import os
+import re
+import stat
 import sys
 import time
 from collections.abc import Iterable
@@ -21,6 +23,7 @@ FOLDER = ".seqcli_cache"
 VERSION = 1
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _INSTALLED = ("site-packages", "dist-packages")
+_IMPORTABLE = re.compile(r"(?!__pycache__)\w+|.+\.(?:py|so|pyd)")
 # Larger files are data, and are known by their size and times alone.
 _MAX_HASHED_BYTES = 1 << 22
 
@@ -91,17 +94,16 @@ class Cache:
     def _file_state(self, file: str) -> str | None:
         try:
             status = os.stat(file)
+            if stat.S_ISDIR(status.st_mode):
+                return _importable_names(file)
             if self._started <= status.st_ctime_ns <= time.time_ns():
                 return None
             installed = file.startswith(sys.base_prefix + os.sep + "lib") or any(name in file for name in _INSTALLED)
-            if installed or status.st_size > _MAX_HASHED_BYTES or not os.path.isfile(file):
+            if installed or status.st_size > _MAX_HASHED_BYTES or not stat.S_ISREG(status.st_mode):
                 return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
             # A fresh checkout has new times, so the project's own files are known by content.
-            state = digest(Path(file).read_bytes())
-            if os.path.basename(file) == "__init__.py":
-                # A new module can satisfy an import that used to fail quietly.
-                state += repr(sorted(set(os.listdir(os.path.dirname(file))) - {"__pycache__", FOLDER}))
-            return state
+            folder, name = os.path.split(file)
+            return digest(Path(file).read_bytes()) + (_importable_names(folder) if name == "__init__.py" else "")
         except OSError:
             return "missing"
 
@@ -126,6 +128,11 @@ class Cache:
             (self._folder / name).unlink(missing_ok=True)
             with atomic_write(self._folder / name) as file:
                 file.write(digest(body).encode() + b"\n" + body)
+
+
+def _importable_names(folder: str) -> str:
+    """List a folder's modules, since a new one can satisfy an import that used to fail."""
+    return repr(sorted(filter(_IMPORTABLE.fullmatch, os.listdir(folder))))
 
 
 def _environment() -> str:

@@ -1,6 +1,7 @@
 """Import the surveyed modules, run their examples and probes, and credit each call to its docstring."""
 
 import inspect
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -41,12 +42,18 @@ def _run_modules(surveys: Sequence[Survey], runner: Runner, probes: bool) -> lis
             if not docstring.not_run:
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
                 trouble = troubles.get(_prober(survey, docstring)) if probes else "--no-probes runs only the examples"
-                seen = tuple(calls.get(docstring.identity, ()))
+                seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
                 docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)
             docstrings.append(docstring)
         return replace(survey, docstrings=tuple(docstrings))
 
     return list(map(with_evidence, surveys, tasks))
+
+
+def _may_be_of(docstring: Docstring, call: Call) -> bool:
+    if not docstring.wrapped or docstring.kind != "function":
+        return True
+    return re.match(rf"(?:\w+\.)*{re.escape(docstring.qualname)}\(", call.expression) is not None
 
 
 def _run_pages(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
@@ -121,7 +128,7 @@ def _live(survey: Survey, outcome: Described) -> Iterator[Docstring]:
         if not same and namesakes[docstring.qualname] > 1:
             yield replace(docstring, not_run="another definition of the same name is the one in use")
         elif same or not _is_filled_in(docstring.text, member.doc or ""):
-            yield replace(docstring, identity=member.identity, signature=member.signature)
+            yield replace(docstring, identity=member.identity, signature=member.signature, wrapped=not same)
         else:
             yield _of_member(member, docstring.index)
 

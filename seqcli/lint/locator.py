@@ -16,7 +16,12 @@ _MAX_QUOTED = 200
 
 def shown_path(file: str) -> str:
     """Return a path that is relative if the file lies under the current folder."""
-    return file.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+    here = os.path.join(os.getcwd(), "")
+    # The current folder has its links resolved, and a path that the user typed may not.
+    folder, name = os.path.split(file)
+    if not file.startswith(here) and (real := os.path.join(os.path.realpath(folder), name)).startswith(here):
+        file = real
+    return file.removeprefix(here).replace(os.sep, "/")
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,14 +41,18 @@ def map_batches(
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork" if CAN_FORK and threading.active_count() == 1 else "spawn")
-    executor = ProcessPoolExecutor(min(jobs, len(batches)), context, _start_worker, (function, batches))
-    try:
-        for results in executor.map(_run_in_worker, range(len(batches))):
-            yield from results
-    except BrokenProcessPool:
-        raise SeqcliError("a process that was reading files died.", "try again with --jobs 1.") from None
-    finally:
-        executor.shutdown(cancel_futures=True)
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(min(jobs, len(batches)), context, _start_worker, (function, batches)) as executor:
+        try:
+            for future in [executor.submit(_run_in_worker, index) for index in range(len(batches))]:
+                yield from future.result()
+        except BrokenProcessPool:
+            raise SeqcliError("a process that was reading files died.", "try again with --jobs 1.") from None
+        except BaseException:
+            # Otherwise Ctrl-C would wait for all the batches.
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
 
 
 def _run(function: Callable[[Sequence[Item]], list[Result]], batch: Sequence[Item]) -> list[Result]:

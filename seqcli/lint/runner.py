@@ -80,7 +80,9 @@ class Runner(ExitStack):
         if unsettled or not outcome.files:
             self.repeatable = False
         elif self._cache:
-            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), outcome.files)
+            module = None if isinstance(task, Resolve) else task.module
+            roots = (module.root,) if module and module.root else self._settings.search_roots
+            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), [*outcome.files, roots])
 
 
 def _slot(task: Task) -> str:

@@ -33,6 +33,8 @@ class Docstring:
     # These two are known once the live object has been seen.
     identity: str | None = None
     signature: Signature | None = None
+    # The live object is a wrapper without this docstring, and its decorator's other wrappers have the same identity.
+    wrapped: bool = False
     not_run: str | None = None
     examples: ExampleResult | None = None
     calls: tuple[Call, ...] = ()

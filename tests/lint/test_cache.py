@@ -43,6 +43,13 @@ def test_only_what_depends_on_an_edit_runs_again(project, cli, found, ran):
     assert found("--select EXA") == [("EXA101", "p/a.py", 5), ("EXA101", "p/b.py", 4)]
 
 
+def test_a_new_module_can_change_an_outcome(project, found):
+    project({"a.py": '"""Add.\n\n>>> import helper\n>>> helper.SIZE\n1\n"""'})
+    assert found("", 0) == []
+    project({"helper.py": "SIZE = 2"})
+    assert found() == [("EXA101", "a.py", 5)]
+
+
 def test_a_changed_setting_is_not_answered_from_the_cache(project, found):
     project({"a.py": '"""Add teh numbers."""', "pyproject.toml": "[tool.seqcli]\nwords = ['teh']"})
     assert found("--static", 0) == []
