@@ -85,7 +85,7 @@ def _run(
     if check is not None:  # Before anything is written, because the output may replace the file to compare with.
         from seqcli.cli import verdict
 
-        matches = verdict.check(operator, args, options, result, check, **settings)
+        matches = verdict.check(operator, args, options, result, check, bfloat16=bfloat16, **settings)
     if check is None or target is not None:
         emit(name_results(result, add_to, bfloat16), target, archive)
     if not matches:

@@ -33,11 +33,12 @@ def check(
     atol: float | None = None,
     output_format: str = "text",
     plot: str | None = None,
+    bfloat16: bool = False,
 ) -> bool:
     """Compare the arrays in `source` with the `result` of ``op(*args, **options)``, print, and tell if they match."""
     arguments = inspect.signature(op).bind(*args, **options).arguments
     ours = result._asdict() if hasattr(result, "_asdict") else {"output": result}
-    comparison = check_call(op, arguments, ours, read_arrays(source), rtol=rtol, atol=atol)
+    comparison = check_call(op, arguments, ours, read_arrays(source, bfloat16=bfloat16), rtol=rtol, atol=atol)
     show(comparison, output_format, plot)
     return comparison.match
 

@@ -105,7 +105,7 @@ def _pair(name: str, expected: Array, actual: Array, layout: str, rtol: float | 
             raw = array.dtype.kind == "V" and array.dtype.itemsize == 2 and not array.dtype.names
             raise SeqcliError(
                 f"{side}{f' `{name}`' if name else ''} has dtype {array.dtype}, and only numbers can be compared.",
-                "if it is bfloat16, compare it with `seqcli compare --bfloat16`." if raw else None,
+                "if it is bfloat16, pass --bfloat16." if raw else None,
             )
     layout = "" if _TIMELESS.fullmatch(name) else layout[: expected.ndim]
     time_axis, batch_axis = (layout.index(letter) if letter in layout else None for letter in "TN")

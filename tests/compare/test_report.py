@@ -121,6 +121,7 @@ def test_raw_bfloat16(seqcli, verdict):
     raw = (X.view(np.uint32) >> 16).astype(np.uint16).view("V2")
     assert "--bfloat16" in seqcli("compare", X, raw).stderr
     assert verdict("compare", X, raw, "--bfloat16")["cause"] == "precision"
+    assert verdict("run", "sequence-reverse", raw, "--bfloat16", "--check", raw[::-1])["match"]
 
 
 @pytest.mark.parametrize(
