@@ -55,9 +55,7 @@ class Literal:
 
     @classmethod
     def of_node(cls, source: Source, node: ast.expr) -> "Literal":
-        start = source.offset(node.lineno, node.col_offset)
-        end = source.offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return cls(source.text, list(_pieces(source.text, start, end)))
+        return cls(source.text, list(_pieces(source.text, *source.span(node))))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Return the source offsets of a slice of the value."""

@@ -5,6 +5,7 @@ import io
 import re
 import tokenize
 import warnings
+import zlib
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from dataclasses import dataclass
@@ -50,13 +51,27 @@ class Source:
         """Return the offset in `text` of a place as `ast` gives it."""
         return self._line_starts[line - 1] + len(self.line(line).encode()[:utf8_column].decode(errors="ignore"))
 
+    def span(self, node: ast.expr) -> tuple[int, int]:
+        return self.offset(node.lineno, node.col_offset), self.offset(node.end_lineno or 1, node.end_col_offset or 0)
+
     def position(self, offset: int) -> tuple[int, int]:
         """Return the line and the column, in characters, both counting from 1."""
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
     def byte_offset(self, offset: int) -> int:
-        return len(self.text[:offset].encode(self.encoding))
+        line, column = self.position(offset)
+        before = self.text[offset - column + 1 : offset]
+        return self._byte_line_starts[line - 1] + len(before.encode(self.encoding.removesuffix("-sig")))
+
+    @cached_property
+    def _byte_line_starts(self) -> list[int]:
+        mark = len(BOM_UTF8) if self.encoding == "utf-8-sig" else 0
+        return list(accumulate(map(len, self.data[mark:].splitlines(keepends=True)), initial=mark))
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.data)
 
 
 def parse_source(data: bytes) -> Source:

@@ -12,7 +12,7 @@ from seqcli.docstrings.signature import Signature
 from seqcli.docstrings.source import Source, UnreadableSource
 from seqcli.lint.english.spelling import Misspellings, misspellings
 from seqcli.lint.findings import Checked, Finding, Place, Verdict
-from seqcli.lint.ignores import ignorable_lines, read_ignores
+from seqcli.lint.ignores import Ignore, ignorable_lines, read_ignores
 from seqcli.lint.locator import Locator, shown_path
 from seqcli.lint.registry import RULES
 from seqcli.lint.results import Linted, Report, Unreached
@@ -160,38 +160,35 @@ class _File:
 
     def _check_literals(self, source: Source) -> None:
         for definition in self._definitions:
-            node = definition.expression
-            may_escape = node and any(
-                "\\" in source.line(line) for line in range(node.lineno, (node.end_lineno or 0) + 1)
-            )
-            if (may_escape or definition.impostor) and self._survey.unit.includes(definition.qualname):
-                locator = self._locator(definition)
-                found = list(faults.not_a_docstring(source, definition))
-                if may_escape and locator.places:
-                    found += faults.stray_escape(source, locator.places.literal)
-                self._findings += [(definition, locator.fault(fault)) for fault in found]
+            if (definition.expression or definition.impostor) and self._survey.unit.includes(definition.qualname):
+                for fault in (*faults.not_a_docstring(source, definition), *faults.stray_escape(source, definition)):
+                    self._findings.append((definition, self._locator(definition).fault(fault)))
 
     def _apply_ignores(self, source: Source) -> None:
-        if not (ignores := read_ignores(source)):
-            return
-        owners = {line: definition for definition in self._definitions for line in ignorable_lines(definition)}
-        ran = {self._definition(item) for item in self._docstrings if not item.not_run and self._checker.thorough}
-        found = list(self._findings)
+        ignores = read_ignores(source)
+        owners = {line: item for item in self._definitions for line in ignorable_lines(item)} if ignores else {}
+        codes = {(owner, finding.code) for owner, finding in self._findings}
+        silenced = set()
         for ignore in ignores:
             owner = owners.get(ignore.line)
-            silenced = [pair for pair in found if owner and pair[0] is owner and ignore.silences(pair[1].code)]
-            self._findings = [pair for pair in self._findings if pair not in silenced]
-            codes = set(filter(ignore.silences, RULES))
-            could_fire = codes <= self._codes and (
-                owner in ran or not any(c.startswith(EXERCISED_FAMILIES) for c in codes)
-            )
-            if (
-                not silenced
-                and (could_fire or not owner)
-                and self._survey.unit.includes(owner.qualname if owner else "")
-            ):
+            used = {(owner, code) for code in RULES if owner and ignore.silences(code)} & codes
+            silenced |= used
+            if not used and self._would_have_found(ignore, owner):
                 fault = faults.unused_ignore(ignore, attached=owner is not None)
                 self._findings.append((None, self._locator(owner).fault(fault)))
+        self._findings = [
+            (owner, finding) for owner, finding in self._findings if (owner, finding.code) not in silenced
+        ]
+
+    def _would_have_found(self, ignore: Ignore, owner: Definition | None) -> bool:
+        """Tell whether this run would have made the findings that an ignore names, if there were any."""
+        if owner is None:
+            return self._survey.unit.only is None
+        codes = set(filter(ignore.silences, RULES))
+        if not codes <= self._codes or not self._survey.unit.includes(owner.qualname):
+            return False
+        was_run = any(self._definition(item) is owner and not item.not_run for item in self._docstrings)
+        return (was_run and self._checker.thorough) or not any(code.startswith(EXERCISED_FAMILIES) for code in codes)
 
 
 def _best_signature(written: Signature | None, live: Signature | None) -> Signature | None:

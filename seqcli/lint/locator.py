@@ -1,7 +1,6 @@
 """Give the problems and claims of one docstring their places in its file."""
 
 import os
-import zlib
 from dataclasses import dataclass
 
 from seqcli.docstrings.model import Fragment
@@ -37,10 +36,10 @@ class Locator:
     def header(self) -> Place:
         return self._at_span(self.places.header()) if self.places else Place(self.path)
 
-    def at_line(self, line: int, column: int | None = None) -> Place:
+    def at_line(self, line: int) -> Place:
         text = self.source.line(line) if self.source else ""
-        start = len(text) - len(text.lstrip()) if column is None else column - 1
-        return Place(self.path, line, start + 1, text, (start, len(text)))
+        start = len(text) - len(text.lstrip())
+        return Place(self.path, line, start + 1, *_excerpt(text, start, len(text)))
 
     def finding(self, rule: Rule, problem: Problem) -> Finding:
         return Finding(
@@ -70,19 +69,22 @@ class Locator:
         )
         if self.places:
             return self._at_span(self.places.span(fragment))
-        start = self.text.rfind("\n", 0, fragment.start) + 1
-        line = self.text[start:].partition("\n")[0]
-        return Place(None, None, None, line, (fragment.start - start, min(fragment.end - start, len(line))))
+        return Place(None, None, None, *_excerpt(self.text, fragment.start, fragment.end))
 
     def _at_span(self, span: tuple[int, int]) -> Place:
         if self.source is None:
             return Place(self.path)
-        line, column = self.source.position(span[0])
-        text = self.source.line(line)
-        return Place(self.path, line, column, text, (column - 1, min(column - 1 + span[1] - span[0], len(text))))
+        return Place(self.path, *self.source.position(span[0]), *_excerpt(self.source.text, *span))
 
     def _edit(self, fix: Fix) -> Edit | None:
         if not (self.source and self.places and (piece := self.places.editable(fix.at))):
             return None
         start, end = map(self.source.byte_offset, self.places.span(fix.at))
-        return Edit(start, end, fix.replacement, fix.safe, piece.raw, piece.quote, zlib.crc32(self.source.data))
+        return Edit(start, end, fix.replacement, fix.safe, piece.raw, piece.quote, self.source.checksum)
+
+
+def _excerpt(text: str, start: int, end: int) -> tuple[str, tuple[int, int]]:
+    """Return the line around an offset, cut if it is very long, and the part of it that a span covers."""
+    before = text[max(start - _MAX_QUOTED, 0) : start].replace("\r", "\n").rpartition("\n")[2]
+    after = text[start : start + _MAX_QUOTED].replace("\r", "\n").partition("\n")[0]
+    return before + after, (len(before), len(before) + min(end - start, len(after)))

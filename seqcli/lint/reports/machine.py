@@ -81,7 +81,7 @@ def _lines(finding: Finding) -> list[str]:
 
 
 def _end_column(place: Place) -> int:
-    return max(place.mark[1], place.column or 0) + 1
+    return (place.column or 1) + max(place.mark[1] - place.mark[0], 1)
 
 
 def _sarif_text(finding: Finding) -> str:

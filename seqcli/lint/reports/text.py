@@ -9,7 +9,6 @@ from seqcli.lint.results import Report
 
 # Called with a piece of text and its role: a severity, "strong" or "faint".
 Paint = Callable[[str, str], str]
-_MAX_SHOWN = 200
 
 
 def unpainted(text: str, role: str) -> str:
@@ -52,10 +51,7 @@ def _headline(finding: Finding, paint: Paint) -> str:
 def _excerpt(place: Place, severity: str, paint: Paint) -> Iterator[str]:
     if not place.text.strip():
         return
-    start, end = place.mark
-    first = max(start - _MAX_SHOWN // 2, 0) if len(place.text) > _MAX_SHOWN else 0
-    last = first + _MAX_SHOWN
-    before, through, whole = (printable(place.text[first : min(stop, last)]) for stop in (start, end, last))
+    before, through, whole = (printable(place.text[:stop]) for stop in (*place.mark, None))
     number = str(place.line or "")
     yield f"  {paint(number + ' |', 'faint')} {whole}"
     marks = "^" * max(_width(through.rstrip()) - _width(before), 1)

@@ -85,7 +85,7 @@ def import_failure(name: str, failure: ImportFailure) -> Fault:
 
 
 @engine_rule("SRC103", "warning")
-def stray_escape(source: Source, literal: Literal) -> Iterator[Fault]:
+def stray_escape(source: Source, definition: Definition) -> Iterator[Fault]:
     r'''A docstring that is not raw holds a backslash that was meant to stay.
 
     Python turns the ``\t`` of ``\times`` into a tab and the ``\a`` of ``\alpha`` into a bell, so readers see a broken
@@ -101,7 +101,14 @@ def stray_escape(source: Source, literal: Literal) -> Iterator[Fault]:
         def area():
             r"""Return :math:`w \times h`."""
     '''
-    found = [(offset, known) for piece in literal.pieces for offset, known in escapes(source.text, piece)]
+    node = definition.expression
+    if node is None or "\\" not in source.text[slice(*source.span(node))]:
+        return
+    found = [
+        (offset, known)
+        for piece in Literal.of_node(source, node).pieces
+        for offset, known in escapes(source.text, piece)
+    ]
     hint = 'start the docstring with r""", or double the backslash.'
     for offset, _ in found:
         if command := _SWALLOWED.match(source.text, offset):
@@ -138,9 +145,8 @@ def not_a_docstring(source: Source, definition: Definition) -> Iterator[Fault]:
             return min(x, LIMIT)
     '''
     if (node := definition.impostor) and not definition.expression:
-        span = source.offset(node.lineno, node.col_offset), len(source.text)
         hint = "write a plain string, or assign the text to `__doc__`."
-        yield Fault("SRC104", "this string is formatted at run time, so it is not a docstring", hint, span)
+        yield Fault("SRC104", "this string is formatted at run time, so it is not a docstring", hint, source.span(node))
 
 
 @engine_rule("SRC105")
