@@ -1,5 +1,7 @@
 """The `seqcli` command. Only this package prints or exits."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -25,6 +27,11 @@ COMMANDS = {
 
 class _TopGroup(LazyGroup):
     """Report failures, both while the arguments are read and while a command runs."""
+
+    def __call__(self, *args: Any, **settings: Any) -> Any:
+        # The last garbage collection, over all of NumPy's objects, takes longer than a small run's own work.
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **settings)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if os.environ.get("NO_COLOR"):
