@@ -21,8 +21,6 @@ class Value:
     # The first few items of a sequence or mapping, and their names where they have some.
     items: tuple["Value", ...] = ()
     fields: tuple[str, ...] = ()
-    # The number of different values in a small array of labels.
-    distinct: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         data = {name: value for name in self.__slots__ if (value := getattr(self, name)) is not None}
@@ -45,19 +43,31 @@ class Call:
     # `seqcli.runtime.identity.identity` of the object whose docstring speaks of this call.
     target: str
     # Under a class: "construct" made an instance, "fit" fitted one, and "call" called one.
-    role: Literal["call", "construct", "fit"]
+    # A "comment" is no call, but a value whose shape a comment in the examples states.
+    role: Literal["call", "construct", "fit", "comment"]
     origin: Literal["example", "probe"]
     # Every parameter of the callee in order, defaults included, as it was before the call.
     arguments: Mapping[str, Value]
     given: tuple[str, ...] = ()
+    name: str = ""
+    class_name: str = ""
+    options_given: tuple[str, ...] = ()
     # For a method or a callable instance: the constructor's arguments, the arguments of `fit`, and the attributes.
     options: Mapping[str, Value] = field(default_factory=dict)
     fitted: Mapping[str, Value] = field(default_factory=dict)
     attributes: Mapping[str, Value] = field(default_factory=dict)
+    # The symbols that the instance's own arrays have bound, and whether those broke their documented shapes.
+    instance_sizes: Mapping[str, int] = field(default_factory=dict)
+    off_the_record: bool = False
+    # The options that are not at their default, each with what the docstring says of it.
+    changed: Mapping[str, str] = field(default_factory=dict)
     result: Value | None = None
     error: str | None = None
     setup: str = ""
+    # Empty where the call has no source that would run on its own.
     expression: str = ""
+    # The part of `expression` that gives the instance.
+    instance: str = ""
     # A probe that differs in one thing from a call that succeeded names that parameter or symbol, and that call.
     varied: str | None = None
     control: str | None = None
@@ -73,8 +83,9 @@ class Call:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Call":
         tables = {name: {key: Value.from_json(value) for key, value in data[name].items()} for name in _VALUE_TABLES}
+        names = {name: tuple(data[name]) for name in ("given", "options_given")}
         result = data["result"] and Value.from_json(data["result"])
-        return cls(**{**data, **tables, "given": tuple(data["given"]), "result": result})
+        return cls(**{**data, **tables, **names, "result": result})
 
 
 _VALUE_TABLES = ("arguments", "options", "fitted", "attributes")

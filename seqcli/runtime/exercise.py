@@ -6,6 +6,8 @@ from typing import Any
 
 from seqcli.docstrings.examples import find_examples
 from seqcli.runtime import containment, doctests
+from seqcli.runtime.describing import reach
+from seqcli.runtime.recording import Recorder
 from seqcli.runtime.seeds import Seeder, advance_generators
 from seqcli.runtime.session import Emit, Session
 from seqcli.runtime.tasks import Conditions, Exercise
@@ -29,14 +31,22 @@ def phases(task: Exercise, seed: int, emit: Emit) -> Iterator[str]:
     if module is not None:
         advance_generators(vars(module), seed)
     blocks = find_examples(task.text) if task.run_examples else ()
+    subject = reach(module, task.qualname)
+    package = task.module.name.partition(".")[0] if task.module else ""
+    recorder = Recorder(package, subject, lambda call: emit("call", call=call.to_json()))
     if blocks:
         yield "examples"
-        session = Session(task.module, seeder, emit)
+        session = Session(task.module, seeder, emit, recorder if module and not seed else None)
         containment.on_network(session.network_refused)
         doctests.run_blocks(_prepared["builder"], blocks, session)
         session.close()
         containment.on_network(None)
     if task.probe:
+        # The probes need NumPy, which must not be loaded before the project's `setup` has run.
+        from seqcli.runtime.probes import probe
+
         yield "probes"
         containment.block_processes()
         Seeder(seed).seed_new_libraries()
+        if subject is not None and (trouble := probe(task, subject, recorder)):
+            emit("probe_trouble", reason=trouble)

@@ -1,5 +1,6 @@
 """A name for a documented object that is the same in every process."""
 
+import functools
 import zlib
 
 
@@ -8,6 +9,8 @@ def identity(documented: object) -> str:
 
     Libraries rewrite `__module__` and decorators rebuild functions, so the docstring helps to tell namesakes apart.
     """
+    if isinstance(documented, property | functools.cached_property):
+        documented = documented.fget if isinstance(documented, property) else documented.func
     documented = getattr(documented, "__func__", documented)
     name = getattr(documented, "__qualname__", None) or getattr(documented, "__name__", type(documented).__name__)
     code = getattr(_unwrapped(documented), "__code__", None)

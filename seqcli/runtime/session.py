@@ -14,6 +14,7 @@ from seqcli.docstrings.prompts import Statement
 from seqcli.runtime import excuses, names, output
 from seqcli.runtime.doctests import Turn
 from seqcli.runtime.importing import describe_error
+from seqcli.runtime.recording import Recorder
 from seqcli.runtime.reproducers import Script
 from seqcli.runtime.seeds import Seeder
 from seqcli.runtime.tasks import ExampleFailure, Module, to_json
@@ -34,7 +35,8 @@ class _NoNetwork(BaseException):
 class Session:
     """The observer of `doctests.run_blocks`. Its findings leave as events, in case the process dies."""
 
-    def __init__(self, module: Module | None, seeder: Seeder, emit: Emit) -> None:
+    def __init__(self, module: Module | None, seeder: Seeder, emit: Emit, recorder: Recorder | None = None) -> None:
+        self._recorder = recorder
         self._module = module
         self._package = module.name.partition(".")[0] if module else ""
         self._globals = dict(vars(sys.modules[module.name])) if module else {"__name__": "__main__"}
@@ -82,7 +84,8 @@ class Session:
         source = self._turn.statement.source
         self._tree = ast.parse(source, filename)
         self._provide(self._tree)
-        body = ast.parse(source, filename).body
+        runnable = ast.parse(source, filename)
+        body = (self._recorder.rewrite(runnable, source, self._script.preamble()) if self._recorder else runnable).body
         tree = ast.Interactive(body) if self._echoes else ast.Module(body, [])
         try:
             code: CodeType = compile(tree, filename, "single" if self._echoes else "exec", flags, dont_inherit=True)

@@ -98,7 +98,7 @@ class _Worker:
                 self._root = step.names[0]
                 sys.path[:0] = filter(None, step.names)
                 exec(compile(conditions.setup, "<setup>", "exec"), {"__name__": "__setup__"})
-                importing.preload(["numpy.random"])
+                importing.preload(["numpy.random", "seqcli.runtime.probes"])
                 Seeder(0).seed_new_libraries()
             case "import":
                 importing.import_module(step.names[0], self._root)

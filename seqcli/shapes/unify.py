@@ -37,7 +37,7 @@ def bind_input(shape: Shape, sizes: Sizes, scope: Scope) -> Iterator[Scope]:
         bound, stars = dict(scope.sizes), dict(scope.stars)
         for dimension, axes in alignment:
             if isinstance(dimension, Variadic):
-                label = _star_label(dimension)
+                label = star_label(dimension)
                 stars[label] = (*stars.get(label, ()), axes)
             elif isinstance(dimension, Named) and bound.setdefault(dimension.name, axes[0]) != axes[0]:
                 break
@@ -89,12 +89,12 @@ def evaluated(shape: Shape, scope: Scope) -> str:
     return f"({', '.join(parts)}{',' if len(parts) == 1 and parts[0] not in ('*', '...') else ''})"
 
 
-def _star_label(star: Variadic) -> str:
+def star_label(star: Variadic) -> str:
     return star.label.replace("...", "*")
 
 
 def _star_axes(star: Variadic, scope: Scope) -> Sizes:
-    covered = scope.stars.get(_star_label(star))
+    covered = scope.stars.get(star_label(star))
     if not covered:
         # `(N, *size)` unpacks a parameter.
         unpacked = scope.values.get(star.label.removeprefix("*"))

@@ -1,6 +1,7 @@
 """From one entry of a docstring to its claim, or to the several results that it describes."""
 
 import re
+from dataclasses import replace
 
 from seqcli.docstrings.claims.alternatives import Reading, readings
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Place
@@ -43,7 +44,8 @@ def read_claim(
     entry: Entry, role: Role, name: str, place: Place = "prose", position: int | None = None
 ) -> Claim | None:
     typed, described = _readings(entry, role, name, place)
-    return _claim(entry, role, name, typed, described, position)
+    claim = _claim(entry, role, name, typed, described)
+    return claim and replace(claim, listed=place == "item" or position is not None, position=position)
 
 
 def read_slots(entry: Entry, place: Place = "prose") -> list[Slot]:
@@ -58,7 +60,7 @@ def read_slots(entry: Entry, place: Place = "prose") -> list[Slot]:
     # Prose about several named results may give each another shape.
     shared = described if len(names) == 1 or len(_cued(described)) < 2 else []
     return [
-        Slot(name, at, _claim(entry, "result", name, typed, shared, None), optional, _presence(words))
+        Slot(name, at, _claim(entry, "result", name, typed, shared), optional, _presence(words))
         for name, at in zip(names, entry.names or [_first_line(entry.whole)], strict=True)
     ]
 
@@ -96,9 +98,7 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
     return typed, readings(entry.description, place)
 
 
-def _claim(
-    entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading], position: int | None
-) -> Claim | None:
+def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading]) -> Claim | None:
     cued = _cued(typed) or _cued(described)
     if not cued:
         return None
@@ -116,11 +116,12 @@ def _claim(
         if reading.at.start < first.at.start and not reading.linked and reading.mention.kind == "brackets":
             continue
         alternatives += reading.alternatives(loose=not promised)
+    parts = (entry.type, entry.description)
     if not first.mention.shapes:
         if role == "input" and first.mention.kind == "copy" and not _ARRAY.search(entry.type.text):
             return None
         alternatives = []
-    return Claim(role, name, first.at, tuple(alternatives), flat(entry.type), flat(entry.description), position)
+    return Claim(role, name, first.at, tuple(alternatives), flat(entry.type), flat(entry.description), parts)
 
 
 def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
@@ -146,6 +147,6 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
         return [Slot("", groups[0][0].at, unread if i == 0 else None) for i in range(count)]
     # Without a count, the prose may as well describe one result twice, so the later ones are optional.
     return [
-        Slot(name, group[0].at, _claim(entry, "result", name, [], group, None), optional=i > 0 and not count)
+        Slot(name, group[0].at, _claim(entry, "result", name, [], group), optional=i > 0 and not count)
         for i, (name, group) in enumerate(zip(names or [""] * len(groups), groups, strict=True))
     ]

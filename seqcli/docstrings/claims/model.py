@@ -35,10 +35,12 @@ class Claim:
     name: str
     at: Fragment
     alternatives: tuple[Alternative, ...]
-    # The entry's type and description on one line, without markup.
+    # The entry's type and description: on one line without markup, and as they stand.
     type: str = ""
     words: str = ""
-    # The place in a list of inputs whose names need not be the parameters'.
+    parts: tuple[Fragment, ...] = ()
+    # In `Inputs:` and `Shape:`, names need not be spelled as the parameters are, and the place in the list counts.
+    listed: bool = False
     position: int | None = None
 
     @property

@@ -111,6 +111,8 @@ def _read(symbol: str, fragment: Fragment, text: str, found: re.Match[str], near
         if found["sign"] and re.search(r"floor|ceil|[+*/]", rest.split(",")[0]):
             yield Definition(symbol, None, None, span)
         return
+    if value.text == symbol:
+        return
     condition = _stated_before(before, window)
     branches = _BRANCHES.fullmatch(rest)
     if branches:

@@ -1,0 +1,140 @@
+"""Rules about shapes that hold as documented, but not in another layout or for a batch of one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from seqcli.lint.findings import Problem
+from seqcli.lint.registry import rule
+from seqcli.lint.subject import Subject
+from seqcli.lint.verdicts import judge
+from seqcli.lint.verdicts.causes import Cause, cause_of, layout_option
+from seqcli.lint.verdicts.problems import contradiction
+
+
+def _under_option(subject: Subject, cause: Cause) -> Iterator[Problem]:
+    judgement = judge(subject)
+    for verdict in judgement.verdicts:
+        if cause_of(verdict, judgement) == cause:
+            call = verdict.broken[0].call
+            option = layout_option(verdict.broken[0], verdict, judgement) or ""
+            value = call.arguments.get(option) or call.options.get(option)
+            problem = contradiction(verdict, subject)
+            message = f"with `{option}={value.literal if value else None!r}`, {problem.message}"
+            yield replace(problem, message=message, hint=problem.hint or f"give the shape for each value of `{option}`")
+
+
+@rule("LAY110")
+def layout_changes_result(subject: Subject) -> Iterator[Problem]:
+    '''A layout option changes the order of a result's axes, and the docstring gives one order only.
+
+    With as many steps as sequences, the reader's code runs and mixes the two up.
+
+    Bad::
+
+        def running_sum(x, batch_first=False):
+            """Add up over time.
+
+            Args:
+                x: array of shape (N, T) if batch_first is True, otherwise (T, N).
+                batch_first: whether the batch comes first in `x`.
+
+            Returns:
+                An array of shape (T, N).
+            """
+            return x.cumsum(axis=int(batch_first))
+
+    Good::
+
+        def running_sum(x, batch_first=False):
+            """Add up over time.
+
+            Args:
+                x: array of shape (N, T) if batch_first is True, otherwise (T, N).
+                batch_first: whether the batch comes first in `x`.
+
+            Returns:
+                An array of shape (N, T) if batch_first is True, otherwise (T, N).
+            """
+            return x.cumsum(axis=int(batch_first))
+    '''
+    return _under_option(subject, "layout")
+
+
+@rule("LAY111")
+def batch_of_one(subject: Subject) -> Iterator[Problem]:
+    '''A batch of one is handled unlike other batches, and the docstring does not warn of it.
+
+    The last batch of a data set is the one that breaks. The usual cause is ``squeeze()`` with no axis, or code that
+    guesses between one sample and a batch of one.
+
+    Bad::
+
+        def scores(x, weight):
+            """Score each row.
+
+            Args:
+                x: array of shape (B, D).
+                weight: array of shape (D, 1).
+
+            Returns:
+                An array of shape (B,).
+            """
+            return (x @ weight).squeeze()
+
+    Good::
+
+        def scores(x, weight):
+            """Score each row.
+
+            Args:
+                x: array of shape (B, D).
+                weight: array of shape (D, 1).
+
+            Returns:
+                An array of shape (B,).
+            """
+            return (x @ weight).squeeze(-1)
+    '''
+    judgement = judge(subject)
+    for verdict in judgement.verdicts:
+        if cause_of(verdict, judgement) == "batch of one":
+            problem = contradiction(verdict, subject)
+            hint = "keep the batch axis, or say that a batch of one loses it"
+            yield replace(problem, message=f"for a batch of one, {problem.message}", hint=hint, fix=None)
+
+
+@rule("LAY112")
+def axis_moves_time(subject: Subject) -> Iterator[Problem]:
+    '''An `axis` option moves the time axis, and the shapes ignore it.
+
+    The shapes then describe only the default, and do not say so.
+
+    Bad::
+
+        def changes(x, axis=0):
+            """Subtract each step from the next.
+
+            Args:
+                x: array of shape (T, N).
+                axis: where time runs, 0 or 1.
+
+            Returns:
+                An array of shape (T - 1, N).
+            """
+            return x.take(range(1, x.shape[axis]), axis) - x.take(range(x.shape[axis] - 1), axis)
+
+    Good::
+
+        def changes(x, axis=0):
+            """Subtract each step from the next.
+
+            Args:
+                x: array of shape (T, N) if axis is 0, or (N, T) if axis is 1.
+                axis: where time runs, 0 or 1.
+
+            Returns:
+                An array of shape (T - 1, N) if axis is 0, or (N, T - 1) if axis is 1.
+            """
+            return x.take(range(1, x.shape[axis]), axis) - x.take(range(x.shape[axis] - 1), axis)
+    '''
+    return _under_option(subject, "axis")

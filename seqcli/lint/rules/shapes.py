@@ -1,0 +1,362 @@
+"""Rules about the shapes of results and attributes."""
+
+import re
+from collections.abc import Iterator
+
+from seqcli.docstrings.claims.comments import commented_shapes
+from seqcli.docstrings.model import Fragment
+from seqcli.lint.call_text import reproducer, show_call, show_value
+from seqcli.lint.findings import Checked, Fix, Problem
+from seqcli.lint.registry import rule
+from seqcli.lint.subject import Subject
+from seqcli.lint.verdicts import checked, judge, simplicity
+from seqcli.lint.verdicts.causes import cause_of, misordered
+from seqcli.lint.verdicts.pairing import paired
+from seqcli.lint.verdicts.problems import called, contradiction, shape_report
+from seqcli.runtime.binding import plain_value
+from seqcli.runtime.calls import Call
+from seqcli.shapes.scope import Scope
+from seqcli.shapes.shape import Fixed, Named
+from seqcli.shapes.unify import compare
+
+_VARYING_COUNT = re.compile(
+    r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+\w+=|attributes?|fields?)\b", re.IGNORECASE
+)
+
+
+def _of_role(subject: Subject, *roles: str) -> Iterator[Problem | Checked]:
+    judgement = judge(subject)
+    for verdict in judgement.verdicts:
+        if verdict.claim.role in roles:
+            yield checked(verdict, subject)
+            if (verdict.broken or verdict.doubtful) and cause_of(verdict, judgement) == "shape":
+                yield contradiction(verdict, subject)
+
+
+@rule("SHP101")
+def wrong_result_shape(subject: Subject) -> Iterator[Problem | Checked]:
+    '''A call that the docstring allows returns another shape than the documented one.
+
+    Code written from the docstring then indexes the wrong axis, and with equal sizes it does so silently. The
+    mismatch does not say whether the text or the code is wrong, so the fix is unsafe. Where the docstring hedges, or
+    describes the exception in words, this is only a note.
+
+    Bad::
+
+        def outer(a, b):
+            """Multiply every pair.
+
+            Args:
+                a: array of shape (M,).
+                b: array of shape (N,).
+
+            Returns:
+                An array of shape (N, M).
+            """
+            return a[:, None] * b
+
+    Good::
+
+        def outer(a, b):
+            """Multiply every pair.
+
+            Args:
+                a: array of shape (M,).
+                b: array of shape (N,).
+
+            Returns:
+                An array of shape (M, N).
+            """
+            return a[:, None] * b
+    '''
+    return _of_role(subject, "result", "yield")
+
+
+@rule("SHP102")
+def wrong_attribute_shape(subject: Subject) -> Iterator[Problem | Checked]:
+    '''An attribute of a layer or of a fitted estimator has another shape than the documented one.
+
+    People who port or inspect weights go by these shapes.
+
+    Bad::
+
+        class Centre:
+            """Learn the mean of each column.
+
+            Attributes:
+                mean_: array of shape (n_samples,).
+            """
+
+            def fit(self, X):
+                self.mean_ = X.mean(axis=0)
+                return self
+
+    Good::
+
+        class Centre:
+            """Learn the mean of each column.
+
+            Attributes:
+                mean_: array of shape (n_features,).
+            """
+
+            def fit(self, X):
+                self.mean_ = X.mean(axis=0)
+                return self
+    '''
+    return _of_role(subject, "attribute", "input")
+
+
+@rule("SHP103")
+def wrong_result_count(subject: Subject) -> Iterator[Problem]:
+    '''The docstring lists more or fewer results than the call returns.
+
+    A reader who unpacks them gets a ``ValueError``. Nothing is reported where the docstring makes the count depend on
+    anything, or where any call returns the documented number.
+
+    Bad::
+
+        def extremes(x):
+            """Find the range of each column.
+
+            Args:
+                x: array of shape (N, D).
+
+            Returns:
+                - low: array of shape (D,).
+                - high: array of shape (D,).
+                - width: array of shape (D,).
+            """
+            return x.min(axis=0), x.max(axis=0)
+
+    Good::
+
+        def extremes(x):
+            """Find the range of each column.
+
+            Args:
+                x: array of shape (N, D).
+
+            Returns:
+                - low: array of shape (D,).
+                - high: array of shape (D,).
+            """
+            return x.min(axis=0), x.max(axis=0)
+    '''
+    judgement = judge(subject)
+    calls = [(call, binding.scopes[0]) for call, binding in judgement.allowed_calls if call.result]
+    for results in judgement.claims.results:
+        slots = results.slots
+        distinct = len({slot.name for slot in slots}) in (1, len(slots)) and not any(slot.optional for slot in slots)
+        if (
+            len(slots) < 2
+            or not distinct
+            or _VARYING_COUNT.search(results.words)
+            or not any(slot.claim for slot in slots)
+        ):
+            continue
+        if any(call.result and paired(results, call.result, scope) for call, scope in calls):
+            continue
+        plain = [
+            call
+            for call, _ in calls
+            if call.result and not call.changed and (call.result.type == "tuple" or call.result.kind == "array")
+        ]
+        if plain and (call := min(plain, key=simplicity)).result:
+            count = call.result.length if call.result.kind == "sequence" else 1
+            report = (
+                f"print('documented: {len(slots)} results; observed:', len(value) if isinstance(value, tuple) else 1)"
+            )
+            yield Problem(
+                slots[0].at,
+                f"{len(slots)} results are documented, but the call returns {count}",
+                details=(("call", show_call(call)), ("observed", show_value(call.result))),
+                reproducer=reproducer(call, "", report),
+            )
+
+
+@rule("SHP104")
+def wrong_result_order(subject: Subject) -> Iterator[Problem]:
+    '''The results have the documented shapes, but come in another order.
+
+    Unpacking succeeds, so the mix-up shows only later.
+
+    Bad::
+
+        def totals(x):
+            """Add up in both directions.
+
+            Args:
+                x: array of shape (N, D).
+
+            Returns:
+                - rows: array of shape (N,).
+                - columns: array of shape (D,).
+            """
+            return x.sum(axis=0), x.sum(axis=1)
+
+    Good::
+
+        def totals(x):
+            """Add up in both directions.
+
+            Args:
+                x: array of shape (N, D).
+
+            Returns:
+                - columns: array of shape (D,).
+                - rows: array of shape (N,).
+            """
+            return x.sum(axis=0), x.sum(axis=1)
+    '''
+    for results, call, order in misordered(judge(subject)):
+        assert call.result
+        documented, returned = (
+            ", ".join(slot.name or (str(slot.claim.promised[0].shape) if slot.claim else "?") for slot in slots)
+            for slots in (results.slots, order)
+        )
+        first = next(slot for slot, other in zip(results.slots, order, strict=True) if slot is not other)
+        yield Problem(
+            first.claim.at if first.claim else first.at,
+            f"the results are documented in the order ({documented}), but their shapes fit ({returned})",
+            details=(("call", show_call(call)), ("observed", show_value(call.result))),
+            reproducer=reproducer(
+                call,
+                "",
+                shape_report(
+                    call.result,
+                    ", ".join(
+                        " or ".join(str(each.shape) for each in slot.claim.promised) if slot.claim else "any"
+                        for slot in results.slots
+                    ),
+                ),
+            ),
+        )
+
+
+@rule("SHP105")
+def wrong_shape_in_comment(subject: Subject) -> Iterator[Problem | Checked]:
+    '''A comment in an example states another shape than the value on its line has.
+
+    No doctest runner reads comments, so they go stale unnoticed.
+
+    Bad::
+
+        def flatten(x):
+            """Join the last two axes.
+
+            >>> y = flatten(np.zeros((2, 3, 4)))  # shape (2, 7)
+            """
+            return x.reshape(len(x), -1)
+
+    Good::
+
+        def flatten(x):
+            """Join the last two axes.
+
+            >>> y = flatten(np.zeros((2, 3, 4)))  # shape (2, 12)
+            """
+            return x.reshape(len(x), -1)
+    '''
+    seen: dict[str, list[Call]] = {}
+    for each in subject.calls:
+        if each.role == "comment":
+            seen.setdefault(each.facts["line"], []).append(each)
+    comments = commented_shapes(subject.doc.text) if ">>>" in subject.doc.text or seen else []
+    for comment in comments:
+        at = Fragment(subject.doc.text, 0).part(*comment.span)
+        calls = seen.get(comment.line, [])
+        twins = [each for each in comments if each.line == comment.line]
+        call = calls[twins.index(comment)] if len(calls) == len(twins) else None
+        value = call and call.result
+        is_shape = call is not None and bool(re.search(r"\.(?:shape|size\(\))$", call.expression))
+        sizes = value and (plain_value(value) if is_shape else value.shape if value.kind == "array" else None)
+        if call is None or value is None or not isinstance(sizes, tuple):
+            if comment.announced and call is None:
+                yield Checked(at, "unchecked", "comment", subject.not_run or "its line did not run, or has no value")
+            continue
+        comparison = compare(comment.shape, sizes, Scope())
+        # Bare brackets beside a small array may show its values, or an argument.
+        if not (comment.announced or is_shape or (len(sizes) > 1 and comment.shape.rank == len(sizes))):
+            continue
+        if comparison.fits:
+            yield Checked(at, "verified" if comparison.compared else "rank_only", "comment")
+            continue
+        if (
+            "x" in at.text
+            and comment.shape.rank != len(sizes)
+            and compare(comment.shape, sizes[-(comment.shape.rank or 0) :], Scope()).fits
+        ):
+            yield Checked(at, "unchecked", "comment", "it may give only the last axes")
+            continue
+        literal = all(isinstance(each, Fixed) for each in comment.shape.dimensions) and comment.shape.rank == len(sizes)
+        numbers = iter(sizes)
+        report = f"print({f'documented: {at.text}; observed:'!r}, tuple(value{'' if is_shape else '.shape'}))"
+        yield Checked(at, "contradicted", "comment")
+        yield Problem(
+            at,
+            f"the comment gives the shape {comment.shape}, but it is {sizes}",
+            details=(("call", call.expression), ("claimed", str(comment.shape)), ("observed", str(sizes))),
+            reproducer=reproducer(call, "", report),
+            fix=Fix(at, re.sub(r"\d+", lambda _: str(next(numbers)), at.text), safe=False) if literal else None,
+        )
+
+
+@rule("SHP106")
+def flag_as_size(subject: Subject) -> Iterator[Problem]:
+    '''A shape names a parameter that is a flag, not a size.
+
+    This is a slip for a similar name, and leaves the reader to guess what the axis counts.
+
+    Bad::
+
+        def copy(x, time_major=True):
+            """Copy a batch.
+
+            Args:
+                x: array of shape (time_steps, batch).
+                time_major: whether time comes first.
+
+            Returns:
+                An array of shape (time_major, batch).
+            """
+            return x.copy()
+
+    Good::
+
+        def copy(x, time_major=True):
+            """Copy a batch.
+
+            Args:
+                x: array of shape (time_steps, batch).
+                time_major: whether time comes first.
+
+            Returns:
+                An array of shape (time_steps, batch).
+            """
+            return x.copy()
+    '''
+    for verdict in judge(subject).verdicts:
+        for sighting in sorted(verdict.fitting, key=lambda each: simplicity(each.call)):
+            call, alternative = sighting.call, sighting.alternative
+            parameters = {**call.options, **call.arguments}
+            flags = [
+                name
+                for name, size in sighting.comparison.free
+                if size > 1 and name in parameters and isinstance(parameters[name].literal, bool)
+            ]
+            if (
+                flags
+                and alternative
+                and not alternative.loose
+                and Named(flags[0]) in alternative.shape.dimensions
+                and len(flags[0]) > 2
+            ):
+                value = sighting.observed.value
+                yield Problem(
+                    alternative.at,
+                    f"{called(verdict.claim)} is documented as {alternative.shape}, but `{flags[0]}` is a flag, not a size",
+                    details=(("call", show_call(call)), ("observed", str(sighting.sizes))),
+                    reproducer=reproducer(call, sighting.observed.path, shape_report(value, str(alternative.shape))),
+                )
+                break

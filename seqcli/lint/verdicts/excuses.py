@@ -1,0 +1,221 @@
+"""Reasons not to call a mismatch an error: the docstring hedges, or describes the exception in words."""
+
+import re
+from collections.abc import Iterator
+
+from seqcli.docstrings.claims.mentions import mentions, sentences
+from seqcli.docstrings.claims.model import Claim, Claims
+from seqcli.docstrings.model import Fragment
+from seqcli.lint.subject import Subject
+from seqcli.lint.verdicts.sightings import Sighting
+from seqcli.runtime.binding import plain_value
+from seqcli.runtime.calls import Call
+from seqcli.shapes.conditions import CLASSES
+from seqcli.shapes.notation import plain, unmarked
+from seqcli.shapes.shape import Shape, Variadic
+from seqcli.shapes.unify import compare
+
+LAYOUT_OPTION = re.compile(r"(?:\w+_)?layout|batch_first|time_major|data_format|channels?_(?:last|first)|seq_first")
+
+_HEDGE = re.compile(
+    r"\b(?:at most|or (?:fewer|less|more|smaller|larger)|up to|typically|usually|generally|roughly|approximately|except|unless"
+    r"|(?:may|can|might|could) (?:\w+ )?(?:differ|vary|change|smaller|larger|fewer|less|shorter|longer|different))\b",
+    re.IGNORECASE,
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|when\w*|unless|otherwise|case|cases|depend\w*|default|for (?!each|every|all|the\b)|or as|only|but|instead|with \w+=)",
+    re.IGNORECASE,
+)
+_SHAPE_TALK = re.compile(
+    r"\b(?:shapes?|shaped|dimensions?|dims?|dimensional|[0-4]-?d|axis|axes|columns?|rows?|scalar|size|length|lists?|tuple|squeez\w+"
+    r"|flatten\w*|single|vector|matrix|per|broadcast\w*)\b",
+    re.IGNORECASE,
+)
+_OPTION_SHAPE_TALK = re.compile(
+    r"\b(?:shapes?|dimensions?|dims?|axis|axes|[0-4]-?d|squeez\w+|flatten\w*|ravel\w*|return\w*|keep|ceil\w*|floor|round\w*|reduc\w+"
+    r"|transpos\w+|stack\w*|concatenat\w+|scalar|(?:output|result)\w* (?:\w+ ){0,3}?(?:size|length)|(?:size|length)s? of (?:the |each )?(?:output|result))\b",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_RESULT = re.compile(r"\b(?:outputs?|results?|returned|returns)\b", re.IGNORECASE)
+_BOUND = re.compile(
+    r"\b(?:maxim\w+|max|at most|upper (?:bound|limit)|no more than|up to|approximate\w*|minim\w+|at least)\b",
+    re.IGNORECASE,
+)
+_TWO_CLASSES = re.compile(r"\b(?:binary|(?:two|2)[- ]class\w*)", re.IGNORECASE)
+_SQUEEZES = re.compile(
+    r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single|only one)\b",
+    re.IGNORECASE,
+)
+
+
+def excuse(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: Claims) -> str | None:
+    """`fitting` are the calls in which the same claim holds."""
+    call = broken.call
+    if "guessed" in call.facts and (fitting or not _copies_a_shape(broken)):
+        return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
+    # A claim that never holds is wrong, whatever is said of special cases.
+    special = bool(fitting or call.changed)
+    return (
+        _in_entry(broken, claims, special)
+        or _by_option(broken, fitting, subject, claims)
+        or _by_symbol(broken, subject)
+        or (_elsewhere(broken, subject) if special else None)
+    )
+
+
+def understood(claim: Claim, claims: Claims) -> set[str]:
+    """Return the names that the claim takes into account, in its shapes, its conditions and its formulas."""
+    names = {
+        name
+        for each in claim.promised
+        for name in (*each.shape.names, *(each.condition.names if each.condition else ()))
+    }
+    for _ in range(3):
+        parts = [
+            part for name in names for each in claims.definitions.get(name, ()) for part in (each.value, each.condition)
+        ]
+        names |= {name for part in parts if part for name in part.names}
+    return names | {name.removesuffix("s") for name in names}
+
+
+def to_blame(broken: Sighting, fitting: list[Sighting]) -> list[str]:
+    """Return the options that may be why a call breaks the claim: those at a value at which it never holds."""
+    call = broken.call
+    names = dict.fromkeys([*call.changed, *(name for each in fitting for name in each.call.changed)])
+    return [name for name in names if all(_setting(each.call, name) != _setting(call, name) for each in fitting)]
+
+
+def _setting(call: Call, name: str) -> object:
+    value = call.arguments.get(name) or call.options.get(name)
+    return "array" if value and value.kind == "array" else value and repr(plain_value(value))
+
+
+def _copies_a_shape(broken: Sighting) -> bool:
+    return broken.alternative is not None and str(broken.alternative.shape).endswith(".shape")
+
+
+def _sentences(fragment: Fragment) -> Iterator[tuple[Fragment, str]]:
+    text = unmarked(fragment.text)
+    for start, end in sentences(text):
+        yield fragment.part(start, end), plain(text[start:end])
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
+    claim, call = broken.observed.claim, broken.call
+    formulas = [
+        each.span[0]
+        for group in claims.definitions.values()
+        for each in group
+        if each.value and not each.value.text.isidentifier()
+    ]
+    symbols = {name for each in claim.promised for name in each.shape.names}
+    unbound = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    options = {name for name, value in {**call.options, **call.arguments}.items() if value.kind != "array"} - symbols
+    for sentence, text in (pair for part in claim.parts for pair in _sentences(part)):
+        states_shape = any(sentence.start <= each.at.start < sentence.end for each in claim.promised)
+        states_formula = any(sentence.start <= start < sentence.end for start in formulas)
+        about_shape = states_shape or _SHAPE_TALK.search(text) or symbols & _words(text)
+        if about_shape and (hedge := _HEDGE.search(text)):
+            return f'the entry hedges with "{hedge[0]}"'
+        if "broadcast" in text and any(isinstance(each, Variadic) for each in broken.comparison.wrong):
+            return "the entry speaks of broadcasting"
+        if states_shape or states_formula:
+            if call.changed and re.search(r"\b(?:by|the) default\b(?!\))|\bor as\b", text):
+                return "the shape is given for the default options"
+            continue
+        if any(re.search(rf"\b{re.escape(name)} (?:is|will be|equals|depends)\b", text) for name in unbound):
+            return "the entry defines the symbol in words"
+        named = options & _words(text)
+        concerns_call = not named or named & call.changed.keys() or re.search(r"False|None|otherwise|default", text)
+        if special and about_shape and concerns_call and _CONDITIONAL.search(text):
+            return "the entry describes special cases in words"
+    return None
+
+
+def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: Claims) -> str | None:
+    claim = broken.observed.claim
+    known = understood(claim, claims)
+    described = {name: words for each in (*fitting, broken) for name, words in each.call.changed.items()}
+    for name in to_blame(broken, fitting):
+        words = described[name]
+        if name in known:
+            continue
+        if name in _words(f"{claim.type} {claim.words}"):
+            return f"the entry says that `{name}` has a bearing on it"
+        if LAYOUT_OPTION.fullmatch(name):
+            if _SPEAKS_OF_RESULT.search(words):
+                return f"the description of `{name}` says that the result follows it"
+        elif not words or _OPTION_SHAPE_TALK.search(words) or claim.name.strip("_") in _words(words) - {"X", "output"}:
+            if not moves_time_axis(name, words, claim):
+                return f"the description of `{name}` may say how it changes the shape"
+    return None
+
+
+def moves_time_axis(option: str, words: str, claim: Claim) -> bool:
+    if not re.fullmatch(r"(?:time_|seq\w*_)?(?:axis|dim)", option) or _SPEAKS_OF_RESULT.search(words):
+        return False
+    timed = any(
+        re.fullmatch(r"T|L|\w*(?:time|step|seq)\w*", name) for each in claim.promised for name in each.shape.names
+    )
+    return timed and bool(
+        re.search(r"\b(?:time|steps?|sequence)", f"{option.replace('_', ' ')} {words}", re.IGNORECASE)
+    )
+
+
+def _by_symbol(broken: Sighting, subject: Subject) -> str | None:
+    wrong = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    entries = [entry for doc in (subject.class_doc, subject.doc) if doc for entry in doc.entries("parameters")]
+    described = {name.text: entry.description.flat() for entry in entries for name in entry.names} | dict(
+        broken.call.changed
+    )
+    for name in sorted(wrong & described.keys()):
+        if _BOUND.search(described[name]):
+            return f"`{name}` is described as a bound, not as an exact size"
+    return None
+
+
+def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
+    claim, call, doc = broken.observed.claim, broken.call, subject.doc
+    has_ones = 1 in broken.scope.sizes.values() or any(
+        1 in axes for each in broken.scope.stars.values() for axes in each
+    )
+    lost_axis = has_ones and not broken.comparison.wrong
+    prose = [
+        doc.lead,
+        *(each.body for each in doc.sections if each.kind in ("notes", "other", "returns", "shape", "outputs")),
+    ]
+    others = [part for other in doc.entries("returns", "shape", "outputs") for part in (other.whole,) if other.names]
+    for sentence, text in (pair for part in prose for pair in _sentences(part)):
+        own = any(part.start <= sentence.end - 1 and sentence.start < part.end for part in claim.parts)
+        if lost_axis and _SQUEEZES.search(text) and (own or _SHAPE_TALK.search(text)):
+            return "the docstring warns that an axis of size 1 is special"
+        if own or any(each.start <= sentence.start < each.end for each in others) or not _SHAPE_TALK.search(text):
+            continue
+        names = _words(text)
+        if _CONDITIONAL.search(text) and (_SPEAKS_OF_RESULT.search(text) or claim.name in names):
+            if named := sorted(names & call.changed.keys()):
+                return f"the docstring says elsewhere how `{named[0]}` changes the result"
+            if _TWO_CLASSES.search(text) and broken.scope.values.get(CLASSES) == 2:
+                return "the docstring describes the case of two classes elsewhere"
+        if broken.sizes is not None and (shape := _fitting_mention(sentence, broken)):
+            return f"the docstring mentions the shape {shape} elsewhere"
+    return None
+
+
+def _fitting_mention(sentence: Fragment, broken: Sighting) -> Shape | None:
+    inputs = {each.shape for found in broken.observed.binding.fitting for each in found.claim.alternatives}
+    shapes = (shape for each in mentions(sentence, "prose") if each.kind == "brackets" for shape in each.shapes)
+    for shape in shapes:
+        comparison = compare(shape, broken.sizes or (), broken.scope)
+        if (
+            comparison.fits
+            and comparison.compared
+            and not comparison.free
+            and (shape not in inputs or _SPEAKS_OF_RESULT.search(sentence.text))
+        ):
+            return shape
+    return None

@@ -1,0 +1,124 @@
+"""Comparing one observed value with one claim."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from seqcli.docstrings.claims.mentions import ARRAY_WORD
+from seqcli.docstrings.claims.model import Alternative, Claim
+from seqcli.runtime.binding import Binding, applicable, sizes_under
+from seqcli.runtime.calls import Call, Value
+from seqcli.shapes.scope import Scope
+from seqcli.shapes.unify import Comparison, compare
+
+_CONTAINER = re.compile(r"\b(?:list|tuple|sequence|pair|iterable|dict)", re.IGNORECASE)
+_OPEN_TYPE = re.compile(rf"[)\]][\s,]*(?:or|\|)\s+(?:sparse\s+)?(?:{ARRAY_WORD})\b[^(\[]*$", re.IGNORECASE)
+_RANKING = ("breaks", "doubtful", "silent", "fits")
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """A value that a claim speaks of. `path` leads to it from the call's result, or from its instance."""
+
+    claim: Claim
+    call: Call
+    binding: Binding
+    value: Value
+    path: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    observed: Observed
+    outcome: Literal["fits", "breaks", "doubtful", "silent"]
+    scope: Scope
+    # The alternative that fits, or that comes closest.
+    alternative: Alternative | None = None
+    comparison: Comparison = Comparison(False)
+    reason: str = ""
+
+    @property
+    def call(self) -> Call:
+        return self.observed.call
+
+    @property
+    def sizes(self) -> tuple[int, ...] | None:
+        found = sizes_under(self.alternative, self.observed.value) if self.alternative else []
+        return found[0] if found else None
+
+
+def sight(observed: Observed, sizes: dict[str, int] | None = None) -> Sighting:
+    """Judge a value under the reading of the inputs that suits it best. `sizes` adds to what the inputs have bound."""
+    scopes = [scope.with_sizes(sizes) if sizes else scope for scope in observed.binding.scopes]
+    return max((_sight(observed, scope) for scope in scopes), key=lambda each: _RANKING.index(each.outcome))
+
+
+def _sight(observed: Observed, scope: Scope) -> Sighting:
+    claim, value = observed.claim, observed.value
+    silent = Sighting(observed, "silent", scope)
+    if value.kind in ("none", "text", "object"):
+        return replace(silent, reason=f"the value was {'None' if value.kind == 'none' else f'a `{value.type}`'}")
+    if value.length == 0 or (value.shape and 0 in value.shape):
+        return replace(silent, reason="the value was empty")
+    allowed = _parallel_to_inputs(applicable(claim.alternatives, scope), observed, scope)
+    promised = [each for each in allowed if not each.loose]
+    if not promised:
+        return replace(silent, reason="its condition did not hold in any call")
+    compared = [(each, comparison) for each in allowed if (comparison := _compare(each, value, scope))]
+    fitting = [pair for pair in compared if pair[1].fits]
+    if sure := [pair for pair in fitting if not pair[0].loose or not pair[1].free]:
+        best = max(sure, key=lambda pair: (not pair[0].loose, not pair[1].missing, pair[1].compared))
+        return Sighting(observed, "fits", scope, *best)
+    if reason := _of_another_kind(claim, value, promised):
+        return replace(silent, reason=reason)
+    failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], Comparison(False))]
+    closest = min(failed, key=lambda pair: (not pair[1].wrong, len(pair[1].wrong)))
+    broken = Sighting(observed, "breaks", scope, *closest)
+    if fitting:
+        return replace(broken, outcome="doubtful", reason=f"the entry also mentions {fitting[0][0].shape}")
+    if all(each.condition and scope.holds(each.condition) is None for each in promised):
+        return replace(
+            broken, outcome="doubtful", reason="the shape is given under a condition that cannot be evaluated"
+        )
+    return broken
+
+
+def _compare(alternative: Alternative, value: Value, scope: Scope) -> Comparison | None:
+    holds_arrays = any(item.kind == "array" and item.shape for item in value.items)
+    if alternative.of == "array" and holds_arrays:
+        return None
+    shapes = sizes_under(alternative, value)
+    if alternative.of == "items" and value.kind == "array" and value.shape is not None and value.dtype != "object":
+        shapes = [value.shape]
+    elif not shapes and value.kind == "sequence" and alternative.shape.rank == 1 and alternative.of == "array":
+        shapes = [(value.length or 0,)]
+    comparisons = [compare(alternative.shape, sizes, scope) for sizes in shapes]
+    return min(comparisons, key=lambda each: each.fits, default=None)
+
+
+def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) -> str | None:
+    """Say why a value that fits no shape may be something that the entry allows all the same."""
+    container = value.kind in ("sequence", "mapping")
+    if container and any(each.of == "items" for each in promised) and any(item.kind == "array" for item in value.items):
+        return None
+    if any(each.of != "array" for each in promised) or value.kind == "mapping" or _OPEN_TYPE.search(claim.type):
+        return f"the value was a `{value.type}`, which the shape may not be about"
+    if container and (_CONTAINER.search(f"{claim.type} {claim.words}") or not any(item.shape for item in value.items)):
+        return f"the value was a {value.type}, and the entry does not give the shape of its items"
+    return None
+
+
+def _parallel_to_inputs(allowed: list[Alternative], observed: Observed, scope: Scope) -> list[Alternative]:
+    """With "(N, C) or (C,)" for both input and result, a batched input calls for the batched result."""
+    batched, single = (
+        sorted(allowed, key=lambda each: -len(each.shape.dimensions)) if len(allowed) == 2 else (None, None)
+    )
+    if not (batched and single) or batched.condition or single.condition or observed.claim.role != "result":
+        return allowed
+    batch, *rest = batched.shape.dimensions
+    optional_in_input = any(
+        {batch in each.shape.dimensions[:1] for each in found.claim.promised} == {True, False}
+        for found in observed.binding.fitting
+    )
+    parallel = tuple(rest) == single.shape.dimensions and optional_in_input
+    return [batched] if parallel and str(batch) in scope.sizes else allowed

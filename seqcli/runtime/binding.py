@@ -1,0 +1,227 @@
+"""Binding a docstring's symbols to the sizes of one call. Probes use this to plan, and rules to judge."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Any
+
+from seqcli.docstrings.claims.model import Alternative, Claim, Claims
+from seqcli.runtime.calls import Call, Value
+from seqcli.shapes.conditions import CLASSES
+from seqcli.shapes.expressions import Array, Expression, parse_expression
+from seqcli.shapes.scope import Definition, Scope, Sizes
+from seqcli.shapes.unify import bind_input
+
+# Inputs that fit in more ways than this say too little for any way to be trusted.
+MOST_BINDINGS = 64
+
+# Names that libraries use without defining them. `fit_X` and `fit_y` are the first two arguments of `fit`.
+CONVENTIONS = {
+    "n_features": "fit_X.shape[1]",
+    "n_classes": CLASSES,
+    "n_targets": "fit_y.shape[1]",
+    "n_outputs": "fit_y.shape[1]",
+    "n_folds": "cv",
+    "num_directions": "2 if bidirectional else 1",
+    "D": "2 if bidirectional else 1",
+    "C_in": "in_channels",
+    "C_out": "out_channels",
+}
+_CONVENTIONS = {name: expression for name, text in CONVENTIONS.items() if (expression := parse_expression(text))}
+_INPUT_WORDS = ("input", "inputs", "x", "data", "image", "tensor", "array")
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A claim with the argument that it speaks of. `name` is the parameter's, or a path into it such as ``hx[0]``."""
+
+    claim: Claim
+    name: str
+    value: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """Every way in which a call's inputs fit their claims. The inputs in `misfits` were left out to make them fit."""
+
+    scopes: tuple[Scope, ...]
+    fitting: tuple[Input, ...]
+    misfits: tuple[Input, ...]
+
+
+def plain_value(value: Value) -> Any:
+    """Return what an expression sees of a value."""
+    if value.kind in ("number", "text", "none"):
+        return value.literal
+    if value.kind == "sequence" and value.length == len(value.items):
+        items = tuple(map(plain_value, value.items))
+        if not any(isinstance(item, tuple | Array) for item in items):
+            return items
+    return value if value.shape is None else Array(value.shape)
+
+
+def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
+    """Return what is known before any input's shape is read."""
+    values = {name: plain_value(value) for name, value in call.attributes.items()}
+    for name, value in call.options.items():
+        # An option left to None or "auto" is often worked out into the attribute of its name.
+        if not (value.kind in ("none", "text") and isinstance(values.get(name), int | tuple)):
+            values[name] = plain_value(value)
+    values |= {name[:-1]: values[name] for name in call.attributes if name.endswith("_") and type(values[name]) is int}
+    for name, value in call.arguments.items():
+        if value.kind != "none" or name not in values:
+            values[name] = plain_value(value)
+    values |= _estimator_values(call, values)
+    arrays = [value for value in call.arguments.values() if value.kind == "array"]
+    for found in inputs_of(call, claims):
+        values.setdefault(found.claim.name, plain_value(found.value))
+        values.setdefault(found.claim.name.lower(), plain_value(found.value))
+    if arrays and all(value.shape == arrays[0].shape for value in arrays):
+        values = dict.fromkeys(_INPUT_WORDS, plain_value(arrays[0])) | values
+    own = {name: (Definition(name, parse_expression(text)),) for name, text in symbols.items()}
+    return Scope({}, {**claims.definitions, **_evaluable(own, values)}, values, _conventions(call))
+
+
+def _evaluable(
+    own: Mapping[str, tuple[Definition, ...]], values: Mapping[str, Any]
+) -> dict[str, tuple[Definition, ...]]:
+    """Keep those of a project's symbols that may apply here, so that the others hide nothing."""
+    return {
+        name: group
+        for name, group in own.items()
+        if group[0].value and all(each in values or each in own or len(each) < 3 for each in group[0].value.names)
+    }
+
+
+def _conventions(call: Call) -> Mapping[str, Expression]:
+    inherited = {name: parse_expression(str(size)) for name, size in call.instance_sizes.items()}
+    return {**_CONVENTIONS, **{name: size for name, size in inherited.items() if size}}
+
+
+def _estimator_values(call: Call, values: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in zip(("fit_X", "fit_y"), call.fitted.values(), strict=False):
+        if value.shape is not None:
+            found[name] = Array(value.shape)
+    classes = call.attributes.get("classes_")
+    labels = call.arguments.get("classes")
+    if classes and classes.kind == "array" and classes.shape and len(classes.shape) == 1:
+        found[CLASSES] = classes.shape[0]
+    elif labels and labels.shape and not classes:
+        found[CLASSES] = labels.shape[0]
+    if call.role == "fit" and "fit_X" in found and found["fit_X"].shape and "n_samples" not in values:
+        found["n_samples"] = found["fit_X"].shape[0]
+    return found
+
+
+def match_names(claims: Claims, parameters: list[str], options: list[str]) -> Iterator[tuple[Claim, str]]:
+    """Pair claims with parameters: by name, and then, in a list of inputs, by position."""
+    spellings = {_squeezed(name): name for name in reversed(parameters)}
+    by_name = {}
+    for claim in claims.inputs:
+        loosely = spellings.get(_squeezed(claim.name)) if claim.listed else None
+        by_name[claim] = claim.name if claim.name in parameters or claim.name in options else loosely
+    taken = {name for claim, name in by_name.items() if claim.listed}
+    for claim, name in by_name.items():
+        if name is None and claim.position is not None and claim.position < len(parameters):
+            name = parameters[claim.position] if parameters[claim.position] not in taken else None
+        if name is not None:
+            yield claim, name
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def inputs_of(call: Call, claims: Claims) -> list[Input]:
+    arguments = dict(call.arguments)
+    listed = [claim for claim in claims.inputs if claim.position is not None]
+    named = {claim.name for claim in claims.inputs}
+    for name, value in call.arguments.items():
+        # `Inputs: input, (h_0, c_0)` lists the members of a pair one by one.
+        if listed and name not in named and value.kind == "sequence" and value.items and value.items[0].kind == "array":
+            flat = [[(f"{name}[{i}]", v) for i, v in enumerate(value.items)] if n == name else [(n, v)] for n, v in arguments.items()]  # fmt: skip
+            if len(listed) >= list(arguments).index(name) + len(value.items):
+                arguments = dict(chain.from_iterable(flat))
+    known = {**call.options, **arguments}
+    return [Input(claim, name, known[name]) for claim, name in match_names(claims, list(arguments), list(call.options))]
+
+
+def applicable(alternatives: tuple[Alternative, ...], scope: Scope) -> list[Alternative]:
+    """Return the alternatives that the conditions leave open. One whose condition holds displaces the plain ones."""
+    truths = [scope.holds(each.condition) for each in alternatives]
+    selected = [each for each, truth in zip(alternatives, truths, strict=True) if truth and not each.loose]
+
+    def displaced(plain: Alternative) -> bool:
+        # In "(C, L) or (N, C, L) if batch_first", the condition may be meant for the second shape alone.
+        rivals = (each.sentence != plain.sentence or each.shape.rank == plain.shape.rank for each in selected)
+        return plain.condition is None and not plain.loose and any(rivals)
+
+    return [
+        each for each, truth in zip(alternatives, truths, strict=True) if truth is not False and not displaced(each)
+    ]
+
+
+def sizes_under(alternative: Alternative, value: Value) -> list[Sizes]:
+    """Return the shapes in a value that an alternative speaks of; none if it speaks of another kind of value."""
+    if alternative.of == "items" and value.kind in ("sequence", "mapping"):
+        return [item.shape for item in value.items if item.kind == "array" and item.shape is not None]
+    if alternative.of == "items":
+        return []
+    if alternative.of == "list" and value.kind == "sequence" and alternative.shape.rank == 1:
+        return [(value.length or 0,)]
+    return [] if value.shape is None else [value.shape]
+
+
+def bind(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Binding:
+    scopes = [scope_of(call, claims, symbols)]
+    fitting, misfits = [], []
+    for found in inputs_of(call, claims):
+        if not _binds(found, scopes[0]):
+            continue
+        extended = list(islice(_distinct(each for scope in scopes for each in _fits(found, scope)), MOST_BINDINGS + 1))
+        if len(extended) > MOST_BINDINGS:
+            continue
+        if extended:
+            scopes = extended
+            fitting.append(found)
+        else:
+            misfits.append(found)
+    return Binding(tuple(scopes), tuple(fitting), tuple(misfits))
+
+
+def _binds(found: Input, scope: Scope) -> bool:
+    value = found.value
+    if value.kind == "sequence" and re.search(r"(?:size|shape)$", found.name):
+        return False
+    if value.kind == "number" and re.search(r"\b(?:int|float|bool|number|scalar)\b", found.claim.type):
+        return False
+    return any(sizes_under(each, value) for each in applicable(found.claim.alternatives, scope) if not each.loose)
+
+
+def _fits(found: Input, scope: Scope) -> Iterator[Scope]:
+    options = applicable(found.claim.alternatives, scope)
+    fitted = False
+    for loose in (False, True):
+        for alternative in (each for each in options if each.loose is loose and not (loose and fitted)):
+            shapes = sizes_under(alternative, found.value)
+            scopes = [scope] if shapes else []
+            for sizes in shapes:
+                scopes = [each for known in scopes for each in bind_input(alternative.shape, sizes, known)][
+                    :MOST_BINDINGS
+                ]
+            # Items may differ along an axis that the docstring names once.
+            if not scopes and len(shapes) > 1 and all(any(bind_input(alternative.shape, s, scope)) for s in shapes):
+                scopes = [scope]
+            fitted = fitted or bool(scopes)
+            yield from (replace(scope) for _ in scopes[:1]) if loose else scopes
+
+
+def _distinct(scopes: Iterator[Scope]) -> Iterator[Scope]:
+    seen = set()
+    for scope in scopes:
+        key = (frozenset(scope.sizes.items()), frozenset(scope.stars.items()))
+        if key not in seen:
+            seen.add(key)
+            yield scope

@@ -1,0 +1,47 @@
+"""Probes: calls that no example makes, to put a docstring's claims about arrays to the test."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable
+
+from seqcli.runtime import containment
+from seqcli.runtime.probes.arrays import libraries_in
+from seqcli.runtime.probes.recipes import Probing
+from seqcli.runtime.probes.runner import Outcome, Runner, StopProbing
+from seqcli.runtime.recording import Recorder
+from seqcli.runtime.recording.arguments import Argument
+from seqcli.runtime.recording.observing import describe_error
+from seqcli.runtime.reproducers import Script
+from seqcli.runtime.tasks import Exercise
+
+# Further probes for other claims than shapes. Each gets calls that have succeeded, with distinct sizes.
+FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = []
+
+
+def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
+    """Probe a function or a class. Return what stood in the way, if anything did."""
+    assert task.module
+    script = Script(task.module)
+    script.take_from_module({task.qualname.partition(".")[0]})
+    libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
+    owner = Argument(subject, task.qualname, script.preamble())
+    probing = Probing(Runner(recorder.write), owner, recorder.samples, libraries, task.only_methods)
+    containment.on_network(_stop_for_network)
+    try:
+        with warnings.catch_warnings(), contextlib.redirect_stdout(None):
+            warnings.simplefilter("ignore")
+            probing.any_class() if isinstance(subject, type) else probing.function()
+            for follow_up in FOLLOW_UPS:
+                for success in probing.successes:
+                    follow_up(probing.runner, success)
+    except StopProbing as stop:
+        return str(stop)
+    except Exception as error:
+        # Strange objects can raise from anywhere, even from being looked at.
+        return f"the probes could not go on after {describe_error(error)}"
+    return probing.troubles[-1] if probing.troubles else None
+
+
+def _stop_for_network() -> None:
+    raise StopProbing("it needs the network")

@@ -1,0 +1,92 @@
+"""The other values that are worth trying for an option."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from seqcli.runtime.probes.guesses import choices_of
+from seqcli.runtime.probes.safety import names_outside_thing
+from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
+from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.recording.callees import Parameter
+
+_GEOMETRY = re.compile(
+    r"strides?|\w*padding|pad|dilations?|dilation_rate|groups|offset|kernel_size|num_layers|hop\w*|step"
+)
+_AXIS = re.compile(r"(?:\w+_)?axis|dim")
+_NO_BEARING = re.compile(
+    r"verbose|debug|disp|n_jobs|workers|random_state|seed|rng|max_iter|warm_start|shuffle|device|name|check_\w+|download\w*"
+    r"|show\w*|plot\w*|progress\w*|compile\w*|overwrite\w*|force\w*|delete\w*|remove\w*|save\w*|copy\w*|pre_dispatch"
+)
+_SMALL_SIZES = (3, 5, 2, 4, 6, 7, 11)
+_MOST_CHOICES = 5
+
+
+def names_in_claims(target: Target) -> set[str]:
+    claims = target.claims
+    alternatives = [each for claim in claims for each in claim.alternatives]
+    definitions = [each for group in claims.definitions.values() for each in group]
+    expressions = [each.condition for each in alternatives] + [e for d in definitions for e in (d.value, d.condition)]
+    names = {name for each in alternatives for name in each.shape.names}
+    names |= {name for expression in expressions if expression for name in expression.names}
+    return (
+        names
+        | {name.removesuffix("s") for name in names}
+        | ({"in_channels", "out_channels"} if "C_out" in names else set())
+    )
+
+
+def _open_to_change(trial: Trial) -> Iterator[tuple[str, Parameter, Any]]:
+    for key, parameter in trial.target.parameters.items():
+        if not (key in trial.shapes or _NO_BEARING.fullmatch(parameter.name) or names_outside_thing(parameter.name)):
+            yield key, parameter, trial.value(key)
+
+
+def integer_options(trial: Trial, also_named: set[str]) -> list[str]:
+    """Return the options that set a size: those that a claim names, and the usual ones of convolutions."""
+    named = names_in_claims(trial.target) | also_named
+    return [
+        key
+        for key, parameter, value in _open_to_change(trial)
+        if (parameter.name in named or _GEOMETRY.fullmatch(parameter.name)) and not _AXIS.fullmatch(parameter.name)
+        if type(value) is int
+        or _is_sizes(value)
+        or ((value in (None, Ellipsis, "auto") if isinstance(value, str | None) or value is Ellipsis else False)
+        and not re.search(r"(?i)array|tensor|bool", parameter.type))
+    ]
+
+
+def _is_sizes(value: object) -> bool:
+    return isinstance(value, tuple | list) and 0 < len(value) < 7 and all(type(item) is int for item in value)
+
+
+def integer_values(trial: Trial, key: str, reserved: set[int]) -> list[Any]:
+    """Return new values for an integer option, to be tried until one is accepted."""
+    value, name = trial.value(key), trial.target.parameters[key].name
+    if isinstance(value, tuple | list):
+        return [type(value)(max(size, 0) + step * (i + 1) for i, size in enumerate(value)) for step in (1, 2)]
+    if _GEOMETRY.fullmatch(name):
+        steps = (1, 2) if "pad" in name or name == "offset" else (3, 5) if "kernel" in name else (2, 3)
+        return [size for size in steps if size != value]
+    used = sizes_in_use(trial) | reserved
+    sizes = [size for size in _SMALL_SIZES if size not in used and size != value][:2]
+    return [*sizes, value * 2] if type(value) is int and 0 < value <= 4096 else sizes
+
+
+def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
+    """Yield each flag flipped, each other choice, and each other axis."""
+    rank = max((len(shape_of(trial, key) or ()) for key in trial.shapes), default=0)
+    for key, parameter, value in _open_to_change(trial):
+        unset = value is None or value is Ellipsis
+        if isinstance(value, bool):
+            yield key, not value
+        elif unset and re.match(r"(?:Optional\[)?bool", parameter.type):
+            yield from ((key, flag) for flag in (True, False))
+        elif _AXIS.fullmatch(parameter.name) and (unset or type(value) is int) and "size" not in parameter.words[:30]:
+            yield from ((key, axis) for axis in (0, 1, -1)[: rank + 1] if axis != value)
+        elif isinstance(value, str) or (unset and re.search(r"\{|\bstr\b|Literal", parameter.type)):
+            yield from (
+                (key, choice) for choice in [each for each in choices_of(parameter) if each != value][:_MOST_CHOICES]
+            )
+            if isinstance(value, str) and re.search(r"\bNone\b", parameter.type):
+                yield key, None

@@ -1,0 +1,128 @@
+"""Documented input shapes that the code refuses.
+
+A call that raises proves nothing by itself, so each is reported only beside a control: a call that succeeds and
+differs in nothing but the shape of one array.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from seqcli.runtime.binding import bind
+from seqcli.runtime.probes.arrays import TooLarge, fillings_like, make
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.sizing import completed, laid_out, shape_of
+from seqcli.runtime.probes.trials import Trial
+from seqcli.shapes.scope import Sizes
+from seqcli.shapes.shape import Fixed
+
+_ABOUT_SHAPE = re.compile(
+    r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices|must (?:be|have)|expect",
+    re.IGNORECASE,
+)
+_MOST_REPAIRS = 24
+
+
+def of_made_up_call(runner: Runner, trial: Trial) -> Outcome | None:
+    """No documented call succeeds. Look for one array that, in another shape, makes it succeed."""
+    return _repair(runner, runner.run(trial, quiet=True), None)
+
+
+def after_resizing(runner: Runner, refused: Outcome, symbol: str, old_size: int) -> None:
+    """The example's sizes were equal by chance, and one array may go by another of them than is documented."""
+    trial = refused.trial
+    users = [key for key, each in trial.shapes.items() if symbol in each.shape.names]
+    if old_size > 1 and len(users) > 1:
+        _repair(runner, refused, (trial.sizes[symbol], old_size))
+
+
+def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str) -> None:
+    """One of several documented shapes fails where another works."""
+    others_fixed = all(
+        len(claim.promised) == 1
+        for name, claim in refused.trial.target.input_claims.items()
+        if name != key and name in refused.trial.shapes
+    )
+    alternative = refused.trial.shapes[key]
+    if others_fixed and alternative.condition is None and alternative.shape.dimensions and alternative.of == "array":
+        _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
+
+
+def of_example(runner: Runner, example: Outcome) -> None:
+    """An example passes a shape that the docstring does not allow. Does the one that it allows work?"""
+    trial = example.trial
+    for key, claim in trial.target.input_claims.items():
+        shape = shape_of(trial, key)
+        misfit = any(each.claim is claim for each in _misfits(trial))
+        like = next(fillings_like(trial.arguments[key]), None) if shape and misfit else None
+        if like is None or len(claim.promised) != 1:
+            continue
+        try:
+            documented = laid_out(
+                completed(replace(trial, shapes={**trial.shapes, key: claim.promised[0]})), {key: like}
+            )
+        except TooLarge:
+            continue
+        if documented and not (refused := runner.run(documented)):
+            _with_control(runner, refused, key, shape, documented=False)
+
+
+def _misfits(trial: Trial) -> list:  # type: ignore[type-arg]
+    call = trial.foreseen()
+    binding = bind(call, trial.target.claims, {})
+    return list(binding.misfits)
+
+
+def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None) -> Outcome | None:
+    trial = refused.trial
+    if refused or trial.guessed or not _ABOUT_SHAPE.search(refused.call.error or ""):
+        return None
+    claimed = [key for key in reversed(list(trial.shapes)) if key in trial.target.input_claims]
+    repairs = ((key, shape) for key in claimed for shape in _other_shapes(trial, key, swap))
+    for key, shape in islice(repairs, _MOST_REPAIRS):
+        if control := _with_control(runner, refused, key, shape, documented=False):
+            return control
+    return None
+
+
+def _other_shapes(trial: Trial, key: str, swap: tuple[int, int] | None) -> Iterator[Sizes]:
+    shape = shape_of(trial, key)
+    if not shape or trial.shapes[key].of != "array":
+        return
+    if swap:
+        new, old = swap
+        yield from dict.fromkeys([tuple(old if size == new else size for size in shape), shape[::-1]])
+        return
+    written = {each.size for each in trial.shapes[key].shape.dimensions if isinstance(each, Fixed)}
+    others = sorted({size for other in trial.shapes if other != key for size in shape_of(trial, other) or ()} - {1})
+    candidates = [
+        tuple(size + step if size == fixed else size for size in shape) for fixed in written for step in (-1, 1)
+    ]
+    candidates += [(*shape[:axis], size, *shape[axis + 1 :]) for axis in range(len(shape)) for size in others]
+    candidates += [(*shape[:-2], shape[-1], shape[-2])] if len(shape) > 1 else []
+    candidates += [shape[1:], shape[:-1], (*shape, 1), *((size, *shape) for size in others[:1] or (2,))]
+    # Code takes an axis of size 1, or a single number, through broadcasting; that shows nothing.
+    yield from (
+        each
+        for each in dict.fromkeys(candidates)
+        if each and each != shape and each.count(1) <= shape.count(1) + (each == (*shape, 1))
+    )
+
+
+def _with_control(
+    runner: Runner, refused: Outcome, key: str, shape: Sizes | None, *, documented: bool
+) -> Outcome | None:
+    """Report the refusal if the call succeeds with `shape`, which must be a documented one or not, as given."""
+    trial = refused.trial
+    like = next(fillings_like(trial.arguments[key]), None)
+    if shape is None or like is None or not _ABOUT_SHAPE.search(refused.call.error or "") or _misfits(trial):
+        return None
+    try:
+        changed = trial.with_arguments({key: make(like, shape)})
+    except TooLarge:
+        return None
+    if bool(_misfits(changed)) is documented or not (control := runner.run(changed, quiet=True)):
+        return None
+    runner.report_refusal(refused, control, key, {"accepted": list(shape), "documented": documented})
+    return control

@@ -1,0 +1,167 @@
+"""Giving a trial's arrays the shapes that its plan calls for, and reading a plan off an example's arrays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from seqcli.docstrings.claims.model import Alternative
+from seqcli.docstrings.model import Fragment
+from seqcli.runtime.binding import applicable, sizes_under
+from seqcli.runtime.probes.arrays import Filling, fillings_like, make
+from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.recording.values import describe
+from seqcli.shapes.expressions import Unknown
+from seqcli.shapes.scope import Scope, Sizes
+from seqcli.shapes.shape import Dimension, Named, Shape, Spliced, Variadic
+from seqcli.shapes.unify import bind_input, expected, star_label
+
+PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97)
+_ANY_SIZE = 5
+
+
+def unclaimed(key: str, rank: int) -> Alternative:
+    """Return a shape for an array that has no claim, with symbols that no docstring can spell."""
+    return Alternative(Shape(tuple(Named(f"{key}#{axis}") for axis in range(rank))), Fragment("", 0))
+
+
+def shape_of(trial: Trial, key: str) -> Sizes | None:
+    if key not in trial.arguments:
+        return None
+    value = describe(trial.arguments[key].value)
+    shapes = sizes_under(trial.shapes[key], value) if key in trial.shapes else [value.shape]
+    return shapes[0] if shapes else None
+
+
+def planned(trial: Trial) -> Trial:
+    """Work out which shapes and sizes the arguments of an example follow."""
+    scope = known = trial.scope()
+    shapes: dict[str, Alternative] = {}
+    values = {key: describe(each.value) for key, each in trial.arguments.items()}
+    for key, claim in trial.target.input_claims.items():
+        if key in values and values[key].kind in ("array", "sequence"):
+            fits = (
+                (alternative, bound)
+                for alternative in applicable(claim.promised, scope)
+                for sizes in sizes_under(alternative, values[key])[:1]
+                for bound in bind_input(alternative.shape, sizes, scope)
+            )
+            if fit := next(fits, None):
+                shapes[key], scope = fit
+    sizes = {name: size for name, size in scope.sizes.items() if _size(Named(name), known) != (size,)}
+    for key, value in values.items():
+        if key not in trial.target.input_claims and value.kind == "array" and value.shape:
+            twin = next((other for other in shapes if values[other].shape == value.shape), None)
+            shapes[key] = shapes[twin] if twin else _by_size(key, value.shape, sizes)
+    return replace(
+        trial, shapes=shapes, sizes=sizes, stars={label: max(axes, key=len) for label, axes in scope.stars.items()}
+    )
+
+
+def _by_size(key: str, shape: Sizes, sizes: dict[str, int]) -> Alternative:
+    """Tie each axis to the one symbol of its size, or else give it a symbol of its own, which is added to `sizes`."""
+    own = unclaimed(key, len(shape))
+    earlier = dict(sizes)
+    names = []
+    for dimension, size in zip(own.shape.dimensions, shape, strict=True):
+        same = [name for name, other in earlier.items() if other == size]
+        names.append(same[0] if len(same) == 1 else str(dimension))
+        sizes.setdefault(names[-1], size)
+    return replace(own, shape=Shape(tuple(map(Named, names))))
+
+
+def laid_out(trial: Trial, fillings: Mapping[str, Filling] | None = None, choice: int = 0) -> Trial | None:
+    """Remake each array whose shape is not the planned one, or that has a new filling. None if one cannot be made.
+
+    `choice` picks among the fillings that resemble an example's values.
+    """
+    fillings = fillings or {}
+    # A copied shape can be worked out only once the others stand.
+    for copies in (False, True):
+        scope = trial.scope()
+        shapes, arguments = dict(trial.shapes), dict(trial.arguments)
+        for key, alternative in trial.shapes.items():
+            if any(isinstance(each, Spliced) for each in alternative.shape.dimensions) is not copies:
+                continue
+            shapes[key] = alternative = _in_force(trial, key, scope)
+            before = shape_of(trial, key)
+            shape = _concrete(alternative.shape, scope, before)
+            if shape != before or key in fillings:
+                like = [fillings[key]] if key in fillings else list(fillings_like(arguments[key]))
+                if not like:
+                    return None
+                count = len(arguments[key].value) if key in arguments and alternative.of == "items" else 2
+                arguments[key] = make(
+                    like[min(choice, len(like) - 1)], shape, count if alternative.of == "items" else None
+                )
+        trial = replace(trial, shapes=shapes, arguments=arguments)
+    return trial
+
+
+def _in_force(trial: Trial, key: str, scope: Scope) -> Alternative:
+    """Return the planned shape, or the one that an option has put in its place."""
+    alternative = trial.shapes[key]
+    claim = trial.target.input_claims.get(key)
+    if claim is None or alternative not in claim.promised:
+        return alternative
+    allowed = applicable(claim.promised, scope)
+    if alternative in allowed or not allowed:
+        return alternative
+    return min(allowed, key=lambda each: (each.shape.rank != alternative.shape.rank, not scope.holds(each.condition)))
+
+
+def _size(dimension: Dimension, scope: Scope) -> Sizes | None:
+    try:
+        return expected(dimension, scope)[0]
+    except Unknown:
+        return None
+
+
+def _concrete(shape: Shape, scope: Scope, before: Sizes | None) -> Sizes:
+    parts = [_size(dimension, scope) for dimension in shape.dimensions]
+    axes: list[int | None] = []
+    for dimension, part in zip(shape.dimensions, parts, strict=True):
+        axes += part if part is not None else () if isinstance(dimension, Variadic) else (None,)
+    old = before if before is not None and len(before) == len(axes) else (_ANY_SIZE,) * len(axes)
+    return tuple(kept if size is None else size for size, kept in zip(axes, old, strict=True))
+
+
+def free_symbols(trial: Trial) -> Iterator[str]:
+    """Yield, in order, the symbols of the planned shapes that have no size yet."""
+    scope = trial.scope()
+    names = (
+        name
+        for alternative in trial.shapes.values()
+        for dimension in alternative.shape.dimensions
+        if not isinstance(dimension, Spliced) and _size(dimension, scope) is None
+        for name in sorted(Shape((dimension,)).names)
+    )
+    for name in dict.fromkeys(names):
+        if _size(Named(name), scope) is None and not isinstance(scope.values.get(name), tuple):
+            yield name
+
+
+def star_labels(trial: Trial) -> list[str]:
+    dimensions = (dimension for each in trial.shapes.values() for dimension in each.shape.dimensions)
+    return list(dict.fromkeys(star_label(each) for each in dimensions if isinstance(each, Variadic)))
+
+
+def sizes_in_use(trial: Trial) -> set[int]:
+    """Return the sizes that a new one should differ from, so that no axis can pass for another."""
+    used = {size for key in trial.shapes for size in shape_of(trial, key) or ()} | set(trial.sizes.values())
+    used |= {each.value for each in trial.arguments.values() if type(each.value) is int}
+    written = (each for claim in trial.target.claims for alt in claim.promised for each in alt.shape.dimensions)
+    return used | {int(str(each)) for each in written if str(each).isdecimal()}
+
+
+def unused_size(used: set[int], least: int = 2) -> int:
+    candidates = (*PRIMES, *range(least | 1, (least | 1) + 2 * len(used) + 3, 2))
+    return next(size for size in candidates if size >= least and size not in used)
+
+
+def completed(trial: Trial) -> Trial:
+    """Give every symbol and star that the planned shapes use a size of its own."""
+    sizes, stars, used = dict(trial.sizes), dict(trial.stars), sizes_in_use(trial)
+    for name in free_symbols(trial):
+        used.add(sizes.setdefault(name, unused_size(used)))
+    for label in star_labels(trial):
+        used.update(stars.setdefault(label, (unused_size(used),)))
+    return replace(trial, sizes=sizes, stars=stars)

@@ -1,0 +1,202 @@
+"""Making up a first call that succeeds, where no example gives one."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from seqcli.docstrings.claims.model import Alternative
+from seqcli.runtime.binding import applicable
+from seqcli.runtime.probes.arrays import Filling, TooLarge
+from seqcli.runtime.probes.guesses import Kind, first_filling, kind_of, simple_value, stated_rank
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.sizing import free_symbols, laid_out, sizes_in_use, star_labels, unclaimed, unused_size
+from seqcli.runtime.probes.trials import OPTION, Target, Trial
+from seqcli.runtime.recording.arguments import Argument, literal
+from seqcli.runtime.recording.callees import REQUIRED
+from seqcli.shapes.shape import Named, Shape
+
+_CHANNELS = re.compile(r"C|C_?in|Cin|CH|\w*channels?")
+_BATCH = re.compile(r"B|BS|batch(?:_size)?")
+_MOST_ATTEMPTS = 48
+
+
+class CannotMakeUp(Exception):
+    """The argument is the name of a required parameter for which we have no value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rung:
+    """One way to choose sizes. None leaves a kind of symbol to take a prime of its own."""
+
+    channels: int | None = None
+    batch: int | None = None
+    others: int | None = None
+    last: int | None = None
+    star_axes: int = 1
+
+
+# Distinct primes hide no fault, so they come first. Then: images, squares, even sizes, and long signals.
+LADDER = (
+    Rung(),
+    Rung(channels=3),
+    Rung(channels=4, batch=4, others=4),
+    Rung(channels=1, batch=2, others=32),
+    Rung(channels=3, batch=2, others=32),
+    Rung(star_axes=0),
+    Rung(star_axes=2),
+    Rung(channels=1, batch=1, others=3),
+    Rung(last=4099, star_axes=0),
+)
+
+
+def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
+    seen = set()
+    for trial in trials:
+        key = tuple((name, each.source) for name, each in trial.arguments.items())
+        if key in seen:
+            continue
+        seen.add(key)
+        if outcome := runner.run(trial):
+            return outcome
+        if len(seen) >= _MOST_ATTEMPTS or str(runner.last_error).startswith(_HOPELESS):
+            break
+    return None
+
+
+_HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError", "`")
+
+
+def required_kinds(target: Target, fixed: Mapping[str, Argument], wanted: tuple[str, ...] = ()) -> dict[str, Kind]:
+    """Return the kind of each parameter that needs a value. `wanted` are optional arrays to pass all the same."""
+    named = frozenset(name for claim in target.claims for each in claim.alternatives for name in each.shape.names)
+    kinds: dict[str, Kind] = {}
+    for key, parameter in target.parameters.items():
+        needed = parameter.default is REQUIRED and parameter.kind is not inspect.Parameter.VAR_POSITIONAL
+        if key not in fixed and (needed or key in wanted):
+            kind = kind_of(parameter, target.input_claims.get(key), named)
+            kind = kind or (
+                "array"
+                if key in wanted
+                or (
+                    target.method == "__call__"
+                    and not kinds.keys() - _options(kinds)
+                    and OPTION not in key
+                    and not parameter.type
+                )
+                else None
+            )
+            if kind is None:
+                raise CannotMakeUp(parameter.name)
+            kinds[key] = kind
+    return kinds
+
+
+def _options(kinds: Mapping[str, Kind]) -> set[str]:
+    return {key for key in kinds if key.startswith(OPTION)}
+
+
+def attempts(
+    target: Target,
+    libraries: list[str],
+    fixed: Mapping[str, Argument] | None = None,
+    sizes: Mapping[str, int] | None = None,
+    wanted: tuple[str, ...] = (),
+) -> Iterator[Trial]:
+    """Yield calls that the docstrings allow, the likeliest to succeed first."""
+    fixed = fixed or {}
+    kinds = required_kinds(target, fixed, wanted)
+    arrays = [key for key, kind in kinds.items() if kind == "array"]
+    library, *others = _by_declared_type(target, arrays, libraries)
+    guesses = any(key not in target.input_claims and not stated_rank(target.parameters[key]) for key in arrays)
+    variants = (2, 1, 4, 3) if guesses else (0, -1)
+    steps = [
+        (library, LADDER[0], variant, refill) for variant in variants for refill in _REFILLS[: 1 if guesses else 3]
+    ]
+    steps += [(other, LADDER[0], variants[0], _REFILLS[0]) for other in others]
+    steps += [(library, rung, variants[0], _REFILLS[0]) for rung in LADDER[1:]]
+    steps += [(library, rung, variants[0], refill) for refill in _REFILLS[1:] for rung in LADDER[:3]]
+    steps += [(library, rung, variant, _REFILLS[0]) for variant in variants[1:] for rung in LADDER[1:]]
+    for each, rung, variant, refill in steps:
+        plan = _plan(Trial(target, fixed, sizes=sizes or {}), kinds, rung, variant)
+        first = {key: first_filling(target.parameters[key], each, seed) for seed, key in enumerate(arrays)}
+        try:
+            trial = laid_out(plan, {key: refill(filling, i) for i, (key, filling) in enumerate(first.items())})
+        except TooLarge:
+            continue
+        if trial:
+            yield trial
+
+
+def _by_declared_type(target: Target, arrays: list[str], libraries: list[str]) -> list[str]:
+    declared = " ".join(target.parameters[key].type for key in arrays).lower()
+    numpy_first = "tensor" not in declared and re.search(r"ndarray|array.like", declared)
+    return sorted(libraries, key=lambda name: name != "numpy") if numpy_first else libraries
+
+
+_REFILLS: tuple[Callable[[Filling, int], Filling], ...] = (
+    lambda filling, _: filling,
+    lambda filling, place: (
+        Filling(filling.library, "labels") if place else replace(filling, fill="uniform", dtype=None)
+    ),
+    lambda filling, _: Filling(filling.library, seed=filling.seed),
+    lambda filling, _: Filling(filling.library, "labels"),
+    lambda filling, _: Filling(filling.library, "definite"),
+    lambda filling, _: Filling(filling.library, "increasing"),
+    lambda filling, _: Filling(filling.library, "probabilities", seed=filling.seed),
+)
+
+
+def _plan(trial: Trial, kinds: Mapping[str, Kind], rung: Rung, variant: int) -> Trial:
+    """`variant` is the rank of arrays that have no claim, and picks among the alternatives of the others."""
+    target = trial.target
+    used = sizes_in_use(trial)
+    for key, kind in kinds.items():
+        if kind != "array":
+            parameter = target.parameters[key]
+            preset = rung.channels if _CHANNELS.fullmatch(parameter.name) or rung.others == rung.channels else None
+            size = preset or unused_size(used, 3)
+            used.add(size)
+            trial = trial.with_arguments({key: literal(simple_value(parameter, kind, size))})
+    scope = trial.scope()
+    shapes: dict[str, Alternative] = {}
+    guessed = []
+    for key in (key for key, kind in kinds.items() if kind == "array"):
+        claim, rank = target.input_claims.get(key), stated_rank(target.parameters[key])
+        if claim:
+            allowed = [each for each in applicable(claim.promised, scope) if each.shape.dimensions] or list(
+                claim.promised
+            )
+            allowed.sort(key=lambda each: each.condition is not None and not scope.holds(each.condition))
+            shapes[key] = allowed[-1 if variant == -1 else 0]
+        elif key in ("X", "y") and "n_samples" in trial.sizes:
+            shapes[key] = replace(
+                unclaimed(key, 0), shape=Shape((Named("n_samples"), Named("n_features"))[: 1 + (key == "X")])
+            )
+        else:
+            twin = next((each for each in shapes.values() if rank in (None, each.shape.rank)), None)
+            shapes[key] = twin or unclaimed(key, rank or max(variant, 1))
+            guessed += [] if rank else [key]
+    return _with_sizes(replace(trial, shapes=shapes, guessed=tuple(guessed)), rung)
+
+
+def _with_sizes(trial: Trial, rung: Rung) -> Trial:
+    sizes, used = dict(trial.sizes), sizes_in_use(trial)
+    first = next((each.shape.dimensions for each in trial.shapes.values()), ())
+    names = list(free_symbols(trial))
+    # Rows outnumber columns in a matrix; in an image, the batch and the channels are the small axes.
+    matrix = len(first) <= 2
+    for name in reversed(names) if matrix else names:
+        place = [str(each) for each in first].index(name) if Named(name) in first else None
+        batch = bool(_BATCH.fullmatch(name)) or (place == 0 and len(first) > 2)
+        channels = bool(_CHANNELS.fullmatch(name)) or (place == 1 and len(first) > 3)
+        preset = rung.batch if batch else rung.channels if channels else rung.others
+        preset = rung.last if rung.last and place == len(first) - 1 else preset
+        used.add(sizes.setdefault(name, preset or unused_size(used, 2 if batch or channels else 5 if matrix else 11)))
+    stars: dict[str, tuple[int, ...]] = {}
+    for label in star_labels(trial):
+        stars[label] = ()
+        for _ in range(rung.star_axes + (len(first) == 1)):
+            stars[label] += (rung.batch or unused_size(used),)
+            used.update(stars[label])
+    return replace(trial, sizes=sizes, stars=stars)

@@ -1,0 +1,91 @@
+"""A trial is one call that a probe may make: a target, its arguments, and the plan of their shapes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from seqcli.docstrings.claims.model import Alternative, Claim, Claims
+from seqcli.runtime.binding import match_names, scope_of
+from seqcli.runtime.calls import Call
+from seqcli.runtime.recording.arguments import Argument
+from seqcli.runtime.recording.callees import Callee, Parameter
+from seqcli.runtime.recording.observing import History, describe_arguments, on_instance
+from seqcli.shapes.scope import Scope, Sizes
+
+# Marks the constructor's arguments among a trial's, since a method may have parameters of the same names.
+OPTION = "new "
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What to call. `owner` is a function, a class to instantiate (`of_class`), or an instance with a `history`."""
+
+    owner: Argument
+    callee: Callee | None
+    method: str | None = None
+    of_class: Callee | None = None
+    history: History | None = None
+    is_property: bool = False
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        options = {OPTION + name: each for name, each in self.of_class.parameters.items()} if self.of_class else {}
+        return options | dict(self.callee.parameters if self.callee else {})
+
+    @cached_property
+    def claims(self) -> Claims:
+        """The claims of every docstring that speaks of this call."""
+        parts = [callee.claims for callee in (self.of_class, self.callee) if callee]
+        if self.of_class and self.method != "__call__":
+            unlisted = tuple(claim for claim in parts[0].inputs if not claim.listed)
+            parts[0] = replace(parts[0], inputs=unlisted, results=())
+        return Claims(
+            tuple(claim for part in parts for claim in part.inputs),
+            tuple(results for part in parts for results in part.results),
+            (),
+            tuple(claim for part in parts for claim in part.attributes),
+            {name: group for part in parts for name, group in part.definitions.items()},
+        )
+
+    @cached_property
+    def input_claims(self) -> dict[str, Claim]:
+        own = list(self.callee.parameters) if self.callee else []
+        options = list(self.of_class.parameters) if self.of_class else []
+        matched = [(claim, name) for claim, name in match_names(self.claims, own, options) if claim.promised]
+        return {name if name in own else OPTION + name: claim for claim, name in reversed(matched)}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trial:
+    target: Target
+    arguments: Mapping[str, Argument]
+    # The shape that each array argument follows, and the sizes of the symbols and stars that no option settles.
+    shapes: Mapping[str, Alternative] = field(default_factory=dict)
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    stars: Mapping[str, Sizes] = field(default_factory=dict)
+    # The arrays whose rank no docstring or example gives.
+    guessed: tuple[str, ...] = ()
+
+    def with_arguments(self, arguments: Mapping[str, Argument]) -> "Trial":
+        return replace(self, arguments={**self.arguments, **arguments})
+
+    def split(self) -> tuple[dict[str, Argument], dict[str, Argument]]:
+        """Return the constructor's arguments, and those of the call."""
+        options = {key.removeprefix(OPTION): each for key, each in self.arguments.items() if key.startswith(OPTION)}
+        return options, {key: each for key, each in self.arguments.items() if not key.startswith(OPTION)}
+
+    def value(self, key: str) -> object:
+        return self.arguments[key].value if key in self.arguments else self.target.parameters[key].default
+
+    def foreseen(self) -> Call:
+        """Return the record of this call as far as it is known beforehand."""
+        target = self.target
+        options, arguments = ({name: each.value for name, each in group.items()} for group in self.split())
+        call = Call("", "call", "probe", describe_arguments(target.callee, arguments) if target.callee else {})
+        if target.history:
+            return on_instance(call, target.history, target.owner.value)
+        return replace(call, options=describe_arguments(target.of_class, options)) if target.of_class else call
+
+    def scope(self) -> Scope:
+        known = scope_of(self.foreseen(), self.target.claims, {})
+        return replace(known, sizes=self.sizes, stars={label: (axes,) for label, axes in self.stars.items()})

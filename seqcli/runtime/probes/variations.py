@@ -1,0 +1,187 @@
+"""Varying a call that succeeds, one thing at a time: sizes, options, alternatives, stars and optional arrays."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from seqcli.docstrings.claims.model import Alternative
+from seqcli.runtime.binding import applicable
+from seqcli.runtime.probes import refusals
+from seqcli.runtime.probes.arrays import Filling, Made, TooLarge, fillings_like
+from seqcli.runtime.probes.guesses import first_filling
+from seqcli.runtime.probes.options import integer_options, integer_values, switched
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.sizing import completed, laid_out, shape_of, sizes_in_use, star_labels, unused_size
+from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.recording.arguments import literal
+from seqcli.shapes.shape import Named, Shape
+
+MOST_SWITCHES = 24
+MOST_SYMBOLS = 8
+
+
+class Explorer:
+    """Each step takes a call that succeeded. Those that return one build on it, so that changes add up."""
+
+    def __init__(self, runner: Runner, on_success: Callable[[Outcome], None] = lambda _: None) -> None:
+        self._runner = runner
+        self._on_success = on_success
+
+    def everything(self, start: Outcome) -> Outcome:
+        distinct = self.distinct_sizes(start)
+        busy = self.integers(distinct)
+        self.switches(distinct)
+        if busy is not distinct:
+            # Rounding shows only at some sizes.
+            for outcome in (busy, self.distinct_sizes(busy, step=1)):
+                self.switches(outcome, flags_only=True)
+        self.alternatives(distinct)
+        self.stars(distinct)
+        self.ones(distinct)
+        self.unshared(self.optional_arrays(distinct))
+        return distinct
+
+    def attempt(self, plan: Trial, fillings: Mapping[str, Filling] | None = None, **facts: Any) -> Outcome | None:
+        """Lay the plan out and run it, a second time with other values if the first do not suit."""
+        outcome = None
+        for choice in (0, 1):
+            try:
+                trial = laid_out(completed(plan), fillings, choice)
+            except TooLarge:
+                break
+            if trial is None or (outcome is not None and _sources(trial) == _sources(outcome.trial)):
+                break
+            if outcome := self._runner.run(trial, facts=facts):
+                self._on_success(outcome)
+                break
+        return outcome
+
+    def distinct_sizes(self, start: Outcome, step: int = 0) -> Outcome:
+        """Give each symbol a size that nothing else has: the next free prime, or `step` more than now."""
+        for name in list(start.trial.sizes)[:MOST_SYMBOLS]:
+            trial = start.trial
+            size, used = trial.sizes[name], sizes_in_use(trial)
+            larger = (
+                [size + step]
+                if step
+                else [
+                    unused_size(used, size + 1),
+                    next(size * k for k in range(2, 99) if size * k not in used or not size),
+                ]
+            )
+            # A layer's option often has to match an axis that the docstring names otherwise.
+            twins = [key for key, each in trial.arguments.items() if type(each.value) is int and each.value == size > 1]
+            plans = [replace(trial, sizes={**trial.sizes, name: new}) for new in larger]
+            plans += [plans[0].with_arguments({twins[0]: literal(larger[0])})] if twins else []
+            failures = []
+            for plan in plans:
+                if outcome := self.attempt(plan):
+                    start = outcome
+                    break
+                failures.append(outcome)
+            else:
+                if not step and failures[0] is not None:
+                    refusals.after_resizing(self._runner, failures[0], name, size)
+        return start
+
+    def integers(
+        self, start: Outcome, also_named: frozenset[str] = frozenset(), reserved: frozenset[int] = frozenset()
+    ) -> Outcome:
+        """Change each integer option, alone and on top of the changes before it."""
+        busy = start
+        for key in integer_options(start.trial, set(also_named))[:MOST_SYMBOLS]:
+            for value in integer_values(busy.trial, key, set(reserved)):
+                if outcome := self.attempt(busy.trial.with_arguments({key: literal(value)})):
+                    if busy is not start and not reserved:
+                        self.attempt(start.trial.with_arguments({key: literal(value)}))
+                    busy = outcome
+                    break
+        return busy
+
+    def switches(self, start: Outcome, flags_only: bool = False) -> None:
+        changes = [(key, value) for key, value in switched(start.trial) if isinstance(value, bool) or not flags_only]
+        # With too many to try, every option gets its turn before any gets a second.
+        turns = [sum(key == earlier for earlier, _ in changes[:i]) for i, (key, _) in enumerate(changes)]
+        for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0])[:MOST_SWITCHES]:
+            outcome = self.attempt(start.trial.with_arguments({key: literal(value)}))
+            if outcome is not None and not outcome and isinstance(value, str):
+                self._runner.report_refusal(outcome, start, key, {"choice": value})
+
+    def alternatives(self, start: Outcome, fillings: Mapping[str, Filling] | None = None) -> list[Outcome]:
+        """Try each other shape that is documented for an array, alone and then with the like shapes of the others."""
+        trial, scope, accepted = start.trial, start.trial.scope(), []
+        claims = {key: claim for key, claim in trial.target.input_claims.items() if key in trial.shapes}
+        tried = {tuple(trial.shapes.values())}
+        for key, claim in claims.items():
+            for alternative in applicable(claim.promised, scope)[:MOST_SYMBOLS]:
+                place = claim.promised.index(alternative)
+                alike = {k: c.promised[place] for k, c in claims.items() if len(c.promised) == len(claim.promised)}
+                outcomes = []
+                for shapes in ({**trial.shapes, **alike}, {**trial.shapes, key: alternative}):
+                    if alternative != trial.shapes[key] and tuple(shapes.values()) not in tried:
+                        tried.add(tuple(shapes.values()))
+                        own = {key: fillings[key]} if fillings and key in fillings else None
+                        outcomes.append(self.attempt(replace(trial, shapes=shapes), own))
+                        if outcomes[-1]:
+                            break
+                accepted += [each for each in outcomes if each]
+                if outcomes and not any(outcomes) and outcomes[-1] is not None:
+                    refusals.of_alternative(self._runner, outcomes[-1], start, key)
+        return accepted
+
+    def stars(self, start: Outcome) -> None:
+        trial, used = start.trial, sizes_in_use(start.trial)
+        for count in (0, 1, 2):
+            stars: dict[str, tuple[int, ...]] = {}
+            for label in star_labels(trial):
+                stars[label] = ()
+                for _ in range(count):
+                    stars[label] += (unused_size(used | {size for axes in stars.values() for size in axes}),)
+            if stars and stars != trial.stars:
+                self.attempt(replace(trial, stars=stars))
+
+    def ones(self, start: Outcome) -> None:
+        """Make each axis 1 in turn: code that squeezes loses it."""
+        trial = start.trial
+        for name in [name for name, size in trial.sizes.items() if size != 1][:MOST_SYMBOLS]:
+            self.attempt(replace(trial, sizes={**trial.sizes, name: 1}), one=name)
+        for label in star_labels(trial)[:1]:
+            self.attempt(replace(trial, stars={**trial.stars, label: (1,)}), one=label)
+
+    def optional_arrays(self, start: Outcome) -> Outcome:
+        trial, full = start.trial, start
+        like = next((each for key in trial.shapes for each in fillings_like(trial.arguments[key])), None)
+        for key, claim in list(trial.target.input_claims.items())[:MOST_SYMBOLS]:
+            allowed = [each for each in applicable(claim.promised, trial.scope()) if each.shape.dimensions]
+            if key in trial.arguments or key not in trial.target.parameters or not allowed or like is None:
+                continue
+            filling = first_filling(trial.target.parameters[key], like.library, len(trial.arguments))
+            for each in dict.fromkeys([filling, Filling(like.library, seed=filling.seed)]):
+                if outcome := self.attempt(replace(trial, shapes={**trial.shapes, key: allowed[0]}), {key: each}):
+                    full = outcome if full is start else full
+                    break
+        return full
+
+    def unshared(self, start: Outcome) -> None:
+        """Let one array disagree with the others on a symbol, in case the result tells their sizes apart."""
+        trial = start.trial
+        for key, alternative in _sharing(trial):
+            self.attempt(replace(trial, shapes={**trial.shapes, key: alternative}))
+
+
+def _sharing(trial: Trial) -> Iterator[tuple[str, Alternative]]:
+    claims = trial.target.claims
+    bound = {name for each in trial.shapes.values() for name in each.shape.names} | set(trial.scope().values)
+    results = [slot.claim for each in claims.results for slot in each.slots if slot.claim]
+    if not any(each.shape.names - bound for claim in results for each in claim.promised):
+        return
+    seen: set[str] = set()
+    for key, alternative in trial.shapes.items():
+        for name in sorted(alternative.shape.names & seen & trial.sizes.keys()):
+            own = (Named(f"{key}#{name}") if each == Named(name) else each for each in alternative.shape.dimensions)
+            yield key, replace(alternative, shape=Shape(tuple(own)))
+        seen |= alternative.shape.names if shape_of(trial, key) else set()
+
+
+def _sources(trial: Trial) -> list[str | None]:
+    return [each.source for each in trial.arguments.values() if isinstance(each, Made)]
