@@ -25,7 +25,7 @@ _HISTORY = re.compile(r"\.\. (?:version|deprecated)")
 # A condition, the past, another parameter, or a key of this one.
 _QUALIFIED = re.compile(
     r"\b(?:if|when|unless|otherwise|for|case|was|will\s+change|future|previous\w*|old|whose|which|[a-z]+_\w+(?=`* ))\b"
-    r"|'s |\w : ",
+    r"|'s |\S : ",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.;]\s|\n\s*\n|\n\s*(?=Default)|\((?=[Dd]efault)")

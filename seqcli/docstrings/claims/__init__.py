@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 
+from seqcli.docstrings.behaviour import has_behaviour_claim
 from seqcli.docstrings.claims.entries import flat, read_claim, read_slots
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Slot
 from seqcli.docstrings.claims.where_clauses import read_definitions
@@ -58,11 +60,18 @@ def _read(key: _ByText) -> Claims:
             inputs += item_inputs
             results.append(Results(tuple(slots), flat(section.body)))
     results = [each for each in results or _in_prose(doc.lead) if each.slots]
-    claims = Claims(_present(inputs), tuple(results), _present(yields), _present(attributes), {})
+    claims = Claims(
+        _present(inputs),
+        tuple(results),
+        _present(yields),
+        _present(attributes),
+        {},
+        cache(partial(has_behaviour_claim, doc)),
+    )
     symbols = frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
     if not symbols:
         return claims
-    return Claims(claims.inputs, claims.results, claims.yields, claims.attributes, read_definitions(doc, symbols))
+    return replace(claims, definitions=read_definitions(doc, symbols))
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:

@@ -1,6 +1,6 @@
 """What a docstring claims about shapes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -78,6 +78,8 @@ class Claims:
     yields: tuple[Claim, ...]
     attributes: tuple[Claim, ...]
     definitions: Mapping[str, tuple[Definition, ...]]
+    # Whether there are claims of other kinds that a call can check. It is worked out only when it matters.
+    has_others: Callable[[], bool] = bool
 
     def __iter__(self) -> Iterator[Claim]:
         yield from self.inputs
@@ -86,4 +88,4 @@ class Claims:
         yield from self.attributes
 
     def __bool__(self) -> bool:
-        return any(True for _ in self)
+        return any(True for _ in self) or self.has_others()

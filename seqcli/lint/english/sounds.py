@@ -10,7 +10,7 @@ _SYLLABLE = re.compile(r"(?:[fhlmnrs]|f[lrj]|rh|mn(?=e)|s[chklmnpqtw]|s[chpt]r|s
 # Said in more than one way, or as the word that they stand for.
 _EITHER = re.compile(
     r"(?:sql|s[tq][a-z]{1,2}|src|msg|mgr|fn|fmt|len|lr|mtx|hdr|rst|nxt|histor\w+|herb\w*|hermit\w+|homage|u?int\d*u|"
-    r"uint\w*|ua\w+|unix\w+|uber\w*|x[a-z]\w*|hs?[vl]{2}|hstack|nbr|nr|mb|ms)$"
+    r"url|uri|uint\w*|ua\w+|unix\w+|uber\w*|x[a-z]\w*|hs?[vl]{2}|hstack|nbr|nr|mb|ms)$"
 )
 _SAID_WITH_CONSONANT = re.compile(
     r"eu(?!ler)|ew|on(?:e|ce|ehot|es|esided)$|uni(?![nm]|d[e])|unim[ou]|unar|unan[i]m|u[^aeiounp][aeiou]"

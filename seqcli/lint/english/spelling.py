@@ -17,7 +17,20 @@ Misspellings = Mapping[str, tuple[str, ...]]
 
 _WORD = re.compile(r"[a-z]{3,40}")
 # The vocabulary of array libraries, and accepted variants, which typos takes for slips.
-_JARGON = frozenset({"arange", "nome", "nomes", "reparametrize", "reparametrized", "writeable"})
+_JARGON = frozenset(
+    {
+        "arange",
+        "colinear",
+        "focussed",
+        "focusses",
+        "nome",
+        "nomes",
+        "reparametrize",
+        "reparametrized",
+        "unparseable",
+        "writeable",
+    }
+)
 
 
 def misspellings(docs: Sequence[Doc], words: Collection[str]) -> list[Misspellings]:

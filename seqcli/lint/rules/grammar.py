@@ -115,7 +115,7 @@ def _is_variable(subject: Subject, text: str, match: re.Match[str]) -> bool:
 def inflected_verb(subject: Subject) -> Iterator[Problem]:
     '''The verb after "let", or after a word such as "must" or "will", is not in its bare form.
 
-    "Let x represents" and "will returns" make a reader go back over the sentence.
+    ``Let x represents`` and ``will returns`` make a reader go back over the sentence.
 
     Bad::
 
@@ -154,7 +154,7 @@ def inflected_verb(subject: Subject) -> Iterator[Problem]:
 def definition_without_verb(subject: Subject) -> Iterator[Problem]:
     '''A clause that defines a symbol has no verb.
 
-    "Where M for batch size" leaves open whether M is the size or depends on it.
+    ``Where M for batch size`` leaves open whether M is the size or depends on it.
 
     Bad::
 
@@ -195,7 +195,7 @@ def _continues_definitions(earlier: list[str], word: str) -> bool:
 def missing_article(subject: Subject) -> Iterator[Problem]:
     '''The word "the" is missing before "same", or before a word such as "last".
 
-    Beside an option named ``"same"``, "with same size" can be read in two ways. Types and fragments such as "Same
+    Beside an option named ``"same"``, ``with same size`` can be read in two ways. Types and fragments such as "Same
     shape as x" are left alone.
 
     Bad::

@@ -1,14 +1,45 @@
-"""LAY: copies that the docstring does not mention, or denies."""
+"""LAY: a layout option that copies, unmentioned."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import starmap
 
 from seqcli.docstrings.layouts import LAYOUT_OPTION, entry_for, warns_of_cost
 from seqcli.docstrings.model import Doc, Entry, Fragment
+from seqcli.lint.call_text import script
 from seqcli.lint.findings import Fix, Problem
+from seqcli.lint.observations import as_arguments, measured_layouts, setting_in
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.lint.transpositions import copying_transposition
+from seqcli.runtime.calls import Call
+
+# The least growth of the peak, as a share of the input's size, that counts as a copy.
+LEAST_COPY = 0.8
+
+_TRACED_PEAK = """\
+import tracemalloc
+def peak(function, *args, **kwargs):
+    tracemalloc.start()
+    function(*args, **kwargs)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
+"""
+_RESIDENT_PEAK = """\
+import ctypes, pathlib
+def peak(function, *args, **kwargs):
+    libc, process = ctypes.CDLL(None), pathlib.Path("/proc/self")
+    most = lambda: int((process / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    libc.mallopt(-3, 65536)  # Give freed memory back at once.
+    function(*args, **kwargs)
+    libc.malloc_trim(0)
+    (process / "clear_refs").write_text("5")
+    before = most()
+    function(*args, **kwargs)
+    return most() - before
+"""
 
 
 @rule("LAY101", "warning")
@@ -46,12 +77,34 @@ def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
             return x.sum(axis=0)
     '''
     for option in filter(LAYOUT_OPTION.fullmatch, subject.signature.names if subject.signature else ()):
-        if option not in subject.doc.text:
+        if option not in subject.doc.text or warns_of_cost(subject.doc, option):
             continue
-        if subject.not_run and (found := copying_transposition(subject, option)):
-            setting = _setting(option, found.condition)
+        if len(calls := measured_layouts(subject, option)) > 1:
+            yield from _measured_copy(subject.doc, option, calls)
+        elif found := copying_transposition(subject, option):
             details = (("source", f"line {found.line}: {found.call}"), ("under", found.condition))
-            yield from _unmentioned(subject.doc, option, setting, "", details)
+            yield replace(_unmentioned(subject.doc, option, _setting(option, found.condition), ""), details=details)
+
+
+def _measured_copy(doc: Doc, option: str, calls: Sequence[Call]) -> Iterator[Problem]:
+    cheapest, *_, dearest = sorted(calls, key=lambda call: call.facts["peak"])
+    extra = (dearest.facts["peak"] - cheapest.facts["peak"]) / dearest.facts["data_bytes"]
+    if extra >= LEAST_COPY:
+        peaks = (f"{call.facts['peak'] / 1e6:.1f} MB with {setting_in(call, option)}" for call in (dearest, cheapest))
+        size = f"{dearest.facts['data_bytes'] / 1e6:.1f} MB"
+        details = (("peak", ", ".join(peaks)), ("input", f"{dearest.facts['data']}, {size}"))
+        figure = f" (peak memory grows by {extra:.1f} times the input)"
+        problem = _unmentioned(doc, option, setting_in(dearest, option), figure)
+        yield replace(problem, details=details, reproducer=_peak_script(option, (cheapest, dearest)))
+
+
+def _peak_script(option: str, calls: Sequence[Call]) -> str | None:
+    if not all(call.expression for call in calls):
+        return None
+    lines = (
+        (call.setup, f"print({setting_in(call, option)!r}, peak({as_arguments(call)}), 'bytes')\n") for call in calls
+    )
+    return (_TRACED_PEAK if calls[0].facts["traced"] else _RESIDENT_PEAK) + "".join(starmap(script, lines))
 
 
 def _setting(option: str, condition: str) -> str | None:
@@ -63,26 +116,15 @@ def _setting(option: str, condition: str) -> str | None:
     return f"{option}={equal[1]}" if equal else None
 
 
-def _unmentioned(
-    doc: Doc,
-    option: str,
-    setting: str | None,
-    figure: str,
-    details: tuple[tuple[str, str], ...],
-    reproducer: str | None = None,
-) -> Iterator[Problem]:
-    if warns_of_cost(doc, option):
-        return
+def _unmentioned(doc: Doc, option: str, setting: str | None, figure: str) -> Problem:
     entry = entry_for(doc, option)
     cause = f"``{setting}``" if setting else f"some values of ``{option}``"
     note = f"With {cause}, the data is copied into another axis order."
-    yield Problem(
+    return Problem(
         entry.names[0] if entry else doc.lead.part(0, len(doc.lead.text.partition("\n")[0])),
         f"with {cause.replace('``', '`')} the data is copied{figure}, and the docstring does not say so",
         f'add a sentence such as "{note}"',
-        details,
-        reproducer,
-        _appended(doc, entry, note) if entry and entry.description.text else None,
+        fix=_appended(doc, entry, note) if entry and entry.description.text else None,
     )
 
 

@@ -14,6 +14,7 @@ from seqcli.lint.findings import Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
+_PLAIN_DECORATOR = re.compile(r"(?:method|cache|dataclass|overload|override|final|contextmanager|jit|no_grad)$")
 _SETTING = re.compile(
     r"(?=[IiWwUuSsPp])\b(?:(?P<condition>[Ii]f|[Ww]hen|[Uu]nless)|[Ww]ith|[Ss]et|[Ss]etting|[Pp]ass|[Pp]assing|[Uu]se)\s+"
     r"(?::attr:)?(?P<mark>`{0,2})(?P<name>[a-z][a-z0-9_]{2,40})"
@@ -62,7 +63,7 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
                 continue
             similar = similar or [other for other in signature.names[position : position + 1] if other in named]
             # Some projects list the arguments of a call beside those of the constructor.
-            doubtful = _in_method(subject, name.text)
+            doubtful = _in_method(subject, name.text) or (not similar and _may_be_extended(subject))
             message = f"`{subject.name}` has no parameter `{name.text}`"
             yield Problem(name, message, _suggestion(similar, signature), severity="note" if doubtful else None)
 
@@ -208,6 +209,12 @@ def _sentence(text: str, match: re.Match[str]) -> str:
     end = re.compile(r"\.\s|\n\s*\n")
     earlier = end.split(text[max(0, match.start() - 200) : match.start()])[-1]
     return f"{earlier} {end.split(text[match.end() : match.end() + 200])[0]}"
+
+
+def _may_be_extended(subject: Subject) -> bool:
+    """Tell whether a decorator may add parameters that only an import would show."""
+    decorators = getattr(subject.node, "decorator_list", ()) if subject.not_run else ()
+    return any(not _PLAIN_DECORATOR.search(ast.unparse(decorator).partition("(")[0]) for decorator in decorators)
 
 
 def _in_decorator(subject: Subject, name: str) -> bool:

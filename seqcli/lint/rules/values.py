@@ -5,15 +5,21 @@ import math
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.defaults import Literal, literal, stated_defaults
+from seqcli.docstrings.defaults import Literal, literal, stated_choices, stated_defaults
+from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.docstrings.signature import Parameter
+from seqcli.lint.code import with_bases
 from seqcli.lint.findings import Fix, Problem
+from seqcli.lint.observations import refusal
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
 _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")
+_RESTRICTS = re.compile(
+    r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
+)
 _NONE_MEANS = re.compile(r"\b(?:(?:[Ii]f|[Ww]hen)\s+[`'\"]*None\b|None[`'\"]*(?::|\s+means))[^.]*")
 _PICKS_VALUE = re.compile(
     r"\b(?:infer|automatic|determin|cho[os]|computed|derived|estimated|use[sd]?\b|set\b|taken|fall|equivalent|same\b|"
@@ -63,8 +69,10 @@ def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Pro
     if parameter.default is None:
         for each in stated[:1]:
             if not each.bare:
+                # The entry of a setter often gives the default of the attribute.
+                doubtful = each.value is None or _is_private(subject) or subject.name.startswith("set_")
                 message = f"`{parameter.name}` has no default, but the docstring gives {each.at.text}"
-                yield Problem(each.at, message, severity="note" if each.value is None or _is_private(subject) else None)
+                yield Problem(each.at, message, severity="note" if doubtful else None)
         return
     actual = literal(Fragment(parameter.default, 0))
     if actual is None or actual.bare or (isinstance(actual.value, str) and _PLACEHOLDER.fullmatch(actual.value)):
@@ -97,8 +105,14 @@ def _contradicts(stated: Literal, actual: Literal, entry: Entry) -> bool:
     if _same(stated.value, actual.value) or "\\" in stated.at.text + actual.at.text:
         return False
     # The code may spell the documented choice with an undocumented abbreviation.
-    abbreviates = isinstance(actual.value, str) and actual.value and str(stated.value).startswith(actual.value)
-    if abbreviates and actual.value not in re.findall(r"[\w-]+", entry.whole.text):
+    short = isinstance(actual.value, str) and isinstance(stated.value, str) and actual.value
+    if (
+        short
+        and (len(short) == 1 < len(str(stated.value)) or str(stated.value).startswith(short))
+        and short not in re.findall(r"[\w-]+", entry.whole.text)
+    ):
+        return False
+    if f"{stated.at.text} (or {actual.at.text})" in entry.whole.text:
         return False
     if stated.bare:
         # A word without quotes is a string only where the entry quotes it too.
@@ -143,3 +157,65 @@ def _in_style_of(stated: Literal, actual: Literal) -> str:
         mantissa, exponent = f"{actual.value:.14e}".split("e")
         return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
     return actual.at.text
+
+
+@rule("SIG104")
+def refused_choice(subject: Subject) -> Iterator[Problem]:
+    '''The code does not know a value that the docstring offers for an option.
+
+    It is reported only if the call succeeds with another value, and fails with this one just as it does with nonsense.
+    A choice that merely does not suit the other arguments is therefore left alone.
+
+    Bad::
+
+        def pool(x, how="max"):
+            """Reduce the rows.
+
+            Args:
+                x: Array of shape (N, C).
+                how: Either "max" or "average".
+            """
+            return {"max": x.max, "mean": x.mean}[how](axis=1)
+
+    Good::
+
+        def pool(x, how="max"):
+            """Reduce the rows.
+
+            Args:
+                x: Array of shape (N, C).
+                how: Either "max" or "mean".
+            """
+            return {"max": x.max, "mean": x.mean}[how](axis=1)
+    '''
+    refused = {
+        (call.varied, call.facts["refused_choice"]): call for call in subject.calls if "refused_choice" in call.facts
+    }
+    for entry in subject.doc.entries("parameters") if refused else ():
+        for name in (name.text for name in entry.names):
+            for choice in stated_choices(entry):
+                call = refused.get((name, choice.value))
+                if call and not _works_elsewhere(subject, entry, name, str(choice.value)):
+                    yield refusal(
+                        choice.at, f"`{name}={choice.at.text}` is documented, but refused", call, f"another `{name}`"
+                    )
+
+
+def _works_elsewhere(subject: Subject, entry: Entry, name: str, choice: str) -> bool:
+    """Tell whether a call, the code or the entry suggests that a choice is for other inputs than the probe's."""
+    values = (
+        table[name]
+        for call in subject.calls
+        if not call.error
+        for table in (call.arguments, call.options)
+        if name in table
+    )
+    if any(value.literal == choice for value in values):
+        return True
+    tests = (node for owner in with_bases(subject) for node in ast.walk(owner) if isinstance(node, ast.Compare))
+    if any(getattr(node, "value", None) == choice for test in tests for node in ast.walk(test)):
+        return True
+    return any(
+        choice in sentence.text and _RESTRICTS.search(sentence.text)
+        for sentence in sentences(subject.doc, entry.description)
+    )

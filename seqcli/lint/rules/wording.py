@@ -101,7 +101,7 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
 def confused_word(subject: Subject) -> Iterator[Problem]:
     '''A correctly spelt word stands where a similar one belongs.
 
-    No spelling checker sees "shorter then", "the produce of" or "it's shape".
+    No spelling checker sees ``shorter then``, ``the produce of`` or ``it's shape``.
 
     Bad::
 

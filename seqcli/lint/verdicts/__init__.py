@@ -56,7 +56,7 @@ def judge(subject: Subject) -> Judgement:
 
 def _judge(subject: Subject) -> Judgement:
     claims = read_claims(subject.doc)
-    succeeded = [call for call in subject.calls if call.error is None and call.role != "comment"] if claims else []
+    succeeded = [call for call in subject.calls if call.error is None and call.role != "comment"] if any(claims) else []
     judgement = Judgement(claims, [(call, bind(call, claims, subject.symbols)) for call in succeeded], [])
     fits = any(call.role == "fit" for call in succeeded)
     seen: dict[Claim, list[Sighting]] = defaultdict(list)

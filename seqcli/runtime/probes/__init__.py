@@ -7,8 +7,12 @@ from collections.abc import Callable
 
 from seqcli.runtime import containment
 from seqcli.runtime.probes.arrays import libraries_in
+from seqcli.runtime.probes.choices import try_choices
+from seqcli.runtime.probes.dtypes import try_dtypes
+from seqcli.runtime.probes.layouts import measure_layouts
 from seqcli.runtime.probes.recipes import Probing
 from seqcli.runtime.probes.runner import Outcome, Runner, StopProbing
+from seqcli.runtime.probes.sharing import watch_promises
 from seqcli.runtime.recording import Recorder
 from seqcli.runtime.recording.arguments import Argument
 from seqcli.runtime.recording.observing import describe_error
@@ -16,7 +20,7 @@ from seqcli.runtime.reproducers import Script
 from seqcli.runtime.tasks import Exercise
 
 # Further probes for other claims than shapes. Each gets calls that have succeeded, with distinct sizes.
-FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = []
+FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [watch_promises, try_choices, try_dtypes, measure_layouts]
 
 
 def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:

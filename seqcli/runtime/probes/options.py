@@ -36,7 +36,7 @@ def names_in_claims(target: Target) -> set[str]:
     )
 
 
-def _open_to_change(trial: Trial) -> Iterator[tuple[str, Parameter, Any]]:
+def open_to_change(trial: Trial) -> Iterator[tuple[str, Parameter, Any]]:
     for key, parameter in trial.target.parameters.items():
         if not (key in trial.shapes or _NO_BEARING.fullmatch(parameter.name) or names_outside_thing(parameter.name)):
             yield key, parameter, trial.value(key)
@@ -47,12 +47,14 @@ def integer_options(trial: Trial, also_named: set[str]) -> list[str]:
     named = names_in_claims(trial.target) | also_named
     return [
         key
-        for key, parameter, value in _open_to_change(trial)
+        for key, parameter, value in open_to_change(trial)
         if (parameter.name in named or _GEOMETRY.fullmatch(parameter.name)) and not _AXIS.fullmatch(parameter.name)
         if type(value) is int
         or _is_sizes(value)
-        or ((value in (None, Ellipsis, "auto") if isinstance(value, str | None) or value is Ellipsis else False)
-        and not re.search(r"(?i)array|tensor|bool", parameter.type))
+        or (
+            (value in (None, Ellipsis, "auto") if isinstance(value, str | None) or value is Ellipsis else False)
+            and not re.search(r"(?i)array|tensor|bool", parameter.type)
+        )
     ]
 
 
@@ -76,7 +78,7 @@ def integer_values(trial: Trial, key: str, reserved: set[int]) -> list[Any]:
 def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
     """Yield each flag flipped, each other choice, and each other axis."""
     rank = max((len(shape_of(trial, key) or ()) for key in trial.shapes), default=0)
-    for key, parameter, value in _open_to_change(trial):
+    for key, parameter, value in open_to_change(trial):
         unset = value is None or value is Ellipsis
         if isinstance(value, bool):
             yield key, not value

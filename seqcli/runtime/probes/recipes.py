@@ -10,6 +10,7 @@ from typing import Any
 from seqcli.docstrings.claims import read_claims
 from seqcli.runtime.probes import refusals
 from seqcli.runtime.probes.arrays import Filling, Made
+from seqcli.runtime.probes.dtypes import in_other_dtypes
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.sizing import planned, shape_of
 from seqcli.runtime.probes.synthesis import CannotMakeUp, attempts, first_success
@@ -99,6 +100,9 @@ class Probing:
                 return found
             self.troubles.append(f"every probe raised an error, the last of them {self.runner.last_error}")
             if not target.history and (first := next(attempts(target, self.libraries, fixed, **plan), None)):
+                if found := in_other_dtypes(self.runner, first):
+                    self.troubles.pop()
+                    return found
                 refusals.of_made_up_call(self.runner, first)
         except CannotMakeUp as missing:
             self.troubles.append(f"no value can be made up for the parameter `{missing}`")

@@ -52,6 +52,8 @@ class Runner:
     def __init__(self, write: Callable[[Call], None]) -> None:
         self.write = write
         self.last_error: str | None = None
+        # The text options that some call has taken.
+        self.accepted: set[tuple[str, str]] = set()
         self._trials = 0
         self._deadline: float | None = None
 
@@ -82,6 +84,7 @@ class Runner:
         finally:
             _alarm_in(0)
         self._deadline = self._deadline or time.process_time() + SECONDS
+        self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
         for record in () if quiet else records:
             self.write(record)
         return outcome

@@ -103,9 +103,7 @@ class Explorer:
         # With too many to try, every option gets its turn before any gets a second.
         turns = [sum(key == earlier for earlier, _ in changes[:i]) for i, (key, _) in enumerate(changes)]
         for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0])[:MOST_SWITCHES]:
-            outcome = self.attempt(start.trial.with_arguments({key: literal(value)}))
-            if outcome is not None and not outcome and isinstance(value, str):
-                self._runner.report_refusal(outcome, start, key, {"choice": value})
+            self.attempt(start.trial.with_arguments({key: literal(value)}))
 
     def alternatives(self, start: Outcome, fillings: Mapping[str, Filling] | None = None) -> list[Outcome]:
         """Try each other shape that is documented for an array, alone and then with the like shapes of the others."""

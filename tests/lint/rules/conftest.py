@@ -27,7 +27,7 @@ def lint_modules(tmp_path_factory):
         return {
             source: {
                 "findings": [each for each in report["findings"] if each["path"] == path.name],
-                "claims": [each for each in report.get("claims", ()) if each["path"] == path.name],
+                "folder": folder,
                 "fixed": path.read_text(),
             }
             for path, source in zip(paths, sources, strict=True)

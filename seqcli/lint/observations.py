@@ -1,0 +1,48 @@
+"""Turn observed calls into the evidence of a finding."""
+
+import ast
+
+from seqcli.docstrings.model import Fragment
+from seqcli.lint.call_text import refusal_reproducer, show_call
+from seqcli.lint.findings import Checked, Problem
+from seqcli.lint.subject import Subject
+from seqcli.runtime.calls import Call
+
+
+def successes(subject: Subject) -> list[Call]:
+    return [call for call in subject.calls if call.role == "call" and call.error is None]
+
+
+def unchecked(subject: Subject, at: Fragment, about: str) -> Checked:
+    reason = subject.not_run or subject.probe_trouble or "no call was seen that it applies to"
+    return Checked(at, "unchecked", about, reason, None if subject.not_run else "add an example that shows it")
+
+
+def refusal(at: Fragment, message: str, call: Call, control: str) -> Problem:
+    """Report a call that failed, and say what succeeded in its place."""
+    details = (("call", show_call(call)), ("error", call.error or ""), ("control", f"it succeeds with {control}"))
+    return Problem(
+        at, message, details=details, reproducer=refusal_reproducer(call, f"accepted: {control}", "refused:")
+    )
+
+
+def measured_layouts(subject: Subject, option: str) -> list[Call]:
+    """Return one measured call for each value of a layout option, all from one probe."""
+    calls = [call for call in successes(subject) if call.facts.get("layout_option") == option]
+    settings: dict[str, Call] = {}
+    for call in calls:
+        if setting_in(call, option) in settings or call.facts["batch"] != calls[0].facts["batch"]:
+            break
+        settings[setting_in(call, option)] = call
+    return list(settings.values())
+
+
+def setting_in(call: Call, option: str) -> str:
+    return f"{option}={({**call.options, **call.arguments}[option]).literal!r}"
+
+
+def as_arguments(call: Call) -> str:
+    """Turn ``f(x, y=1)`` into ``f, x, y=1``, for a reproducer that has to get between the arguments and the call."""
+    tree = ast.parse(call.expression, mode="eval").body
+    assert isinstance(tree, ast.Call)
+    return ", ".join(map(ast.unparse, [tree.func, *tree.args, *tree.keywords]))

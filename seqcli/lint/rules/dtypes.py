@@ -1,0 +1,205 @@
+"""DTY: documented dtypes of results and inputs."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from seqcli.docstrings.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
+from seqcli.docstrings.model import Entry
+from seqcli.lint.call_text import reproducer, show_call
+from seqcli.lint.findings import Checked, Fix, Problem
+from seqcli.lint.observations import refusal, successes, unchecked
+from seqcli.lint.registry import rule
+from seqcli.lint.subject import Subject
+from seqcli.runtime.calls import Call, Value
+
+_ANY_INPUT = ("input", "inputs", "tensor", "array", "data")
+_NEEDS_DEVICE = ("float16", "bfloat16")
+
+
+@rule("DTY101")
+def wrong_result_dtype(subject: Subject) -> Iterator[Problem | Checked]:
+    '''A result does not have its documented dtype.
+
+    Code that trusts the docstring loses precision, doubles its memory, or indexes with a mask.
+
+    Bad::
+
+        def nonzero_rows(x):
+            """Mark the rows that hold anything.
+
+            Args:
+                x: Array of shape (N, C).
+
+            Returns:
+                A uint8 array of shape (N,).
+            """
+            return x.any(axis=1)
+
+    Good::
+
+        def nonzero_rows(x):
+            """Mark the rows that hold anything.
+
+            Args:
+                x: Array of shape (N, C).
+
+            Returns:
+                A bool array of shape (N,).
+            """
+            return x.any(axis=1)
+    '''
+    entries = result_entries(subject.doc)
+    for position, entry in enumerate(entries):
+        claims = result_dtypes(entry)
+        about = f"dtype of result {entry.names[0].text if entry.names else ''}".strip()
+        for claim in claims:
+            if claim.hedged:
+                reason = "it depends on a condition that cannot be evaluated"
+                yield Checked(claim.at, "unchecked", about, reason, 'state it as in "float64 for integer input"')
+                continue
+            seen = [
+                (call, result.dtype, expected)
+                for call in successes(subject)
+                if (result := _result(call, position, len(entries))) and result.dtype
+                if (expected := _expected(subject, entry, claim, claims, call))
+            ]
+            yield from _judge(subject, claim, about, position if len(entries) > 1 else None, seen)
+
+
+def _judge(
+    subject: Subject,
+    claim: DtypeClaim,
+    about: str,
+    position: int | None,
+    seen: Sequence[tuple[Call, str, Sequence[str]]],
+) -> Iterator[Problem | Checked]:
+    wrong = [(call, dtype, expected) for call, dtype, expected in seen if not any(is_of(dtype, e) for e in expected)]
+    if not wrong:
+        yield Checked(claim.at, "verified", about) if seen else unchecked(subject, claim.at, about)
+        return
+    call, dtype, expected = min(wrong, key=lambda each: (not each[0].expression, len(each[0].changed)))
+    # A result that merely follows an input of another dtype, or an option, is not what the author had in mind.
+    by_option = bool(call.changed) and any(not each.changed for each, _, _ in seen)
+    doubtful = len(wrong) < len(seen) and (by_option or not (claim.same_as or claim.for_input))
+    only = {dtype for _, dtype, _ in seen} == {dtype} and len(expected) == 1 and claim.at.text == expected[0]
+    source = f", the dtype of `{claim.same_as}`" if claim.same_as else ""
+    path = "" if position is None else f"[{position}]"
+    yield Checked(
+        claim.at, *(("unchecked", about, "it holds for some calls only") if doubtful else ("contradicted", about))
+    )
+    yield Problem(
+        claim.at,
+        f"the result is {dtype}, but the docstring says {' or '.join(expected)}{source}",
+        details=(("call", show_call(call)),),
+        reproducer=reproducer(call, path, f'print("{" or ".join(expected)} is documented, got", value.dtype)'),
+        fix=Fix(claim.at, dtype, safe=False) if only else None,
+        severity="note" if doubtful else None,
+    )
+
+
+def _result(call: Call, position: int, count: int) -> Value | None:
+    result = call.result
+    if result and count > 1:
+        result = result.items[position] if result.kind == "sequence" and result.length == count > position else None
+    # NumPy gives an empty array its default dtype, whatever it would have held.
+    return result if result and result.kind == "array" and 0 not in (result.shape or ()) else None
+
+
+def _arrays(call: Call) -> dict[str, str]:
+    return {name: value.dtype for name, value in call.arguments.items() if value.kind == "array" and value.dtype}
+
+
+def _expected(
+    subject: Subject, entry: Entry, claim: DtypeClaim, claims: Sequence[DtypeClaim], call: Call
+) -> Sequence[str]:
+    """Return the dtypes that a claim allows for a call, or nothing if it does not speak of that call."""
+    arrays = _arrays(call)
+    source = arrays.get(claim.same_as or "") or next(iter(arrays.values()), "")
+    if any(re.search("dtype|^out$|^output$", name) for name in call.changed) or not _allowed(subject, arrays):
+        return ()
+    if claim.for_input:
+        applies = any(is_of(source, kind) for kind in claim.for_input)
+    else:
+        applies = not any(other.hedged or any(is_of(source, kind) for kind in other.for_input) for other in claims)
+    if not applies or claim.same_as is None:
+        return claim.dtypes if applies else ()
+    named = claim.same_as in arrays or (claim.same_as in _ANY_INPUT and len(set(arrays.values())) == 1)
+    return (source,) if named and source else ()
+
+
+def _allowed(subject: Subject, arrays: dict[str, str]) -> bool:
+    """Tell whether the arguments have dtypes that the docstring allows, where it lists any."""
+    for entry in subject.doc.entries("parameters", "inputs"):
+        given = arrays.get(entry.names[0].text) if entry.names else None
+        if given and (listed := input_dtypes(entry)) and given not in listed:
+            return False
+    return True
+
+
+@rule("DTY102")
+def refused_input_dtype(subject: Subject) -> Iterator[Problem | Checked]:
+    '''The code refuses a dtype that the docstring gives for an input.
+
+    It is reported only beside a control: the same values in another dtype, with which the call succeeds. Half
+    precision is left unchecked where it fails, because it may work on another device.
+
+    Bad::
+
+        def pick(rows, index):
+            """Pick some rows.
+
+            Args:
+                rows: Array of shape (N, C).
+                index: Array of shape (K,), with dtype int32 or int64.
+            """
+            if index.dtype != "int32":
+                raise TypeError("index must be int32")
+            return rows[index]
+
+    Good::
+
+        def pick(rows, index):
+            """Pick some rows.
+
+            Args:
+                rows: Array of shape (N, C).
+                index: Array of shape (K,), with dtype int32.
+            """
+            if index.dtype != "int32":
+                raise TypeError("index must be int32")
+            return rows[index]
+    '''
+    for entry in subject.doc.entries("parameters", "inputs"):
+        for name in (name.text for name in entry.names):
+            for dtype, at in input_dtypes(entry).items():
+                about = f"dtype of input {name}"
+                refused = [
+                    call for call in subject.calls if (call.varied, call.facts.get("refused_dtype")) == (name, dtype)
+                ]
+                if any(_arrays(call).get(name) == dtype for call in successes(subject)):
+                    yield Checked(at, "verified", about)
+                elif not refused:
+                    yield unchecked(subject, at, about)
+                elif excuse := _excuse(refused[0], dtype):
+                    yield Checked(at, "unchecked", about, excuse, "add an example that passes this dtype")
+                else:
+                    accepted = refused[0].facts["accepted_dtype"]
+                    yield Checked(at, "contradicted", about)
+                    yield refusal(
+                        at,
+                        f"`{name}` is refused as {dtype}, though the same values pass as {accepted}",
+                        refused[0],
+                        accepted,
+                    )
+
+
+def _excuse(call: Call, dtype: str) -> str | None:
+    if dtype in _NEEDS_DEVICE:
+        return "it fails here, but half precision often needs another device"
+    if (
+        call.instance
+        and "float" in call.facts["accepted_dtype"]
+        and re.search(r"(?i)same|mismatch|expected|differ|match", call.error or "")
+    ):
+        return "it fails, but the instance's own weights may have to be cast first"
+    return None

@@ -1,0 +1,98 @@
+"""Cast the arguments of a call that succeeds to the dtypes that its docstring speaks of."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from operator import methodcaller
+
+from seqcli.docstrings.dtypes import input_dtypes, result_dtypes, result_entries
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.recording.arguments import Argument, operand
+from seqcli.runtime.recording.values import describe
+
+_TORCH_CASTS = {
+    "float16": "half",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "cfloat",
+    "complex128": "cdouble",
+    "int8": "char",
+    "uint8": "byte",
+    "int16": "short",
+    "int32": "int",
+    "int64": "long",
+    "bool": "bool",
+}
+_OF_KIND = {"int": ("int64", "int32"), "float": ("float64", "float32"), "complex": ("complex128",)}
+_ABOUT_DTYPE = re.compile(r"type|int\d|float\d|Long|Double", re.IGNORECASE)
+
+
+def try_dtypes(runner: Runner, success: Outcome) -> None:
+    trial, arrays = success.trial, _dtypes(success.trial)
+    for key, current in arrays.items():
+        entry = parameter.entry if (parameter := trial.target.parameters.get(key)) else None
+        for dtype in input_dtypes(entry) if entry else ():
+            if dtype != current:
+                _try_documented(runner, trial, key, dtype)
+    for key, dtype in dict.fromkeys(_for_results(trial, arrays)):
+        alike = [other for other in arrays if arrays[other] == arrays[key]]
+        if dtype != arrays[key] and (cast := _cast(trial, alike, dtype)):
+            runner.run(cast, facts={"cast": key})
+
+
+def in_other_dtypes(runner: Runner, trial: Trial) -> Outcome | None:
+    """No made-up call succeeds. If the error speaks of types, look for a dtype that one array may have instead."""
+    if not _ABOUT_DTYPE.search((runner.run(trial, quiet=True).call.error or "").partition(":")[2]):
+        return None
+    for key, current in _dtypes(trial).items():
+        others = ("int32", "int64", "uint8", "bool") if "float" not in current else ("float32", "float64")
+        for cast in (_cast(trial, [key], dtype) for dtype in others if dtype != current):
+            if cast and (outcome := runner.run(cast)):
+                return outcome
+    return None
+
+
+def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
+    arrays = _dtypes(trial)
+    # Arrays often have to agree with each other, so a refusal counts only if it stands however many are cast.
+    groups = [(key,), tuple(other for other in arrays if arrays[other] == arrays[key]), tuple(arrays)]
+    refusals = []
+    for cast in (_cast(trial, group, dtype) for group in dict.fromkeys(groups)):
+        if cast is None or (outcome := runner.run(cast, facts={"cast": key})):
+            return
+        refusals.append(outcome)
+    # The control has the same values, in case the cast has spoilt them.
+    back = _cast(refusals[0].trial, [key], arrays[key])
+    if back and (control := runner.run(back, quiet=True)):
+        runner.report_refusal(refusals[0], control, key, {"refused_dtype": dtype, "accepted_dtype": arrays[key]})
+
+
+def _for_results(trial: Trial, arrays: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield the arguments and dtypes that put the claims about results to the test."""
+    callees = (callee for callee in (trial.target.of_class, trial.target.callee) if callee and arrays)
+    for claim in (
+        claim for callee in callees for entry in result_entries(callee.doc) for claim in result_dtypes(entry)
+    ):
+        key = claim.same_as if claim.same_as in arrays else next(iter(arrays))
+        for kind in claim.for_input or (("float",) if claim.same_as and "float" in arrays[key] else ()):
+            yield from ((key, dtype) for dtype in _OF_KIND.get(kind, (kind,)))
+
+
+def _dtypes(trial: Trial) -> dict[str, str]:
+    values = {key: describe(each.value, 0) for key, each in trial.arguments.items() if OPTION not in key}
+    return {key: value.dtype for key, value in values.items() if value.kind == "array" and value.dtype}
+
+
+def _cast(trial: Trial, keys: Iterable[str], dtype: str) -> Trial | None:
+    try:
+        return trial.with_arguments({key: _as_dtype(trial.arguments[key], dtype) for key in keys})
+    except Exception:
+        # The library has no such dtype.
+        return None
+
+
+def _as_dtype(argument: Argument, dtype: str) -> Argument:
+    method, given = ("astype", (dtype,)) if hasattr(argument.value, "astype") else (_TORCH_CASTS[dtype], ())
+    source = argument.source and f"{operand(argument.source)}.{method}({', '.join(map(repr, given))})"
+    return replace(argument, value=methodcaller(method, *given)(argument.value), source=source)

@@ -1,0 +1,71 @@
+"""Watch whether a call shares memory with its arguments or changes them, where a docstring promises either."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqcli.docstrings.promises import Promise, read_promises
+from seqcli.runtime.probes.arrays import Made
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.recording.arguments import literal
+from seqcli.runtime.recording.values import array_shape
+
+
+def watch_promises(runner: Runner, success: Outcome) -> None:
+    target = success.trial.target
+    # A method's promise is likely to be about its instance, which we cannot look into.
+    if target.method not in (None, "__call__"):
+        return
+    for callee, prefix in ((target.of_class, OPTION), (target.callee, "")):
+        for promise in read_promises(callee.doc) if callee else ():
+            for trial in _trials(success.trial, promise, prefix):
+                runner.run(trial, facts={"promise": promise.at.start}, measure=_watched)
+
+
+def _trials(trial: Trial, promise: Promise, prefix: str) -> Iterator[Trial]:
+    if promise.option:
+        if (key := prefix + promise.option[0]) not in trial.target.parameters:
+            return
+        trial = trial.with_arguments({key: literal(promise.option[1])})
+    yield trial
+    # A reshape is a view of an array in one order, and a copy of the same array in the other.
+    key, first = next(((key, each) for key, each in trial.arguments.items() if array_shape(each.value)), ("", None))
+    if isinstance(first, Made) and isinstance(first.value, np.ndarray) and first.value.ndim > 1:
+        turned = replace(first, value=np.asfortranarray(first.value), source=f"np.asfortranarray({first.source})")
+        yield trial.with_arguments({key: turned})
+
+
+def _watched(call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
+    inputs = {name: view for name, value in arguments.items() for view in _views(value)}
+    before = {name: view.copy() for name, view in inputs.items()}
+    result = call()
+    outputs = list(_views(result))
+    # Some libraries work in place by giving the same object a new buffer.
+    after = {name: view for name, value in arguments.items() for view in _views(value)}
+    numbers = [name for name in before if name in after]
+    return result, {
+        "shares": any(result is value for value in arguments.values() if array_shape(value))
+        or any(np.may_share_memory(output, view) for output in outputs for view in inputs.values()),
+        "changed": any(before[name].tobytes() != after[name].tobytes() for name in numbers),
+        "copy_of": next((name for name in numbers if outputs and np.isin(outputs[0], before[name]).all()), None),
+        "instead_of": next((name for name in numbers if outputs and _replaces(outputs[0], before[name])), None),
+    }
+
+
+def _replaces(output: NDArray[Any], argument: NDArray[Any]) -> bool:
+    return output.shape == argument.shape and not np.array_equal(output, argument)
+
+
+def _views(value: Any) -> Iterator[NDArray[Any]]:
+    """Yield NumPy views of the memory of an array, or of the arrays in a sequence."""
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if not array_shape(item) or 0 in item.shape:
+            continue
+        if isinstance(item, np.ndarray):
+            yield np.asarray(item)
+        elif hasattr(item, "__dlpack__"):
+            yield np.from_dlpack(item.detach() if hasattr(item, "detach") else item)

@@ -1,0 +1,162 @@
+"""The rules that need probes: copies, promises, choices and dtypes."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+def function(signature, doc, body, imports="import numpy as np"):
+    return f'{imports}\n\n\ndef f({signature}):\n    """{doc}\n    """\n    {body}\n'
+
+
+def google(lead, *arguments, returns=""):
+    listed = "".join(f"\n        {each}" for each in arguments)
+    return f"{lead}\n\n    Args:{listed}" + (returns and f"\n\n    Returns:\n        {returns}")
+
+
+def numpydoc(lead, parameter, returns):
+    return f"{lead}\n\n    Parameters\n    ----------\n    {parameter}\n\n    Returns\n    -------\n    {returns}"
+
+
+def layer(
+    note, turn, imports="import numpy as np", base="object", method="__call__", option="batch_first", default=False
+):
+    return f'''{imports}
+
+
+class Total({base}):
+    """Sum over time.
+
+    Args:
+        {option}: {note}
+
+    Shape:
+        - Input: (T, N, C) when ``{option}={default}``, otherwise (N, T, C)
+        - Output: (N, C)
+    """
+
+    def __init__(self, {option}={default}):
+        super().__init__()
+        self.turns = {option} != {default}
+
+    def {method}(self, input):
+        return ({turn} if self.turns else input).sum(0)
+'''
+
+
+def scan(note):
+    doc = google(
+        "Scan.", "x: Array of shape (T, N, C), or (N, T, C) if layout is 'NTC'.", f"layout: 'TNC' or 'NTC'. {note}"
+    )
+    return function("x, layout='TNC'", doc, "return x + 1, x.sum(axis=layout.index('T'))[None]")
+
+
+ROWS = "x: Array of shape (N, C)."
+IMAGES = "x: Images of shape (N, C, H, W), or (N, H, W, C) if data_format is 'NHWC'."
+INDEX = "index: Array of shape (K,). The data type is"
+ONLY_INT32 = "if index.dtype != np.int32:\n        raise TypeError('wrong index type')\n    return x[index]"
+FAULTS = [
+    ("LAY101", layer("Whether the batch comes first.", "np.array(input.swapaxes(0, 1), order='C')")),
+    ("LAY101", layer("Whether time comes first.", "input.swapaxes(0, 1) * 1", option="time_major", default=True)),
+    (
+        "LAY101",
+        function(
+            "x, data_format='NCHW'",
+            google("Pool.", IMAGES, "data_format: 'NCHW' or 'NHWC'."),
+            "return (x if data_format == 'NCHW' else np.moveaxis(x, 3, 1) + 0).max(axis=(2, 3))",
+        ),
+    ),
+    ("LAY102", function("x", google("Turn the rows round, without copying.", ROWS), "return x[::-1].copy()")),
+    ("LAY102", function("x", google("Flatten.", ROWS, returns="A view of `x`."), "return x.reshape(-1)")),
+    ("LAY102", function("x", google("Double the rows in place.", ROWS), "x = x * 2\n    return x")),
+    ("LAY102", function("x, inplace=False", google("Negate.", ROWS, "inplace: If True, work in-place."), "return -x")),
+    ("LAY102", function("x", "Return a view of the first column.\n\n    :param x: a 2-D array", "return x[:, [0]]")),
+    ("LAY104", scan("All inputs and outputs use this layout.")),
+    (
+        "SIG104",
+        function(
+            "x, mode='edge'",
+            numpydoc("Pad.", "x : ndarray\n    mode : {'edge', 'mirror'}", "ndarray"),
+            "return np.pad(x, 1, mode)",
+        ),
+    ),
+    (
+        "DTY101",
+        function("x", numpydoc("Rank.", "x : ndarray of shape (n,)", "ndarray, dtype=int32"), "return x.argsort()"),
+    ),
+    ("DTY101", function("x", google("Scale.", ROWS, returns="Has the same dtype as `x`."), "return x * np.float64(2)")),
+    ("DTY101", function("x", google("Mark.", ROWS, returns="np.ndarray: A boolean mask."), "return (x > 0) * 1.0")),
+    (
+        "DTY101",
+        function("x", "Round.\n\n    :param x: array of shape (n,)\n    :returns: an int64 array", "return x.round()"),
+    ),
+    ("DTY102", function("x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), ONLY_INT32)),
+    ("DTY102", function("x, index", google("Pick.", ROWS, f"{INDEX} int64."), ONLY_INT32)),
+]
+TRUE = [
+    layer("Whether the batch comes first.", "input.swapaxes(0, 1)"),
+    layer("Whether the batch comes first, which costs a copy.", "input.swapaxes(0, 1).copy()"),
+    function("x", google("Flatten.", ROWS, returns="A view of `x`, if possible."), "return x.reshape(-1)"),
+    function("x", google("Turn the rows round, without copying.", ROWS), "return x[::-1]"),
+    function("x", google("Double the rows in place.", ROWS), "x *= 2"),
+    function("x", google("Sum the rows without copying them.", ROWS), "return x.sum(axis=1)"),
+    scan("All inputs and outputs use this layout, except the state."),
+    function(
+        "x, how='sum', weights=None",
+        google("Reduce.", ROWS, "how: 'sum' or 'weighted'."),
+        "return {'sum': x.sum, 'weighted': lambda: x @ weights}[how]()",
+    ),
+    function("x", google("Scale.", ROWS, returns="Has the same dtype as `x`."), "return x * 2"),
+    function("x", google("Halve.", ROWS, returns="A float32 array if `x` is small."), "return x / 2"),
+    function("x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), "return x[index]"),
+]
+OPTIONS = "--select LAY10,SIG,DTY,SRC"
+
+
+@pytest.fixture(scope="module")
+def linted(lint_modules):
+    return lint_modules([source for _, source in FAULTS] + TRUE, OPTIONS)
+
+
+@pytest.mark.parametrize(("code", "source"), FAULTS, ids=[code for code, _ in FAULTS])
+def test_a_fault_is_found(linted, code, source):
+    assert [each["code"] for each in linted[source]["findings"]] == [code]
+
+
+@pytest.mark.parametrize("source", TRUE, ids=range(len(TRUE)))
+def test_a_true_docstring_is_left_alone(linted, source):
+    assert linted[source]["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "printed"),
+    [
+        ("LAY101", "batch_first=True"),
+        ("LAY102", "shares memory with an input: False"),
+        ("LAY104", "the batch is"),
+        ("SIG104", "refused: ValueError: mode 'mirror'"),
+        ("DTY101", "int32 is documented, got int64"),
+        ("DTY102", "refused: TypeError: wrong index type"),
+    ],
+)
+def test_a_reproducer_runs_as_it_stands(linted, code, printed):
+    module = linted[next(source for each, source in FAULTS if each == code)]
+    command = [sys.executable, "-c", module["findings"][0]["reproducer"]]
+    assert printed in subprocess.run(command, cwd=module["folder"], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize(
+    ("library", "base", "view"),
+    [("torch", "torch.nn.Module", "input.transpose(0, 1)"), ("paddle", "paddle.nn.Layer", "input[0:1]")],
+)
+def test_a_copy_is_seen_in_memory_that_python_does_not_trace(lint_modules, library, base, view):
+    turns = (view, "input.swapaxes(0, 1).contiguous()")
+    viewing, copying = (
+        layer("Whether the batch comes first.", turn, f"import {library}", base, "forward") for turn in turns
+    )
+    linted = lint_modules([viewing, copying], OPTIONS)
+    assert linted[viewing]["findings"] == []
+    (finding,) = linted[copying]["findings"]
+    assert "peak memory grows by" in finding["message"]
