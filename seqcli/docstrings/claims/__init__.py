@@ -8,7 +8,7 @@ from functools import cache, lru_cache, partial
 from seqcli.docstrings.behaviour import has_behaviour_claim
 from seqcli.docstrings.claims.entries import flat, read_claim, read_slots
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Slot
-from seqcli.docstrings.claims.where_clauses import read_definitions
+from seqcli.docstrings.claims.where_clauses import LazyDefinitions
 from seqcli.docstrings.model import Doc, Entry, Fragment, Section
 
 _OUTPUT_NAME = re.compile(r"out(?:put)?s?(?:_?\d+|_\w+)?|returns?|results?|loss|\w+_(?:out|output)", re.IGNORECASE)
@@ -71,7 +71,7 @@ def _read(key: _ByText) -> Claims:
     symbols = frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
     if not symbols:
         return claims
-    return replace(claims, definitions=read_definitions(doc, symbols))
+    return replace(claims, definitions=LazyDefinitions(doc, symbols))
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:

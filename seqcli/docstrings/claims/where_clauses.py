@@ -1,7 +1,8 @@
 """Where-clauses and size formulas: what a docstring says that its symbols stand for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 
 from seqcli.docstrings.claims.mentions import sentences
 from seqcli.docstrings.model import Doc, Fragment
@@ -35,6 +36,22 @@ _COMPONENTS = re.compile(r"\( ?((?:[A-Za-z]\w* ?, ?){1,7}[A-Za-z]\w*) ?\)")
 _ROUNDS = 3
 _MOST_PER_SYMBOL = 4
 _MOST_CUTS = 12
+
+
+class LazyDefinitions(Mapping[str, tuple[Definition, ...]]):
+    """Reads them on first use: that takes as long as reading the claims, and only a call needs them."""
+
+    def __init__(self, doc: Doc, symbols: frozenset[str]) -> None:
+        self._table = cache(partial(read_definitions, doc, symbols))
+
+    def __getitem__(self, symbol: str) -> tuple[Definition, ...]:
+        return self._table()[symbol]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table())
+
+    def __len__(self) -> int:
+        return len(self._table())
 
 
 def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Definition, ...]]:

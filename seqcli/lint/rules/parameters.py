@@ -109,13 +109,15 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
         name = match["name"]
         if name in signature.names or name in listed or (match["verb"] and not match["mark"] and "_" not in name):
             continue
+        similar = _takers(subject, match["value"]) or _similar(name, signature.names, 0.8)
+        about_other = re.search(r":(?:func|meth|class|obj):|\w\.\w|\w\(", _sentence(doc.text, match))
+        if about_other or not (match["condition"] or similar):
+            continue
         if any(name.strip("_") in identifiers(node) for node in with_bases(subject)) or _in_decorator(subject, name):
             continue
-        similar = _takers(subject, match["value"]) or _similar(name, signature.names, 0.8)
         # The sentence may be about some other callable, unless nothing in the module has heard of the name.
         stray = subject.tree is not None and name.strip("_") not in identifiers(subject.tree)
-        about_other = re.search(r":(?:func|meth|class|obj):|\w\.\w|\w\(", _sentence(doc.text, match))
-        if about_other or not (match["condition"] or (similar and stray)):
+        if not (match["condition"] or stray):
             continue
         if (similar and (stray or subject.kind != "method")) or (stray and not signature.takes_any_keyword):
             at = Fragment(name, match.start("name"))
