@@ -80,7 +80,8 @@ class _File:
                 subject = self._subject(docstring, self.docs[index], locator, class_docs)
                 if words := misspelt.get(subject.doc.text):
                     subject = replace(subject, misspellings=words)
-                claims = tuple(self._apply_rules(subject, self._definition(docstring), locator))
+                verdicts = self._apply_rules(subject, self._definition(docstring), locator)
+                claims = tuple(sorted(verdicts, key=lambda claim: (claim.place.line or 0, claim.place.column or 0)))
             examples = docstring.examples
             if examples is None and has_examples(docstring.text):
                 examples = ExampleResult("skipped", docstring.not_run or "they were not run")

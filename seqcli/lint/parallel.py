@@ -14,8 +14,10 @@ from seqcli.errors import SeqcliError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A batch's syntax trees are in memory together. Below one batch, starting processes costs more than it saves.
-BATCH_BYTES = 600_000
+# With less source than this, starting processes costs more than it saves.
+MIN_BATCH_BYTES = 300_000
+# A batch's syntax trees are in memory together, at about 40 times the size of their source.
+MAX_BATCH_BYTES = 2_000_000
 CAN_FORK = sys.platform == "linux"
 _work: list[Callable[[int], list[Any]]] = []
 
@@ -23,15 +25,8 @@ _work: list[Callable[[int], list[Any]]] = []
 def map_batches(
     function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], sizes: Sequence[int], jobs: int
 ) -> Iterator[Result]:
-    """Yield the results in order. The batches are the same for any number of jobs."""
-    batches: list[list[Item]] = []
-    filled = BATCH_BYTES
-    for item, size in zip(items, sizes, strict=True):
-        if filled >= BATCH_BYTES:
-            batches.append([])
-            filled = 0
-        batches[-1].append(item)
-        filled += size
+    """Yield the results in order."""
+    batches = list(_batches(items, sizes, jobs))
     if min(jobs, len(batches)) < 2:
         for batch in batches:
             yield from _run(function, batch)
@@ -55,6 +50,19 @@ def map_batches(
             raise
 
 
+def _batches(items: Sequence[Item], sizes: Sequence[int], jobs: int) -> Iterator[Sequence[Item]]:
+    """Start large, since each batch has a fixed cost, and end small, so that the workers finish together."""
+    start, left = 0, sum(sizes)
+    while start < len(items):
+        wanted = min(max(left // (2 * jobs), MIN_BATCH_BYTES), MAX_BATCH_BYTES)
+        end, filled = start, 0
+        while end < len(items) and filled < wanted:
+            filled += sizes[end]
+            end += 1
+        yield items[start:end]
+        start, left = end, left - filled
+
+
 def _run(function: Callable[[Sequence[Item]], list[Result]], batch: Sequence[Item]) -> list[Result]:
     with _collector_paused():
         return function(batch)
@@ -72,7 +80,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _start_worker(function: Callable[[Sequence[Item]], list[Result]], batches: list[list[Item]]) -> None:
+def _start_worker(function: Callable[[Sequence[Item]], list[Result]], batches: list[Sequence[Item]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _work.append(lambda index: _run(function, batches[index]))

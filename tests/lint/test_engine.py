@@ -151,7 +151,7 @@ def test_strings_that_do_not_say_what_was_meant(project, found, body, codes):
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_the_report_is_the_same_for_any_number_of_jobs(project, cli, monkeypatch, platform):
     project({f"m{index}.py": f'"""Add teh {index} numbers."""' for index in range(6)})
-    monkeypatch.setattr(parallel, "BATCH_BYTES", 40)
+    monkeypatch.setattr(parallel, "MIN_BATCH_BYTES", 40)
     monkeypatch.setattr(parallel, "CAN_FORK", platform == sys.platform)
     one, two = (cli(f"lint --static --no-cache --jobs {jobs}", 1).stdout for jobs in (1, 2))
     assert one == two
