@@ -25,6 +25,7 @@ def lint(
     cache = Cache(settings.root) if options.cache else None
     with Runner(settings, options.job_count, cache, progress) as runner:
         units = discover(targets, settings, None if options.static else runner.resolve)
+        runner.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
         slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
         key = repr((units, settings, code_digest("lint", "runtime", "docstrings", "shapes"))) if cache else ""
         if cache and (stored := cache.load(slot, key)):
@@ -34,8 +35,7 @@ def lint(
 
         report = lint_units(units, settings, options, runner, progress)
         if cache and runner.repeatable:
-            files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
-            cache.store(slot, key, _report_to_json(report), [files], total=True)
+            cache.store(slot, key, _report_to_json(report), [runner.linted_files], total=True)
         return report
 
 

@@ -31,6 +31,7 @@ class Runner(ExitStack):
         self._progress = progress
         # False once an outcome might be different in another run.
         self.repeatable = True
+        self.linted_files: tuple[str, ...] = ()
 
     def resolve(self, task: Resolve) -> Resolved:
         resolved: Resolved = self._run([task], "Finding targets")[task]
@@ -76,13 +77,25 @@ class Runner(ExitStack):
         return outcome
 
     def _remember(self, task: Task, outcome: Outcome) -> None:
-        unsettled = outcome.cut_short if isinstance(outcome, Exercised) else outcome.failure
-        if unsettled or not outcome.files:
+        if _is_unsettled(outcome) or not outcome.files:
             self.repeatable = False
         elif self._cache:
             module = None if isinstance(task, Resolve) else task.module
-            roots = (module.root,) if module and module.root else self._settings.search_roots
-            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), [*outcome.files, roots])
+            groups = [*outcome.files, (module.root,) if module and module.root else self._settings.search_roots]
+            if isinstance(outcome, Exercised) and outcome.cut_short:
+                # The worker could not say which files it had loaded by the end.
+                groups.append(self.linted_files)
+            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), groups)
+
+
+def _is_unsettled(outcome: Outcome) -> bool:
+    """Tell whether a busy or ill-equipped machine may be to blame for a finding.
+
+    Probes that were cut short make no finding, and most large libraries have some, so those are worth keeping.
+    """
+    if not isinstance(outcome, Exercised):
+        return outcome.failure is not None
+    return outcome.cut_short and outcome.examples is not None and outcome.examples.status != "passed"
 
 
 def _slot(task: Task) -> str:

@@ -144,7 +144,7 @@ class Exercised:
     examples: ExampleResult | None = None
     calls: tuple[Call, ...] = ()
     probe_trouble: str | None = None
-    # A time limit or a crash cut the work short. Another run may differ, so this is not worth caching.
+    # A time limit or a crash cut the work short. Another run may differ.
     cut_short: bool = False
     files: FileGroups = field(default=(), repr=False)
 

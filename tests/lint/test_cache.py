@@ -50,6 +50,16 @@ def test_a_new_module_can_change_an_outcome(project, found):
     assert found() == [("EXA101", "a.py", 5)]
 
 
+def test_a_crashed_example_is_tried_again_and_a_crashed_probe_is_not(project, cli, ran):
+    crash = 'import os\ndef f():\n    """Stop.\n\n    {}\n    """\n    os._exit(1)'
+    project({"example.py": crash.format(">>> f()"), "probe.py": crash.format("Returns:\n        Array of shape (3,).")})
+    first = cli("lint -v", 1).stdout
+    assert "during a probe" in first
+    ran.clear()
+    assert cli("lint -v", 1).stdout == first
+    assert ran == ["example"]
+
+
 def test_a_changed_setting_is_not_answered_from_the_cache(project, found):
     project({"a.py": '"""Add teh numbers."""', "pyproject.toml": "[tool.seqcli]\nwords = ['teh']"})
     assert found("--static", 0) == []
