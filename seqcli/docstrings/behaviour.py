@@ -2,7 +2,7 @@
 
 import re
 
-from seqcli.docstrings.defaults import stated_choices
+from seqcli.docstrings.choices import stated_choices
 from seqcli.docstrings.dtypes import has_dtype_claim
 from seqcli.docstrings.layouts import LAYOUT_OPTION
 from seqcli.docstrings.model import Doc

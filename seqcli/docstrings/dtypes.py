@@ -32,7 +32,7 @@ _SEVERAL = rf"{_ONE}(?:(?:\s*[,|/]\s*(?:or\s+|and\s+)?|\s+(?:or|and)\s+){_ONE}){
 _ARRAY = r"(?:(?:np\.|numpy\.|torch\.)?(?:nd)?array(?:[-_]like)?|(?:torch\.)?tensor|mask|matrix|vector)"
 _DTYPE = r"(?:d-?types?|data[- ]?types?)"
 _NAMED = re.compile(
-    rf"(?:{_DTYPE}|(?:of|with)\s+(?:the\s+)?type)(?:\s+of\s+(?:the\s+)?[\w`]+(?:\s+tensor)?)?[\s:=]*"
+    rf"(?:{_DTYPE}|(?:of|with|and)\s+(?:the\s+)?type)(?:\s+of\s+(?:the\s+)?[\w`]+(?:\s+tensor)?)?[\s:=]*"
     rf"(?:(?:is|are|be|of|can|must|should|will|always|only|one|either|supports?)[\s:]+){{0,4}}[\[{{(]?(?P<after>{_SEVERAL})"
     rf"|{_ARRAY}`*(?:\s+of\s+|\[)(?P<of>{_SEVERAL})(?=\s*(?:$|[,.;:\]()]|of\b|with\b|shape\b|values\b))"
     rf"|(?P<before>{_SEVERAL})(?:-valued)?,?\s+(?:[\dN]-?D\s+)?`*{_ARRAY}\b"
@@ -40,12 +40,14 @@ _NAMED = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(rf"\b({_EXACT}|{_KIND})s?\b", re.IGNORECASE)
-_SOURCE = r"(?:that\s+of\s+)?(?:the\s+)?(?:input\s+(?:tensor\s+|array\s+)?)?(?::\w+:)?[`*]*(?P<source>\w+)"
+_SOURCE = r"(?:that\s+of\s+)?(?:the\s+)?(?:input\s+(?:tensor\s+|array\s+)?)?(?!an? \w)(?::\w+:)?[`*]*(?P<source>\w+)"
 _SAME = re.compile(
-    rf"same\s+(?:(?:shape|size),?\s+(?:and\s+)?)?{_DTYPE}(?:\s+and\s+(?:shape|size|device))?\s+(?:as|with)\s+{_SOURCE}"
+    rf"same\s+(?:(?:shape|size),?\s+(?:and\s+)?)?(?:{_DTYPE}|type)(?:\s+and\s+(?:shape|size|device))?\s+(?:as|with)\s+{_SOURCE}"
     rf"|{_DTYPE}(?:\s+and\s+shape)?\s+(?:is\s+|are\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+(?:as|with)|matches|follows)\s+"
     + _SOURCE.replace("source", "other")
-    + rf"|\b(?:keeps?|preserv(?:es?|ing)|retains?)\s+(?:its|their|the(?:\s+input(?:'s)?)?)\s+{_DTYPE}(?!\s+of)",
+    + rf"|\b(?:keeps?|preserv(?:es?|ing)|retains?)\s+(?:its|their|the(?:\s+input(?:'s)?)?)\s+{_DTYPE}(?!\s+of)"
+    + rf"|\b(?:has|have|with|keeps?|preserves?)\s+the\s+{_DTYPE}\s+of\s+{_SOURCE.replace('source', 'owner')}"
+    + rf"|{_DTYPE}(?:\s+of\s+the\s+input)?\s+is\s+(?:preserved|kept)",
     re.IGNORECASE,
 )
 _FOR_INPUT = re.compile(
@@ -59,6 +61,13 @@ _HEDGE = re.compile(
     r"(?:list|tuple|dict|sequence)\s+of|cast|convert\w*|such\s+as|for\s+\S+\s+inputs?)\b",
     re.IGNORECASE,
 )
+_BARE = re.compile(_SEVERAL)
+_OTHER_THING = re.compile(
+    r"\b(?:than|precision|comput\w+\s+in|accumulat\w+|internal\w*|range|max\w*|min\w*|overflow\w*|eps\w*|from|to|for|in|"
+    r"fields?|attributes?|keys?|where|while|but)\b|\w[(=]|\d\W*\s(?:input|argument)s?\b",
+    re.IGNORECASE,
+)
+_CONTAINER = re.compile(r"(?i)sparse|frame|list|tuple|class|scalar|container|matrix|namespace")
 _CLAUSE = re.compile(r"(?:[^.;]|\.(?=\S))+")
 _OUTPUT = re.compile(r"out(?:put)?s?", re.IGNORECASE)
 
@@ -91,17 +100,17 @@ def result_dtypes(entry: Entry) -> list[DtypeClaim]:
     for index, clause in enumerate(_clauses(entry)):
         condition = _FOR_INPUT.search(clause.text)
         text = clause.text.replace(condition[0], " " * len(condition[0])) if condition else clause.text
+        text = text.replace("promoted to", "promoted   ") if condition else text
         for_input = _dtypes(condition["kinds"] or condition["tested"]) if condition else ()
-        hedged = _HEDGE.search(text) is not None
+        hedged = _HEDGE.search(re.sub(r"promoted|cast|converted", "", text) if condition else text) is not None
         if same := _SAME.search(text):
-            source = same["source"] or same["other"] or "input"
+            # "The same type" may mean the kind of container.
+            hedged |= not re.search(_DTYPE, same[0], re.IGNORECASE) and bool(_CONTAINER.search(entry.whole.text))
+            source = same["source"] or same["other"] or same["owner"] or "input"
             claims.append(DtypeClaim(clause.part(*same.span()), (), source, for_input, hedged))
         elif named := _about_itself(text, opening=index <= bool(entry.type.text)):
             dtypes = _dtypes(text[slice(*named)]) if clause.start >= entry.description.start else _dtypes(text)
             claims.append(DtypeClaim(clause.part(*named), dtypes, None, for_input, hedged))
-        elif condition and (bare := re.search(_SEVERAL, text)) and re.search(_EXACT, bare[0]):
-            # "float32 for integer input", where the clause before has named the subject.
-            claims.append(DtypeClaim(clause.part(*bare.span()), _dtypes(bare[0]), None, for_input, hedged))
     return claims
 
 
@@ -126,9 +135,9 @@ def has_dtype_claim(doc: Doc) -> bool:
 def _clauses(entry: Entry) -> Iterator[Fragment]:
     if entry.type.text:
         yield entry.type
-    # Later paragraphs are formulas, lists of cases and asides.
-    paragraph = re.split(r"\n\s*\n", entry.description.text, maxsplit=1)[0]
-    for clause in _CLAUSE.finditer(paragraph):
+    # What follows the prose is a formula, a list of cases or an aside.
+    prose = re.split(r"::|\n\s*(?:\.\. |>>>)|\n\s*\n\s*[-*] ", entry.description.text, maxsplit=1)[0]
+    for clause in _CLAUSE.finditer(prose):
         yield entry.description.part(*clause.span())
 
 
@@ -140,6 +149,10 @@ def _about_itself(text: str, *, opening: bool) -> tuple[int, int] | None:
             continue
         if match["after"] or (opening and not re.search(r"\b(?!or\b|an\b|the\b|new\b)[a-z]{2,}\s", earlier)):
             return match.span(match.lastgroup or 0) if not match["tensor"] else match.span()
+    # An exact dtype is seldom named for any other reason, unless the clause speaks of some other thing.
+    for bare in _BARE.finditer(text):
+        if re.search(f"{_EXACT}|\\.bool", bare[0]) and not _OTHER_THING.search(text):
+            return bare.span()
     return None
 
 

@@ -14,7 +14,7 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     "view": re.compile(
         r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)"
         r"\s+(?:[\w-]+\s+){0,2}view\b"
-        r"|^\s*View\s+(?:of|into|onto)\b"
+        r"|(?:^\s*[Vv]iews?|\b(?:as|are|[Rr]eturns?)\s+views)\s+(?:of|into|onto|on)\b"
         r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?"
         r"(?:memory|storage|data|buffer)\s+(?:with|as)\b"
     ),
@@ -26,8 +26,8 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     "in place": re.compile(r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])", re.IGNORECASE),
 }
 _HEDGE = re.compile(
-    r"\b(?:if|when(?:ever)?|where|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
-    r"optional(?:ly)?|not|never|no|only|either|whether|rather|instead|unlike|use|see|than|default|cop(?:y|ies|ied)|"
+    r"\b(?:^\s*use|if|when(?:ever)?|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
+    r"optional(?:ly)?|not|never|no|either|whether|rather|instead|unlike|see|than|default|cop(?:y|ies|ied)|"
     r"for\s+(?:an?\s+)?\S*contiguous|support\w*|allow\w*|out-of-place|version\s+is|avoid\w*)\b|\w=\w",
     re.IGNORECASE,
 )
@@ -51,13 +51,16 @@ def read_promises(doc: Doc) -> list[Promise]:
     if not re.search(r"[Vv]iew|[Cc]op[yi]|[Pp]lace|shar", doc.text):
         return []
     switched = [promise for entry in doc.entries("parameters") for promise in _switched(doc, entry)]
-    results = (entry.description for entry in doc.entries("returns", "outputs"))
+    parts = [doc.lead, *(entry.description for entry in doc.entries("returns", "outputs"))]
+    parts += [section.body for section in doc.sections if section.kind == "notes"]
     firm: dict[Kind, Promise] = {}
-    for part in (doc.lead, *results, *(section.body for section in doc.sections if section.kind == "notes")):
-        for sentence in sentences(doc, part):
-            for kind, at in _firm(sentence):
-                if part is doc.lead or kind != "in place":
-                    firm.setdefault(kind, Promise(kind, at))
+    for kind, at in (found for part in parts for sentence in sentences(doc, part) for found in _firm(sentence)):
+        firm.setdefault(kind, Promise(kind, at))
+    # Of a first parameter, "modified in place" says what the call does. Of a later one, it says what an option does.
+    for sentence in (each for entry in doc.entries("parameters")[:1] for each in sentences(doc, entry.description)):
+        for kind, at in _firm(sentence):
+            if kind == "in place":
+                firm.setdefault(kind, Promise(kind, at))
     if "view" in firm:
         firm.pop("no copy", None)
     if _CAVEAT.search(_WORDS["no copy"].sub("", re.sub(r"(?:not|than|of) a copy", "", doc.text.partition(">>>")[0]))):
@@ -76,7 +79,7 @@ def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
 
 def _firm(sentence: Fragment) -> Iterator[tuple[Kind, Fragment]]:
     rest = re.sub(
-        r"(?:,?\s+not|\s+rather\s+than|\s+instead\s+of)\s+a\s+copy", "", _WORDS["no copy"].sub("", sentence.text)
+        r"(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+a\s+copy", "", _WORDS["no copy"].sub("", sentence.text)
     )
     for kind, words in _WORDS.items():
         if (found := words.search(sentence.text)) and not _HEDGE.search(rest):

@@ -13,6 +13,7 @@ _TRANSPOSE = frozenset(
 _COPY = frozenset({"copy", "contiguous", "clone", "ascontiguousarray"})
 # These have no strided views, so every transposition writes a new array.
 _ALLOCATING = frozenset({"mxnet", "tensorflow", "jax"})
+_MXNET_NAMESPACES = frozenset({"F", "nd", "ndarray", "sym", "symbol"})
 _VIEWING = frozenset({"numpy", "torch", "cupy", "paddle", "dask"})
 
 
@@ -65,6 +66,9 @@ def _transposes(node: ast.AST) -> bool:
 def _allocates(subject: Subject, call: ast.Call) -> bool:
     origins = _origins(subject)
     root = ast.unparse(call.func).partition(".")[0]
+    # Gluon code names its array module thus, which shows even in a file that was taken out of its package.
+    if root in _MXNET_NAMESPACES and origins.get(root) not in _VIEWING:
+        return True
     if root in origins:
         return origins[root] in _ALLOCATING
     # A method, or a namespace that was passed in: the array's library is whichever the module works with.

@@ -1,7 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqcli.docstrings.defaults import stated_choices, stated_defaults
+from seqcli.docstrings.choices import stated_choices
+from seqcli.docstrings.defaults import stated_defaults
+from seqcli.docstrings.dtypes import input_dtypes, result_dtypes
+from seqcli.docstrings.promises import read_promises
 from seqcli.docstrings.prose import BREAK, CODE, prose
 from seqcli.docstrings.sections import read_doc
 
@@ -9,6 +12,7 @@ PIECES = [
     *("Args:", "Returns:", "Shape:", "Inputs: a, (b, c)", "Parameters\n---", "Returns\n-------", "Examples::"),
     *(":param x:", ":type x:", ":returns:", ":rtype:", ".. note::", ".. math::", ">>> ", "```", "Default: ", "1e-3"),
     *("\n", "\n\n", "\n    ", "\n        ", "\r\n", "\t", "\f", " ", "- ", "**x**", "x", "y : ", "Tensor: ", "'a'"),
+    *("dtype ", "int32", " array", "same ", " as ", "Returns a view", " in place", " or ", "for integer input"),
     *"()[]{}`\\,.:*'\"",
 ]
 DOCSTRINGS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=5, max_size=60).map("".join)
@@ -17,11 +21,12 @@ DOCSTRINGS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=5,
 @given(DOCSTRINGS)
 def test_every_fragment_is_a_true_slice(text):
     doc = read_doc(text)
-    fragments = [doc.lead]
+    fragments = [doc.lead, *(promise.at for promise in read_promises(doc))]
     for section in doc.sections:
         fragments += [section.title, section.body]
         for entry in section.entries:
-            values = [*stated_defaults(entry), *stated_choices(entry)]
+            values = [*stated_defaults(entry), *stated_choices(entry), *result_dtypes(entry)]
+            fragments += input_dtypes(entry).values()
             fragments += [*entry.names, entry.type, entry.description, entry.whole, *(value.at for value in values)]
     for fragment in fragments:
         assert 0 <= fragment.start <= len(text)

@@ -3,7 +3,7 @@
 import re
 
 from seqcli.docstrings.prose import BREAK, CODE
-from seqcli.lint.english.words import FINITE_VERBS, RELATIVES
+from seqcli.lint.english.words import AUXILIARIES, BARE_FORMS, FINITE_VERBS, PURE_VERBS, RELATIVES
 
 _REACH = 300
 _STOP = re.compile(rf"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;{BREAK}]|:(?=\s)|\n[ \t]*[-*] ")
@@ -22,10 +22,14 @@ def after(text: str, position: int) -> list[str]:
 
 def has_main_verb(words: list[str]) -> bool:
     """Tell whether a verb, or a sign that serves as one, comes before any relative clause."""
-    for previous, word in zip(["", *words], words, strict=False):
+    for previous, word, following in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in RELATIVES:
             return False
-        if word in ("=", "<", ">") or (word in FINITE_VERBS and previous not in ("the", "a", "an", "of", "to", "each")):
+        if word in ("=", "<", ">") or word in AUXILIARIES:
+            return True
+        # "Count" and "samples" are nouns too, unless they lead on to something.
+        leads_on = following not in ("", ",", ")", "of", "per", "in") or BARE_FORMS.get(word, word) in PURE_VERBS
+        if word in FINITE_VERBS and leads_on and previous not in ("the", "a", "an", "of", "to", "each"):
             return True
     return False
 

@@ -26,7 +26,7 @@ _NOUNS = {
 # The wrong word, the right one, and patterns for the word before it and the words after it.
 _PAIRS = (
     *((verb, noun, _ARTICLE, r"(?:of|between|over)\b") for verb, noun in _NOUNS.items()),
-    ("produce", "product", r"dot|inner|outer|kronecker|cartesian", ""),
+    ("produce", "product", r"dot|inner|outer|kronecker|cartesian|wise", ""),
     ("descend", "descent", r"gradient|coordinate|steepest", ""),
     ("affect", "effect", r"an|no|the|any|same|side|takes?", r"(?:on\b|[.,]|$|when\b|if\b|as\b)"),
     ("effects", "affects", r"it|this|only|also", r"(?:the|how)\b"),
@@ -50,19 +50,42 @@ _PAIRS = (
     ("of", "to", r"respect", r"(?<=with respect of )"),
     ("that", "than", r"less|greater|smaller|larger|fewer|rather|more", r"(?:\d|or equal|zero\b|one\b)"),
     ("too", "to", r"equal|due|according|applied|corresponds?|respect", r"the\b|\d|\x01"),
-    ("to", "too", r"is|are", r"(?:large|small|big|short|long|many|few)(?:[.,]| to\b| for\b)"),
+    ("to", "too", r"is|are|be", r"(?:large|small|big|short|long|many|few)(?:[.,]| to\b| for\b)"),
+    ("than", "then", r"and", ""),
+    ("some", "sum", r"the", r"of\b"),
+    ("reminder", "remainder", r"the", r"(?:of the div|after|modulo)"),
+    ("use", "used", r"is|are|be|been", r"(?:to|for|as|in)\b"),
+    ("base", "based", r"is|are|be", r"on\b"),
+    ("suppose", "supposed", r"is|are", r"to\b"),
     ("following", "follows", r"as", ":"),
     ("follow", "follows", r"as", r"[:.]"),
 )
 _SUSPECT = re.compile(rf"\b(?:then|{'|'.join(sorted({pair[0] for pair in _PAIRS}))})\b")
 # These words are too common to be a cue by themselves.
-_COMMON = frozenset({"of", "to", "that", "its", "their", "there", "form", "following", "compute", "effect"})
+_COMMON = frozenset(
+    {
+        "of",
+        "to",
+        "that",
+        "its",
+        "their",
+        "there",
+        "form",
+        "following",
+        "compute",
+        "effect",
+        "than",
+        "some",
+        "use",
+        "base",
+    }
+)
 _RARE = frozenset(pair[0] for pair in _PAIRS) - _COMMON
 _CUE = re.compile(
     r" (?:then(?<![,.] then)|of(?<=(?:ld|st|ct) of)|to (?:large|small|big|short|long|many|few)"
     r"|that(?<=(?:er|ss|re) that)"
     r"|its (?:an?|the|not)|their (?:is|are)|there (?:own|resp\w+|corr\w+)|form(?<=[nsgde] form)(?<!the form)"
-    r"|as following|compute (?:of|between|over)|effect (?:the|how)) "
+    r"|and than|the some|(?:is|are|be|been) (?:use|base)|as following|compute (?:of|between|over)|effect (?:the|how)) "
 )
 
 

@@ -26,15 +26,16 @@ FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | RELATIVES | PRONOUN
 
 # These are hardly ever nouns, so they can be recognised anywhere.
 PURE_VERBS = _words(
-    "accept add affect agree allow appear apply assume become begin belong calculate carry choose come "
-    "compute consist contain converge convert correspond create define denote depend describe determine differ "
-    "divide exceed exist expect follow generate get give go grow include indicate keep lie make multiply need obey "
-    "occur perform produce provide receive reduce refer remain represent require satisfy specify take tend vary"
+    "accept add affect agree allow appear apply assume attend become begin belong calculate carry choose come compute "
+    "consist contain converge convert correspond create define denote depend describe determine differ divide exceed "
+    "exist expect follow generate get give go grow include indicate keep lie make multiply need obey occur perform "
+    "produce provide receive reduce refer remain represent require satisfy specify take tend vary"
 )
 VERBS = PURE_VERBS | _words(
-    "act call change count cover decay decide draw end equal fall flow form hold index know list map mark match mean "
-    "measure move output pass point raise range read result return run sample say scale see select set share show "
-    "span stand start stay store sum support use work write yield"
+    "act average call change count cover decay decide draw end equal fall flow form hold index know link list load "
+    "look map mark match mean measure move output pass point pool predict project raise range read result return run "
+    "sample say scale see select set share show slide sort span split stand start stay store sum support use work "
+    "write yield"
 )
 COMPARATIVES = _words(
     "better bigger broader cheaper closer coarser deeper denser earlier easier faster fewer finer greater harder "

@@ -28,32 +28,20 @@ _MODAL = re.compile(
     rf"(?P<verb>{any_of(frozenset(words.BARE_FORMS))})"
 )
 _DEFINITION = re.compile(
-    rf"\b(?:[Ww]here|[Hh]ere,?|(?P<further>and))\s+(?P<symbols>{_SYMBOLS})\s+"
-    r"(?P<word>for|the|an?|(?=number\s+of|batch\s+size))(?![\w-])"
+    rf"\b(?:[Ww]here|[Hh]ere,?|in\s+which|(?P<further>and))\s+(?P<symbols>{_SYMBOLS})\s+"
+    r"(?P<word>(?:for|the|an?)(?![\w-])|(?=(?:number|length|size)\s+of|batch\s+size))"
 )
 _RELATION = re.compile(r"[=<>\u2264\u2265]|\\(?:[gln]eq?|in|sim|approx|to)\b")
-_TAKES_OBJECT = words.PREPOSITIONS - {"as"} | {
-    "has",
-    "have",
-    "having",
-    "is",
-    "are",
-    "be",
-    "share",
-    "shares",
-    "sharing",
-    "use",
-}
-_TAKES_OBJECT |= {"uses", "using", "keep", "keeps", "return", "returns", "give", "gives", "produces", "remains"}
+_TAKES_OBJECT = words.PREPOSITIONS - {"as"} | words.FINITE_VERBS | {"having", "sharing", "using", "keeping", "exactly"}
 _NEEDS_THE = re.compile(
     r"\b(?:(?P<same>same)\b(?![-'\"]|\s+(?:padding|mode|conv\w*|or|and)\b)"
     r"|(?:last|first|following)(?=\s+(?:axis|dimension|dim|row|column|element|formula|equation|example)\b))"
 )
 _EACH = re.compile(
     rf"\b(?:[Ee]ach|[Ee]very\s+one|[Oo]ne)\s+of\s+(?:them|which|these|those|"
-    rf"(?:(?:the|these|those|its|their|our)\s+)?(?:{_CONTENT_WORD}\s+){{0,3}}?(?:[a-z-]+s|{CODE}++)"
+    rf"(?:(?:the|these|those|its|their|our)\s+)?(?:{_CONTENT_WORD}\s+){{0,3}}?(?:[a-z-]+s|children|criteria|data|{CODE}++)"
     rf"(?:\s+(?:in|of)\s+(?:the\s+)?{_CONTENT_WORD})?)"
-    rf"\s+(?P<verb>{any_of(words.PURE_VERBS | {'are', 'were', 'have', 'do', 'hold', 'share', 'use'})})"
+    rf"\s+(?P<verb>{any_of(words.VERBS | {'are', 'were', 'have', 'do'})})"
     rf"|\b[Ee](?:ach|very)\s+(?!other|time){_CONTENT_WORD}(?<!s)\s+(?P<auxiliary>are|have|were)\b"
 )
 
@@ -62,7 +50,7 @@ _VERB_CUE = re.compile(
     rf" (?:let|(?:{any_of(words.MODALS)}|do(?:es)?(?:n't)?|did(?:n't)?) "
     r"(?:(?:not|also|only|always|then) ){0,2}(?:\w+s|are)) "
 )
-_DEFINITION_CUE = re.compile(r"here (?:\S+ ){1,20}?(?:for|the|an?|number|batch) ")
+_DEFINITION_CUE = re.compile(r"(?:here|in which) (?:\S+ ){1,20}?(?:for|the|an?|number|length|size|batch) ")
 _THE_CUE = re.compile(r" (?<! the )(?:same|(?:last|first|following) (?:ax|dim|row|col|el|form|eq|ex))")
 _EACH_CUE = re.compile(r" (?:(?:each|one) of|e(?:ach|very) \S+ (?:are|have|were)) ")
 
@@ -247,6 +235,11 @@ def plural_after_each(subject: Subject) -> Iterator[Problem]:
             "-",
         }
         if not opens_clause and earlier[-2:] != [",", "and"] and not (earlier[-1] == "and" and has_main_verb(earlier)):
+            continue
+        may_be_noun = match["verb"] in words.VERBS - words.PURE_VERBS
+        if may_be_noun and (
+            match["verb"] in ("read", "set", "split", "run") or has_main_verb(after(text, match.end()))
+        ):
             continue
         group = "verb" if match["verb"] else "auxiliary"
         right, leader = words.third_person(match[group]), match[0].split()[0].lower()

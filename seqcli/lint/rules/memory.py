@@ -77,7 +77,7 @@ def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
             return x.sum(axis=0)
     '''
     for option in filter(LAYOUT_OPTION.fullmatch, subject.signature.names if subject.signature else ()):
-        if option not in subject.doc.text or warns_of_cost(subject.doc, option):
+        if (subject.name.startswith("_") and option not in subject.doc.text) or warns_of_cost(subject.doc, option):
             continue
         if len(calls := measured_layouts(subject, option)) > 1:
             yield from _measured_copy(subject.doc, option, calls)

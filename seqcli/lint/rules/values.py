@@ -5,7 +5,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.defaults import Literal, literal, stated_choices, stated_defaults
+from seqcli.docstrings.choices import stated_choices
+from seqcli.docstrings.defaults import Literal, literal, stated_defaults
 from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.docstrings.signature import Parameter
@@ -150,7 +151,10 @@ def _worked_out(subject: Subject, parameter: Parameter, stated: Literal) -> bool
 
 
 def _in_style_of(stated: Literal, actual: Literal) -> str:
-    if isinstance(actual.value, str) and re.fullmatch(r"[\w .+-]*", actual.value):
+    is_text = all(
+        each.bare or each.at.text[-1] in "'\"" or not isinstance(each.value, str) for each in (stated, actual)
+    )
+    if is_text and isinstance(actual.value, str) and re.fullmatch(r"[\w .+-]*", actual.value):
         quote = "" if stated.bare else stated.at.text[-1] if isinstance(stated.value, str) else "'"
         return f"{quote}{actual.value}{quote}"
     if isinstance(actual.value, float) and "e" in stated.at.text.lower() and 0 < abs(actual.value) < 0.1:
@@ -197,7 +201,7 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
                 call = refused.get((name, choice.value))
                 if call and not _works_elsewhere(subject, entry, name, str(choice.value)):
                     yield refusal(
-                        choice.at, f"`{name}={choice.at.text}` is documented, but refused", call, f"another `{name}`"
+                        choice.at, f"`{name}={choice.value!r}` is documented, but refused", call, f"another `{name}`"
                     )
 
 

@@ -12,6 +12,8 @@ from typing import Any
 _M_MMAP_THRESHOLD = -3
 _PR_SET_THP_DISABLE = 41
 _RESET_PEAK = "5"
+_LARGE_BLOCK = 1 << 16
+_MOST_PLUGS = 20_000
 
 
 def traced_peak(call: Callable[[], Any]) -> tuple[Any, int]:
@@ -34,16 +36,24 @@ def can_see_resident_peak() -> bool:
 def resident_peak(call: Callable[[], Any]) -> tuple[Any, int]:
     """Return the result, and how far the process's resident memory rose. This needs Linux, and sees any library."""
     gc.collect(1)
-    libc = ctypes.CDLL(None)
-    # Memory that the allocator kept from an earlier call, or took in huge pages, would blur the figure.
     with contextlib.suppress(AttributeError):
-        libc.prctl(_PR_SET_THP_DISABLE, 1, 0, 0, 0)
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 16)
-        libc.malloc_trim(0)
+        _stop_reusing_memory(ctypes.CDLL(None))
     _reset_peak()
     before = _resident("RSS")
     result = call()
     return result, _resident("HWM") - before
+
+
+def _stop_reusing_memory(libc: ctypes.CDLL) -> None:
+    """Make glibc map each large block anew and give it back at once, so that resident memory follows what is held."""
+    libc.prctl(_PR_SET_THP_DISABLE, 1, 0, 0, 0)
+    libc.malloc.restype = ctypes.c_void_p
+    if libc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK):
+        # It fills the heap's gaps first. Plug them, until a block comes rounded up to whole pages as mapped ones do.
+        for _ in range(_MOST_PLUGS):
+            if libc.malloc_usable_size(ctypes.c_void_p(libc.malloc(_LARGE_BLOCK))) > _LARGE_BLOCK + 1024:
+                break
+        libc.malloc_trim(0)
 
 
 def _reset_peak() -> None:

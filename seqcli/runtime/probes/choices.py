@@ -2,7 +2,7 @@
 
 import re
 
-from seqcli.docstrings.defaults import stated_choices
+from seqcli.docstrings.choices import stated_choices
 from seqcli.runtime.probes.options import open_to_change
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.recording.arguments import literal
@@ -14,9 +14,13 @@ NONSENSE = "qzxjv"
 def try_choices(runner: Runner, success: Outcome) -> None:
     trial = success.trial
     for key, parameter, value in open_to_change(trial):
-        if parameter.entry is None or not isinstance(value, str | None):
+        takes_text = isinstance(value, str) or (value is None and re.search(r"['\"]|\bstr", parameter.type))
+        if parameter.entry is None or not takes_text:
             continue
-        for choice in (str(each.value) for each in stated_choices(parameter.entry)[:MOST_CHOICES]):
+        stated = stated_choices(parameter.entry)[:MOST_CHOICES]
+        choices = [str(each.value) for each in stated]
+        # Words without quotes are values only if the one in use is among them.
+        for choice in choices if value in choices or not any(each.bare for each in stated) else ():
             if choice == value or (key, choice) in runner.accepted:
                 continue
             if refused := runner.run(trial.with_arguments({key: literal(choice)}), quiet=True):

@@ -29,6 +29,8 @@ STALE = [
     (google("size=(3, 3)", "size: The window. The default value is (5, 5)."), "(5, 5)", "(3, 3)"),
     (google("n=2", "n: Steps (default: 1)."), ": 1", ": 2"),
     (google("n=2", "n: Steps, 4 by default."), "4 by", "2 by"),
+    (google("pad=True", "pad: If True, fill for a while, defaults to False"), "to False", "to True"),
+    (google("dtype=np.float64", "dtype: Default: ``np.float32``"), "float32", "float64"),
     (fields("rate=0.5", ":param rate: The share, defaults to 0.1"), "0.1", "0.5"),
 ]
 UNKNOWN = [

@@ -35,6 +35,7 @@ def shapes(sentence):
 
 COPIES = [
     layer("from mxnet import nd", "nd.swapaxes(x, 0, 1)"),
+    layer("from ... import ndarray", "ndarray.swapaxes(x, dim1=0, dim2=1)"),
     layer("import mxnet as mx", "x.transpose((1, 0, 2))"),
     layer("import tensorflow as tf", "tf.transpose(x, [1, 0, 2])"),
     layer("import numpy as np", "np.ascontiguousarray(x.swapaxes(0, 1))"),
