@@ -96,7 +96,7 @@ class Shape:
 SCALAR = Shape(())
 _STAR = re.compile(r"\*+(?: ?_? ?(\w+))?|\.{2,}")
 _INDEXED = re.compile(r"([A-Za-z]+?)_?(?:\d+|[A-Za-z]|\(.*\)|start|end|\[.*\])")
-_WORDS = re.compile(r"[A-Za-z#][\w-]*(?: [\w-]+){1,3}|\?|-1|None|_")
+_WORDS = re.compile(r"[A-Za-z#][\w-]*(?: \w[\w-]*){1,3}|\?|-1|None|_")
 _PROSE = re.compile(
     r"\b(?:e\.g|i\.e|see|default|optional|if|when|is|are|the|an?|in|to|and|with|only|not)\b(?=[ .:=]|$)"
 )

@@ -129,7 +129,9 @@ def _verdict(claim: Claim, sightings: list[Sighting], subject: Subject, claims: 
 def simplicity(call: Call) -> tuple[object, ...]:
     """Order calls by how well they show a fault: runnable, with few options, and with small and distinct sizes."""
     shapes = [value.shape for value in (*call.fitted.values(), *call.arguments.values()) if value.shape]
-    ambiguous = any(len(set(shape)) < len(shape) or 1 in shape for shape in shapes)
+    ambiguous = int(any(len(set(shape)) < len(shape) or 1 in shape for shape in shapes))
+    # Of the calls with an axis of size 1, the one with a batch of one says most.
+    ambiguous += any(1 in shape[1:] and shape[0] != 1 for shape in shapes[:1])
     return (
         not call.expression,
         len(call.changed),

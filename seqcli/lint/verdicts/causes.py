@@ -69,10 +69,11 @@ def misordered(judgement: Judgement) -> list[tuple[Results, Call, list[Slot]]]:
             order
             for order in permutations(results.slots)
             if all(
-                (slot.claim is None
-                and part.kind != "array")
-                or (slot.claim is not None
-                and sight(Observed(slot.claim, observed.call, observed.binding, part)).outcome == "fits")
+                (slot.claim is None and part.kind != "array")
+                or (
+                    slot.claim is not None
+                    and sight(Observed(slot.claim, observed.call, observed.binding, part)).outcome == "fits"
+                )
                 for slot, (_, part) in zip(order, parts, strict=True)
             )
         ]

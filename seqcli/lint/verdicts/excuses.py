@@ -127,7 +127,10 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
             if call.changed and re.search(r"\b(?:by|the) default\b(?!\))|\bor as\b", text):
                 return "the shape is given for the default options"
             continue
-        if any(re.search(rf"\b{re.escape(name)} (?:is|will be|equals|depends)\b", text) for name in unbound):
+        if any(
+            re.search(rf"\b{re.escape(name)} (?:is|will be|equals|depends)\b", text)
+            for name in unbound - {*claims.definitions}
+        ):
             return "the entry defines the symbol in words"
         named = options & _words(text)
         concerns_call = not named or named & call.changed.keys() or re.search(r"False|None|otherwise|default", text)
@@ -140,7 +143,7 @@ def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, clai
     claim = broken.observed.claim
     known = understood(claim, claims)
     described = {name: words for each in (*fitting, broken) for name, words in each.call.changed.items()}
-    for name in to_blame(broken, fitting):
+    for name in dict.fromkeys([*to_blame(broken, fitting), *broken.call.changed]):
         words = described[name]
         if name in known:
             continue

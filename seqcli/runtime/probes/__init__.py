@@ -10,11 +10,12 @@ from seqcli.runtime.probes.arrays import libraries_in
 from seqcli.runtime.probes.choices import try_choices
 from seqcli.runtime.probes.dtypes import try_dtypes
 from seqcli.runtime.probes.layouts import measure_layouts
-from seqcli.runtime.probes.recipes import Probing
+from seqcli.runtime.probes.probing import Probing
+from seqcli.runtime.probes.recipes import probe_class, probe_function
 from seqcli.runtime.probes.runner import Outcome, Runner, StopProbing
 from seqcli.runtime.probes.sharing import watch_promises
 from seqcli.runtime.recording import Recorder
-from seqcli.runtime.recording.arguments import Argument
+from seqcli.runtime.recording.arguments import Shared
 from seqcli.runtime.recording.observing import describe_error
 from seqcli.runtime.reproducers import Script
 from seqcli.runtime.tasks import Exercise
@@ -29,13 +30,16 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
     script = Script(task.module)
     script.take_from_module({task.qualname.partition(".")[0]})
     libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
-    owner = Argument(subject, task.qualname, script.preamble())
-    probing = Probing(Runner(recorder.write), owner, recorder.samples, libraries, task.only_methods)
+    owner = Shared(subject, task.qualname, script.preamble())
+    probing = Probing(Runner(recorder.write), owner, recorder.samples, libraries)
     containment.on_network(_stop_for_network)
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
-            probing.any_class() if isinstance(subject, type) else probing.function()
+            if isinstance(subject, type):
+                probe_class(probing, task.only_methods)
+            else:
+                probe_function(probing)
             for follow_up in FOLLOW_UPS:
                 for success in probing.successes:
                     follow_up(probing.runner, success)

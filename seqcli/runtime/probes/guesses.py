@@ -18,7 +18,7 @@ _SIZE_NAME = re.compile(
 )
 _AXIS_NAME = re.compile(r"(?:\w+_)?axis\d?|dim\d?|(?:start|end|channel|batch|time)_dim")
 _INTEGERS = re.compile(
-    r"\b(?:u?int\d*|integer|long)(?:Tensor)?s?\b|\b(?:ind(?:ex|ices)|labels?|lengths|ids)\b", re.IGNORECASE
+    r"\b(?:u?int\d*|integer|long)(?:Tensor)?s?\b|\b(?:ind(?:ex|ices)|labels?|ids)\b|^(?:\w+ )?lengths?\b", re.IGNORECASE
 )
 _FLOATS = re.compile(r"\bfloat|\breal\b|\bdouble\b", re.IGNORECASE)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from seqcli.runtime.binding import bind
+from seqcli.runtime.binding import Input, bind
 from seqcli.runtime.probes.arrays import TooLarge, fillings_like, make
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.sizing import completed, laid_out, shape_of
@@ -39,10 +39,10 @@ def after_resizing(runner: Runner, refused: Outcome, symbol: str, old_size: int)
 
 def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str) -> None:
     """One of several documented shapes fails where another works."""
+    claims = refused.trial.target.input_claims
+    # Another array may have to change its shape along with this one.
     others_fixed = all(
-        len(claim.promised) == 1
-        for name, claim in refused.trial.target.input_claims.items()
-        if name != key and name in refused.trial.shapes
+        name in claims and len(claims[name].promised) == 1 for name in refused.trial.shapes if name != key
     )
     alternative = refused.trial.shapes[key]
     if others_fixed and alternative.condition is None and alternative.shape.dimensions and alternative.of == "array":
@@ -68,10 +68,8 @@ def of_example(runner: Runner, example: Outcome) -> None:
             _with_control(runner, refused, key, shape, documented=False)
 
 
-def _misfits(trial: Trial) -> list:  # type: ignore[type-arg]
-    call = trial.foreseen()
-    binding = bind(call, trial.target.claims, {})
-    return list(binding.misfits)
+def _misfits(trial: Trial) -> tuple[Input, ...]:
+    return bind(trial.foreseen(), trial.target.claims, {}).misfits
 
 
 def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None) -> Outcome | None:

@@ -19,10 +19,13 @@ from seqcli.shapes.shape import Named, Shape
 _CHANNELS = re.compile(r"C|C_?in|Cin|CH|\w*channels?")
 _BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _MOST_ATTEMPTS = 48
+# What to try for an array whose rank is not documented.
+RANKS = (2, 1, 4, 3)
 
 
 class CannotMakeUp(Exception):
-    """The argument is the name of a required parameter for which we have no value."""
+    def __init__(self, parameter: str) -> None:
+        super().__init__(f"no value can be made up for the parameter `{parameter}`")
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +112,7 @@ def attempts(
     arrays = [key for key, kind in kinds.items() if kind == "array"]
     library, *others = _by_declared_type(target, arrays, libraries)
     guesses = any(key not in target.input_claims and not stated_rank(target.parameters[key]) for key in arrays)
-    variants = (2, 1, 4, 3) if guesses else (0, -1)
+    variants = RANKS if guesses else (0, -1)
     steps = [
         (library, LADDER[0], variant, refill) for variant in variants for refill in _REFILLS[: 1 if guesses else 3]
     ]

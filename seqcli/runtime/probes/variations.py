@@ -1,5 +1,6 @@
 """Varying a call that succeeds, one thing at a time: sizes, options, alternatives, stars and optional arrays."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from seqcli.shapes.shape import Named, Shape
 
 MOST_SWITCHES = 24
 MOST_SYMBOLS = 8
+SMALL_ENOUGH = 20_000
 
 
 class Explorer:
@@ -55,6 +57,20 @@ class Explorer:
                 self._on_success(outcome)
                 break
         return outcome
+
+    def shrunk(self, example: Trial) -> Outcome | None:
+        """Repeat an example's call, on smaller arrays if its own are large and the code takes smaller ones."""
+        if sum(math.prod(shape_of(example, key) or ()) for key in example.shapes) > SMALL_ENOUGH:
+            options = {each.value for each in example.arguments.values() if type(each.value) is int}
+            large = sorted(
+                (name for name, size in example.sizes.items() if size not in options), key=example.sizes.__getitem__
+            )
+            for least, step in ((2, 3), (16, 8)):
+                sizes = {name: min(example.sizes[name], least + step * i) for i, name in enumerate(large)}
+                stars = {label: tuple(min(size, least + 1) for size in axes) for label, axes in example.stars.items()}
+                if outcome := self.attempt(replace(example, sizes={**example.sizes, **sizes}, stars=stars)):
+                    return outcome
+        return self._runner.run(example, quiet=True)
 
     def distinct_sizes(self, start: Outcome, step: int = 0) -> Outcome:
         """Give each symbol a size that nothing else has: the next free prime, or `step` more than now."""

@@ -4,12 +4,15 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from seqcli.runtime.binding import bind
 from seqcli.runtime.calls import Call, Value
 from seqcli.runtime.recording.callees import REQUIRED, UNSTATED, Callee
 from seqcli.runtime.recording.values import describe, describe_attributes
+
+FITS = re.compile(r"(?:partial_)?fit(?:_transform|_predict)?")
 
 _LONGEST_ERROR = 300
 _LONGEST_OPTION_TEXT = 600
@@ -109,10 +112,10 @@ def after_method(
     name: str, method: Callee, call: Call, history: History, instance: object, write: Callable[[Call], None]
 ) -> History:
     """Finish the record of a call on an instance, and return the instance's history from now on."""
-    if call.error is None and re.fullmatch(r"(?:partial_)?fit(?:_transform|_predict)?", name):
+    if call.error is None and FITS.fullmatch(name):
         binding = bind(call, method.claims, {})
         sizes = {**history.sizes, **(binding.scopes[0].sizes if len(binding.scopes) == 1 else {})}
-        fitted = {key: value for key, value in list(call.arguments.items())[:2]}
+        fitted = dict(islice(call.arguments.items(), 2))
         history = replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits))
     record = on_instance(replace(call, name=name), history, instance)
     of_class = history.of_class

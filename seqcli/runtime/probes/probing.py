@@ -1,0 +1,90 @@
+"""The state of one object's probes, and the way from examples or made-up calls to a call worth varying."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from seqcli.runtime.probes import refusals
+from seqcli.runtime.probes.dtypes import in_other_dtypes
+from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.sizing import planned, shape_of
+from seqcli.runtime.probes.synthesis import RANKS, CannotMakeUp, attempts, first_success
+from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.probes.variations import Explorer
+from seqcli.runtime.recording import Sample
+from seqcli.runtime.recording.arguments import Argument
+
+MOST_SAMPLES = 4
+
+
+@dataclass
+class Probing:
+    runner: Runner
+    owner: Argument
+    samples: list[Sample]
+    libraries: list[str]
+    # For each way of calling, a call that succeeded, with distinct sizes.
+    successes: list[Outcome] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
+
+    def explore(self, target: Target, examples: list[Trial], fixed: Mapping[str, Argument] | None = None) -> None:
+        """Vary the first example in every way and the others a little. `fixed` is for a call that we make up."""
+        explorer = Explorer(self.runner)
+        starts = [outcome for trial in _different(examples) if (outcome := explorer.shrunk(planned(trial)))]
+        for start in starts[:2]:
+            refusals.of_example(self.runner, start)
+        # An example that passes lists or numbers leaves the documented arrays untried.
+        if not any(start.trial.shapes for start in starts) and (made := self.made_up(target, fixed)):
+            starts.insert(0, made)
+        starts.sort(key=lambda start: not start.trial.shapes)
+        if not starts:
+            return
+        # A fault that shows at the defaults has no option to hide behind.
+        bare = _without_options(starts[0].trial)
+        if len(bare.arguments) < len(starts[0].trial.arguments) and bare.shapes and (plain := explorer.attempt(bare)):
+            starts.insert(0, plain)
+        self.successes.append(explorer.everything(starts[0]))
+        self._other_ranks(starts[0].trial)
+        for start in starts[1:]:
+            explorer.switches(explorer.distinct_sizes(start), flags_only=True)
+
+    def made_up(self, target: Target, fixed: Mapping[str, Argument] | None = None, **plan: Any) -> Outcome | None:
+        try:
+            found = first_success(self.runner, attempts(target, self.libraries, fixed, **plan))
+            if not found and fixed:
+                found = first_success(self.runner, attempts(target, self.libraries, None, **plan))
+            first = None if found else next(attempts(target, self.libraries, fixed, **plan), None)
+        except CannotMakeUp as missing:
+            self.troubles.append(str(missing))
+            return None
+        error = self.runner.last_error
+        if first and not (found := in_other_dtypes(self.runner, first)):
+            self.troubles.append(f"every probe failed, the last with {error}")
+            refusals.of_made_up_call(self.runner, first)
+        return found
+
+    def _other_ranks(self, trial: Trial) -> None:
+        """Where the rank of an array was a guess, the docstring may have meant another."""
+        options = {key: each for key, each in trial.arguments.items() if key not in trial.shapes}
+        for other in islice(attempts(trial.target, self.libraries, options), len(RANKS) if trial.guessed else 0):
+            self.runner.run(other)
+
+
+def _without_options(trial: Trial) -> Trial:
+    parameters = trial.target.parameters
+    needed = [key for key in trial.arguments if key not in parameters or parameters[key].is_required]
+    shapes = {key: each for key, each in trial.shapes.items() if key in needed}
+    return replace(trial, arguments={key: trial.arguments[key] for key in needed}, shapes=shapes)
+
+
+def _different(trials: list[Trial]) -> list[Trial]:
+    """Keep the first trial of each kind: the same options, and arrays of the same ranks."""
+    kinds: dict[object, Trial] = {}
+    for trial in trials:
+        kind = tuple(
+            (key, len(shape_of(trial, key) or ()), each.value if isinstance(each.value, str | bool) else None)
+            for key, each in trial.arguments.items()
+        )
+        kinds.setdefault(kind, trial)
+    return list(kinds.values())[:MOST_SAMPLES]
