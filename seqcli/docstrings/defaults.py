@@ -21,7 +21,8 @@ _WHOLE = (
     r"|and\s+(?:must|should|it|is)\b|if\s+(?:omitted|not\s+(?:given|specified|provided))))"
 )
 _STATED = re.compile(
-    r"[Dd](?<!\w.)(?i:efault(?:s\s+to|(?:\s+value)?(?:\s+(?:is|will\s+be)(?:\s+set\s+to)?:?|\s*[:=]|(?<=the default),|\s+to)?"
+    r"[Dd](?<!\w.)(?i:efault(?:s\s+to|(?:\s+value)?(?:\s+(?:is|will\s+be)(?:\s+set\s+to)?:?|\s*[:=]"
+    r"|(?<=the default),|\s+to)?"
     rf"|(?<=by default),?(?:\s+(?:it|this)\s+is)?))\s*(?<![a-z]){_VALUE}{_WHOLE}"
 )
 _MARKED = re.compile(rf"(?<![\w`'\"=.*/-]){_VALUE}(?:\s+\((?:the\s+)?default\)|\s+by\s+default(?=\.|\s*$))")

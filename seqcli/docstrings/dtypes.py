@@ -26,7 +26,7 @@ _SYNONYMS = {
     "double": "float64",
     "long": "int",
 }
-_PREFIX = r"[`'\"]{0,3}(?:\w+\.)?"
+_PREFIX = r"[`'\"]{0,3}(?:\b\w{1,20}\.)?"
 _ONE = rf"{_PREFIX}\b(?:{_EXACT}|{_KIND})s?\b[`'\"]{{0,3}}"
 _SEVERAL = rf"{_ONE}(?:(?:\s*[,|/]\s*(?:or\s+|and\s+)?|\s+(?:or|and)\s+){_ONE}){{0,15}}"
 _ARRAY = r"(?:(?:np\.|numpy\.|torch\.)?(?:nd)?array(?:[-_]like)?|(?:torch\.)?tensor|mask|matrix|vector)"
@@ -68,6 +68,9 @@ _OTHER_THING = re.compile(
     re.IGNORECASE,
 )
 _CONTAINER = re.compile(r"(?i)sparse|frame|list|tuple|class|scalar|container|matrix|namespace")
+_RESULT_CUE = re.compile(r"\b[Uu]?[Ii]nt(?!o|er)|loat|ype|[Bb]ool|omplex|ouble|[Ll]ong\b|[a-z]Tensor")
+_INPUT_CUE = re.compile(r"t(?:8|16|32|64)|x(?:64|128)|bool(?!, (?:default|optional)|$)")
+_OF_INPUT = re.compile(r"\bof\s+(?:the\s+)?`*(?:input|x)\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:[^.;]|\.(?=\S))+")
 _OUTPUT = re.compile(r"out(?:put)?s?", re.IGNORECASE)
 
@@ -97,18 +100,22 @@ def result_entries(doc: Doc) -> tuple[Entry, ...]:
 
 def result_dtypes(entry: Entry) -> list[DtypeClaim]:
     claims = []
-    for index, clause in enumerate(_clauses(entry)):
+    for opening, clause in _clauses(entry, _RESULT_CUE):
         condition = _FOR_INPUT.search(clause.text)
-        text = clause.text.replace(condition[0], " " * len(condition[0])) if condition else clause.text
-        text = text.replace("promoted to", "promoted   ") if condition else text
+        text = clause.text
+        if condition:
+            # What is left is the outcome, and there "is promoted to" is no hedge. Blanks keep the offsets.
+            text = re.sub(
+                rf"{re.escape(condition[0])}|(?:promoted|cast|converted) to", lambda cut: " " * len(cut[0]), text
+            )
         for_input = _dtypes(condition["kinds"] or condition["tested"]) if condition else ()
-        hedged = _HEDGE.search(re.sub(r"promoted|cast|converted", "", text) if condition else text) is not None
+        hedged = _HEDGE.search(text) is not None
         if same := _SAME.search(text):
             # "The same type" may mean the kind of container.
             hedged |= not re.search(_DTYPE, same[0], re.IGNORECASE) and bool(_CONTAINER.search(entry.whole.text))
             source = same["source"] or same["other"] or same["owner"] or "input"
             claims.append(DtypeClaim(clause.part(*same.span()), (), source, for_input, hedged))
-        elif named := _about_itself(text, opening=index <= bool(entry.type.text)):
+        elif named := _about_itself(text, opening=opening, about_result=True):
             dtypes = _dtypes(text[slice(*named)]) if clause.start >= entry.description.start else _dtypes(text)
             claims.append(DtypeClaim(clause.part(*named), dtypes, None, for_input, hedged))
     return claims
@@ -117,8 +124,8 @@ def result_dtypes(entry: Entry) -> list[DtypeClaim]:
 def input_dtypes(entry: Entry) -> dict[str, Fragment]:
     """Map each exact dtype that a parameter is said to take, without any condition, to where that is said."""
     found: dict[str, Fragment] = {}
-    for index, clause in enumerate(_clauses(entry)):
-        named = _about_itself(clause.text, opening=index <= bool(entry.type.text))
+    for opening, clause in _clauses(entry, _INPUT_CUE):
+        named = _about_itself(clause.text, opening=opening)
         if named and not _HEDGE.search(clause.text):
             for word in _WORD.finditer(clause.text, *named):
                 if re.fullmatch(f"{_EXACT}|bool", word[1]):
@@ -127,26 +134,28 @@ def input_dtypes(entry: Entry) -> dict[str, Fragment]:
 
 
 def has_dtype_claim(doc: Doc) -> bool:
-    if not re.search(r"type|[Bb]ool|[Ii]nt|[Ff]loat|Tensor|complex", doc.text):
-        return False
     return any(map(result_dtypes, result_entries(doc))) or any(map(input_dtypes, doc.entries("parameters", "inputs")))
 
 
-def _clauses(entry: Entry) -> Iterator[Fragment]:
-    if entry.type.text:
-        yield entry.type
+def _clauses(entry: Entry, cue: re.Pattern[str]) -> Iterator[tuple[bool, Fragment]]:
+    """Yield the clauses that have a cue, each with whether it opens the type or the description."""
+    if not cue.search(entry.whole.text) and not cue.search(entry.type.text):
+        return
+    if cue.search(entry.type.text):
+        yield True, entry.type
     # What follows the prose is a formula, a list of cases or an aside.
     prose = re.split(r"::|\n\s*(?:\.\. |>>>)|\n\s*\n\s*[-*] ", entry.description.text, maxsplit=1)[0]
     for clause in _CLAUSE.finditer(prose):
-        yield entry.description.part(*clause.span())
+        if cue.search(clause[0]):
+            yield clause.start() == 0, entry.description.part(*clause.span())
 
 
-def _about_itself(text: str, *, opening: bool) -> tuple[int, int] | None:
+def _about_itself(text: str, *, opening: bool, about_result: bool = False) -> tuple[int, int] | None:
     """Find the dtypes that a clause gives to the entry's own value, and not to some array that it mentions."""
     for match in _NAMED.finditer(text):
         earlier = text[: match.start()]
-        if re.search(r"\b(?:input|index|indices|label)s?\b(?!\s+(?:tensor|array))", match[0], re.IGNORECASE):
-            continue
+        if about_result and _OF_INPUT.search(match[0]):
+            return None
         if match["after"] or (opening and not re.search(r"\b(?!or\b|an\b|the\b|new\b)[a-z]{2,}\s", earlier)):
             return match.span(match.lastgroup or 0) if not match["tensor"] else match.span()
     # An exact dtype is seldom named for any other reason, unless the clause speaks of some other thing.

@@ -25,6 +25,7 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     ),
     "in place": re.compile(r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])", re.IGNORECASE),
 }
+_CUE = re.compile(r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]")
 _HEDGE = re.compile(
     r"\b(?:^\s*use|if|when(?:ever)?|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
     r"optional(?:ly)?|not|never|no|either|whether|rather|instead|unlike|see|than|default|cop(?:y|ies|ied)|"
@@ -48,7 +49,7 @@ class Promise:
 
 def read_promises(doc: Doc) -> list[Promise]:
     """Return the first firm promise of each kind, and those that a boolean option switches on."""
-    if not re.search(r"[Vv]iew|[Cc]op[yi]|[Pp]lace|shar", doc.text):
+    if not _CUE.search(doc.text):
         return []
     switched = [promise for entry in doc.entries("parameters") for promise in _switched(doc, entry)]
     parts = [doc.lead, *(entry.description for entry in doc.entries("returns", "outputs"))]
@@ -69,7 +70,9 @@ def read_promises(doc: Doc) -> list[Promise]:
 
 
 def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
-    for sentence in sentences(doc, entry.description) if len(entry.names) == 1 else ():
+    for sentence in (
+        sentences(doc, entry.description) if len(entry.names) == 1 and _CUE.search(entry.description.text) else ()
+    ):
         if switch := _SWITCH.match(sentence.text.lstrip()):
             rest = sentence.part(len(sentence.text) - len(sentence.text.lstrip()) + switch.end())
             for kind, at in _firm(rest):
@@ -78,6 +81,8 @@ def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
 
 
 def _firm(sentence: Fragment) -> Iterator[tuple[Kind, Fragment]]:
+    if not _CUE.search(sentence.text):
+        return
     rest = re.sub(
         r"(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+a\s+copy", "", _WORDS["no copy"].sub("", sentence.text)
     )
