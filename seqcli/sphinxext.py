@@ -210,7 +210,7 @@ class _ShapeTables(SphinxPostTransform):
         for mark in last.values():
             page = _pages(self.env).get(mark["seqcli_page"])
             if rows := page and page.tables.get(mark["seqcli_object"]):
-                mark.replace_self(_table(rows))
+                mark.replace_self([nodes.rubric("", "Shapes, checked by running the code"), _table(rows)])
 
 
 def _table(rows: Rows) -> nodes.table:
@@ -222,5 +222,4 @@ def _table(rows: Rows) -> nodes.table:
     for about, text, status in rows:
         body += row(nodes.Text(about), nodes.literal(text, text), nodes.Text(_STATUS_TEXT.get(status, status)))
     group = nodes.tgroup("", *(nodes.colspec(colwidth=1) for _ in range(3)), head, body, cols=3)
-    title = nodes.title("", "Shapes, checked by running the code")
-    return nodes.table("", title, group, classes=["seqcli-shapes", "colwidths-auto"], align="left")
+    return nodes.table("", group, classes=["seqcli-shapes", "colwidths-auto"], align="left")

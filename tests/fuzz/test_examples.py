@@ -5,7 +5,17 @@ from hypothesis import strategies as st
 from seqcli.docstrings.examples import find_examples, has_examples
 from seqcli.runtime.output import doubt_about, matches
 
-LINE_STARTS = [">>> ", ">>>", "... ", "", ".. testcode::", ".. testoutput:: a", ".. doctest::", ":options: +", "Examples:"]
+LINE_STARTS = [
+    ">>> ",
+    ">>>",
+    "... ",
+    "",
+    ".. testcode::",
+    ".. testoutput:: a",
+    ".. doctest::",
+    ":options: +",
+    "Examples:",
+]
 PIECES = [*"([{}])'\"#@:\\ \t\r\fx1", "'''", "else", "# doctest: +SKIP", "# xdoctest: +REQUIRES(", ".. code:: python"]
 NUMBERS = ["1", ".", "...", "e", "-", "9999", "0x", "np.float64(", ")", "{", "}", " ", "\n", "nan", ", ", "\u0663"]
 

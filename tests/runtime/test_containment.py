@@ -65,7 +65,9 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def results(run_texts, folder):
     texts = {key: text for key, (text, _, _) in FAILING.items()} | HARMLESS
-    texts["child"] = f">>> import subprocess as s\n>>> print(s.Popen(['sleep', '600']).pid, file=open('{folder}/pid', 'w'))"
+    texts["child"] = (
+        f">>> import subprocess as s\n>>> print(s.Popen(['sleep', '600']).pid, file=open('{folder}/pid', 'w'))"
+    )
     texts["shell"] = ">>> import os\n>>> os.system('echo noise')\nnoise\n0"
     texts["kills its server"] = ">>> import os\n>>> os.kill(os.getppid(), 9)"
     paired = {key: text for name in texts for key, text in [(name, texts[name]), (f"after {name}", INNOCENT)]}
@@ -145,7 +147,7 @@ def test_blocked_processes_cannot_start(run_texts):
 def test_a_stopped_parent_leaves_nothing_behind(tmp_path, method, stop):
     note = tmp_path / "pids"
     example = f""">>> import os, pathlib, subprocess, time
->>> pids = os.getpid(), subprocess.Popen(['sleep', '600']).pid, {'os.getppid()' if method == 'fork' else ''}
+>>> pids = os.getpid(), subprocess.Popen(['sleep', '600']).pid, {"os.getppid()" if method == "fork" else ""}
 >>> _ = pathlib.Path('{note}').write_text(' '.join(map(str, pids)) + '.')
 >>> time.sleep(600)"""
     script = f"""

@@ -13,7 +13,8 @@ PAGES = {
     "no_output": CODE.format("", "print(1)"),
     "no_echo": CODE.format("", "1 + 1"),
     "blank_line": CODE.format("", "print('a\\n\\nb')") + OUTPUT.format("", "a\n\n   b"),
-    "raises": CODE.format("", "1 / 0") + OUTPUT.format("", "Traceback (most recent call last):\n   ZeroDivisionError: x"),
+    "raises": CODE.format("", "1 / 0")
+    + OUTPUT.format("", "Traceback (most recent call last):\n   ZeroDivisionError: x"),
     "late_setup": ">>> a\n1\n\n.. testsetup::\n\n   a = 1\n",
     "broken_setup": ".. testsetup::\n\n   1 / 0\n\n>>> 1\n1\n",
     "cleanup": ">>> a = 1\n\n.. testcleanup::\n\n   assert a == 1\n",
@@ -36,7 +37,9 @@ PAGES = {
 
 def test_the_same_pages_fail_as_in_stock_sphinx(run_texts, tmp_path):
     flags = doctest.IGNORE_EXCEPTION_DETAIL
-    settings = f"extensions = ['sphinx.ext.doctest']\ndoctest_global_setup = 'GLOBAL = 1'\ndoctest_default_flags = {flags}"
+    settings = (
+        f"extensions = ['sphinx.ext.doctest']\ndoctest_global_setup = 'GLOBAL = 1'\ndoctest_default_flags = {flags}"
+    )
     (tmp_path / "conf.py").write_text(settings)
     for name, text in {**PAGES, "index": ""}.items():
         (tmp_path / f"{name}.rst").write_text(text)
