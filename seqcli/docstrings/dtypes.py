@@ -28,7 +28,7 @@ _SYNONYMS = {
 }
 _PREFIX = r"[`'\"]{0,3}(?:\b\w{1,20}\.)?"
 _ONE = rf"{_PREFIX}\b(?:{_EXACT}|{_KIND})s?\b[`'\"]{{0,3}}"
-_SEVERAL = rf"{_ONE}(?:(?:\s*[,|/]\s*(?:or\s+|and\s+)?|\s+(?:or|and)\s+){_ONE}){{0,15}}"
+_SEVERAL = rf"{_ONE}(?:(?:\s*[,|/][\s\\]*(?:or\s+|and\s+)?|\s+(?:or|and)\s+){_ONE}){{0,15}}"
 _ARRAY = r"(?:(?:np\.|numpy\.|torch\.)?(?:nd)?array(?:[-_]like)?|(?:torch\.)?tensor|mask|matrix|vector)"
 _DTYPE = r"(?:d-?types?|data[- ]?types?)"
 _NAMED = re.compile(

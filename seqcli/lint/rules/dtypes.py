@@ -170,30 +170,35 @@ def refused_input_dtype(subject: Subject) -> Iterator[Problem | Checked]:
             return rows[index]
     '''
     for entry in subject.doc.entries("parameters", "inputs"):
-        for name in (name.text for name in entry.names):
-            for dtype, at in input_dtypes(entry).items():
-                about = f"dtype of input {name}"
-                refused = [
-                    call for call in subject.calls if (call.varied, call.facts.get("refused_dtype")) == (name, dtype)
-                ]
-                if any(_arrays(call).get(name) == dtype for call in successes(subject)):
-                    yield Checked(at, "verified", about)
-                elif not refused:
-                    yield unchecked(subject, at, about)
-                elif excuse := _excuse(refused[0], dtype):
-                    yield Checked(at, "unchecked", about, excuse, "add an example that passes this dtype")
-                else:
-                    accepted = refused[0].facts["accepted_dtype"]
-                    yield Checked(at, "contradicted", about)
-                    yield refusal(
-                        at,
-                        f"`{name}` is refused as {dtype}, though the same values pass as {accepted}",
-                        refused[0],
-                        accepted,
-                    )
+        for name in entry.names:
+            yield from _judge_input(subject, entry, name.text)
 
 
-def _excuse(call: Call, dtype: str) -> str | None:
+def _judge_input(subject: Subject, entry: Entry, name: str) -> Iterator[Problem | Checked]:
+    about = f"dtype of input {name}"
+    documented = input_dtypes(entry)
+    refusals = {call.facts.get("refused_dtype"): call for call in subject.calls if call.varied == name}
+    refused = []
+    for dtype, at in documented.items():
+        if any(_arrays(call).get(name) == dtype for call in successes(subject)):
+            yield Checked(at, "verified", about)
+        elif dtype not in refusals:
+            yield unchecked(subject, at, about)
+        elif excuse := _excuse(entry, refusals[dtype], dtype):
+            yield Checked(at, "unchecked", about, excuse, "add an example that passes this dtype")
+        else:
+            refused.append(dtype)
+            yield Checked(at, "contradicted", about)
+    if refused:
+        call = refusals[refused[0]]
+        accepted = call.facts["accepted_dtype"]
+        message = f"`{name}` is refused as {' or '.join(refused)}, though the same values pass as {accepted}"
+        yield refusal(documented[refused[0]], message, call, accepted)
+
+
+def _excuse(entry: Entry, call: Call, dtype: str) -> str | None:
+    if option := next((option for option in call.changed if option in entry.description.text), None):
+        return f"it fails, but may be meant for another value of `{option}`"
     if dtype in _NEEDS_DEVICE:
         return "it fails here, but half precision often needs another device"
     if (

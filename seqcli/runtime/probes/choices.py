@@ -5,7 +5,9 @@ import re
 from seqcli.docstrings.choices import stated_choices
 from seqcli.runtime.probes.options import open_to_change
 from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.trials import Trial
 from seqcli.runtime.recording.arguments import literal
+from seqcli.runtime.recording.values import array_shape
 
 MOST_CHOICES = 16
 NONSENSE = "qzxjv"
@@ -20,15 +22,37 @@ def try_choices(runner: Runner, success: Outcome) -> None:
         stated = stated_choices(parameter.entry)[:MOST_CHOICES]
         choices = [str(each.value) for each in stated]
         # Words without quotes are values only if the one in use is among them.
-        for choice in choices if value in choices or not any(each.bare for each in stated) else ():
-            if choice == value or (key, choice) in runner.accepted:
-                continue
-            if refused := runner.run(trial.with_arguments({key: literal(choice)}), quiet=True):
-                continue
-            # Only a value that fares exactly as nonsense does is unknown to the code.
-            nonsense = runner.run(trial.with_arguments({key: literal(NONSENSE)}), quiet=True)
-            if not nonsense and _same_error(refused.call.error or "", choice, nonsense.call.error or ""):
-                runner.report_refusal(refused, success, key, {"refused_choice": choice})
+        if value in choices or not any(each.bare for each in stated):
+            for choice in _suiting_rank(trial, choices):
+                if choice != value and (key, choice) not in runner.accepted:
+                    _try(runner, success, key, choice, choices)
+
+
+def _try(runner: Runner, success: Outcome, key: str, choice: str, choices: list[str]) -> None:
+    def run(value: str) -> Outcome:
+        return runner.run(success.trial.with_arguments({key: literal(value)}), quiet=True)
+
+    refused = run(choice)
+    # Only a value that fares exactly as nonsense does is unknown to the code.
+    if (
+        refused
+        or (nonsense := run(NONSENSE))
+        or not _same_error(refused.call.error or "", choice, nonsense.call.error or "")
+    ):
+        return
+    # Where no text at all passes, the choices are meant for other inputs.
+    others = (run(other) for other in choices if other != choice)
+    if control := success if success.trial.value(key) is not None else next(filter(None, others), None):
+        runner.report_refusal(refused, control, key, {"refused_choice": choice})
+
+
+def _suiting_rank(trial: Trial, choices: list[str]) -> list[str]:
+    """Of layouts for several ranks, keep those for the rank of the data."""
+    rank = next((len(shape) for each in trial.arguments.values() if (shape := array_shape(each.value))), None)
+    layouts = [choice for choice in choices if re.fullmatch("[A-Z]{2,5}", choice)]
+    if not any(len(layout) == rank for layout in layouts):
+        return choices
+    return [choice for choice in choices if choice not in layouts or len(choice) == rank]
 
 
 def _same_error(error: str, choice: str, for_nonsense: str) -> bool:

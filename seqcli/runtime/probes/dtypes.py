@@ -56,16 +56,17 @@ def in_other_dtypes(runner: Runner, trial: Trial) -> Outcome | None:
 def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
     arrays = _dtypes(trial)
     # Arrays often have to agree with each other, so a refusal counts only if it stands however many are cast.
-    groups = [(key,), tuple(other for other in arrays if arrays[other] == arrays[key]), tuple(arrays)]
-    refusals = []
-    for cast in (_cast(trial, group, dtype) for group in dict.fromkeys(groups)):
+    alike = tuple(other for other in arrays if arrays[other] == arrays[key])
+    refusals = {}
+    for group in dict.fromkeys([alike, (key,), tuple(arrays)]):
+        cast = _cast(trial, group, dtype)
         if cast is None or (outcome := runner.run(cast, facts={"cast": key})):
             return
-        refusals.append(outcome)
+        refusals[group] = outcome
     # The control has the same values, in case the cast has spoilt them.
-    back = _cast(refusals[0].trial, [key], arrays[key])
+    back = _cast(refusals[alike].trial, alike, arrays[key])
     if back and (control := runner.run(back, quiet=True)):
-        runner.report_refusal(refusals[0], control, key, {"refused_dtype": dtype, "accepted_dtype": arrays[key]})
+        runner.report_refusal(refusals[alike], control, key, {"refused_dtype": dtype, "accepted_dtype": arrays[key]})
 
 
 def _for_results(trial: Trial, arrays: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -108,6 +108,16 @@ TRUE = [
         "return {'sum': x.sum, 'weighted': lambda: x @ weights}[how]()",
     ),
     function("x", google("Scale.", ROWS, returns="Has the same dtype as `x`."), "return x * 2"),
+    function(
+        "x, ord=None",
+        google("Measure.", "x: Array of shape (N,).", "ord (str): 'fro' or 'nuc'."),
+        "return np.linalg.norm(x, ord)",
+    ),
+    function(
+        "x, data_format='NCHW'",
+        google("Keep.", IMAGES, "data_format: 'NCL', 'NCHW' or 'NHWC'."),
+        "return {3: {'NCL': x}, 4: {'NCHW': x, 'NHWC': x}}[x.ndim][data_format]",
+    ),
     function("x", google("Halve.", ROWS, returns="A float32 array if `x` is small."), "return x / 2"),
     function("x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), "return x[index]"),
 ]
