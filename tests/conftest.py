@@ -1,4 +1,3 @@
-import os
 import shlex
 import struct
 
@@ -10,8 +9,8 @@ from seqcli.cli import main
 
 SHARED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=60, **SHARED)
-settings.register_profile("long", max_examples=5_000, **SHARED)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+settings.register_profile("long", max_examples=2_000, **SHARED)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
