@@ -74,7 +74,11 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
             values[name] = plain_value(value)
     values |= _estimator_values(call, values)
     arrays = [value for value in call.arguments.values() if value.kind == "array"]
-    for found in inputs_of(call, claims):
+    inputs = inputs_of(call, claims)
+    first = next(iter(call.arguments.items()), None)
+    if first and first[1].shape and re.match(r"X$|y", first[0]) and all(found.name != first[0] for found in inputs):
+        values.setdefault("n_samples", first[1].shape[0])
+    for found in inputs:
         values.setdefault(found.claim.name, plain_value(found.value))
         values.setdefault(found.claim.name.lower(), plain_value(found.value))
     if arrays and all(value.shape == arrays[0].shape for value in arrays):
@@ -195,7 +199,9 @@ def _binds(found: Input, scope: Scope) -> bool:
     value = found.value
     if value.kind == "sequence" and re.search(r"(?:size|shape)$", found.name):
         return False
-    if value.kind == "number" and re.search(r"\b(?:int|float|bool|number|scalar)\b", found.claim.type):
+    if value.kind == "number" and not re.fullmatch(
+        r"(?i)(?!.*\b(?:int|float|bool|number|scalar)\b).*(?:array|tensor).*", found.claim.type
+    ):
         return False
     return any(sizes_under(each, value) for each in applicable(found.claim.alternatives, scope) if not each.loose)
 

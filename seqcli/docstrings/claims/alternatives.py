@@ -8,7 +8,7 @@ from typing import Literal
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Mention, Place, mentions, sentences
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.model import Fragment
-from seqcli.shapes.conditions import UNREAD, none_of, parse_condition
+from seqcli.shapes.conditions import UNREAD, none_of, parse_condition, unread_condition
 from seqcli.shapes.expressions import Expression
 from seqcli.shapes.notation import unmarked
 
@@ -17,6 +17,7 @@ MOST_ALTERNATIVES = 64
 _IF = r"\b(if|when|whenever|unless|for|in\s+(?:the\s+)?case\s+of|with(?=\s+\w+\s*=))\b"
 _TRAILING = re.compile(rf"(?:\s*(?:{ARRAY_WORD})\b)?(?:\s+(?:of|with)\s+\w+)?[\s,(]*(?:only\s+)?{_IF}", re.IGNORECASE)
 _TRAILING_ASIDE = re.compile(r"\s*\(([^()]*(?:\bis\b|=)[^()]*)\)")
+_IF_ONLY = re.compile(r"\b(?:if|when)\b", re.IGNORECASE)
 _LEADING = re.compile(_IF, re.IGNORECASE)
 _OTHERWISE = re.compile(r"\b(?:otherwise|else)\b", re.IGNORECASE)
 _TRAILING_OTHERWISE = re.compile(rf"(?:\s*(?:{ARRAY_WORD})\b)?[\s,]*otherwise\b(?=\s*(?:$|[.,;)]))", re.IGNORECASE)
@@ -94,6 +95,9 @@ def _read_sentence(
     for mention, following in zip(inside, [*(each.start for each in inside[1:]), span[1]], strict=False):
         before = text[min(position, mention.start) : mention.start]
         known = [each.condition for each in (*earlier, *result) if each.condition and each.mention.shapes]
+        if earlier and not result and len(_IF_ONLY.findall(text, 0, span[0])) > len(set(known)):
+            # "Otherwise" also answers the conditions that we could tie to no shape.
+            known.append(unread_condition())
         own = _leading_condition(before, known)
         if own or not _CHAIN.fullmatch(before):
             leading = own or (leading if not _OR.search(before) else None)

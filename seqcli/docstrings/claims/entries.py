@@ -21,7 +21,7 @@ _NO_ARRAY = re.compile(
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
 _SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|int|complex|bool|double))")
 _LISTS_MEMBERS = re.compile(r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b")
-_SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?")
+_SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?|(?:n|num)_\w+")
 _SEVERAL = re.compile(
     r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
 )
@@ -29,7 +29,7 @@ _LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+
 _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
 _OPTIONAL = re.compile(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
-    r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^|\. )If\b",
+    r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^|\. )If\b|\(if\b",
     re.IGNORECASE,
 )
 _PRESENCE = re.compile(

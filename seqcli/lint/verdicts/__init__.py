@@ -95,6 +95,10 @@ def _in_concert(values: list[Observed]) -> Iterator[Sighting]:
         votes = Counter(pair for each in voters if each is not sighting for pair in each.comparison.free)
         names = Counter(name for name, _ in votes)
         agreed = {name: size for name, size in votes if names[name] == 1}
+        twin = any(each.outcome == "fits" and each.observed.path == sighting.observed.path for each in alone)
+        if sighting.outcome == "breaks" and twin:
+            yield replace(sighting, outcome="doubtful", reason="another section gives this result a shape that holds")
+            continue
         if sighting.outcome != "fits" or not agreed:
             yield sighting
             continue

@@ -41,6 +41,7 @@ _BOUND = re.compile(
     r"\b(?:maxim\w+|max|at most|upper (?:bound|limit)|no more than|up to|approximate\w*|minim\w+|at least)\b",
     re.IGNORECASE,
 )
+_ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _TWO_CLASSES = re.compile(r"\b(?:binary|(?:two|2)[- ]class\w*)", re.IGNORECASE)
 _SQUEEZES = re.compile(
     r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single|only one)\b",
@@ -53,6 +54,10 @@ def excuse(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: 
     call = broken.call
     if "guessed" in call.facts and (fitting or not _copies_a_shape(broken)):
         return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
+    if "one" in call.facts and fitting and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
+        return "an axis of size 1 may have been broadcast"
+    if "stars" in call.facts and fitting and _ONLY_ONE_RANK.search(unmarked(subject.doc.text)):
+        return "the docstring restricts the rank of the input in words"
     # A claim that never holds is wrong, whatever is said of special cases.
     special = bool(fitting or call.changed)
     return (

@@ -32,7 +32,7 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
     if result.kind == "mapping" or (result.type == "list" and len(parts) != len(slots)):
         return []
     flattened = [(path + inner, item) for path, part in parts for inner, item in _members(part)]
-    for candidates in (parts, flattened):
+    for candidates in sorted((parts, flattened), key=lambda each: len(each) != len(slots)):
         if ways := _ways(slots, len(candidates), scope):
             agreed = (len({id(way[i]) for way in ways}) == 1 for i in range(len(candidates)))
             return [(slot, part) for slot, part, sure in zip(ways[0], candidates, agreed, strict=True) if sure]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from seqcli.runtime.probes.arrays import Filling, Made
@@ -22,6 +23,7 @@ _UNUSED = re.compile(r"ignored|not used|unused|compatib", re.IGNORECASE)
 _EFFORT = re.compile(r"max_iter|n_estimators|n_iter|max_epochs|epochs")
 _LITTLE_EFFORT = 13
 _MOST_ATTEMPTS = 12
+_MOST_SWITCHES = 12
 
 
 def probe_estimator(probing: Probing, methods: Methods, target: Target, made: Trial, examples: list[Trial]) -> None:
@@ -46,7 +48,7 @@ def probe_estimator(probing: Probing, methods: Methods, target: Target, made: Tr
         two = replace(labels.filling, fill="labels", count=2)
         explorer.attempt(sized.trial, {label: two})
         explorer.alternatives(sized, {label: two})
-    explorer.switches(sized)
+    Explorer(probing.runner, partial(methods.repeat, refit=False)).switches(sized, most=_MOST_SWITCHES)
     Explorer(probing.runner).optional_arrays(sized)
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -52,19 +54,15 @@ class Methods:
             if name in self.reached:
                 continue
             target = self._target(name, made.instance, made.history) if made else self._static(name)
-            if target and (start := self._call(target, made, _MOST_ATTEMPTS)):
+            if target and (start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS))):
                 self.reached.add(name)
                 self._vary(start)
 
-    def repeat(self, made: Outcome) -> None:
-        """Call each method once on another instance."""
-        for name in self.names:
-            # Fitting again is slow, and shows what `fit` and `transform` have shown.
-            if name in self.reached and not (
-                FITS.fullmatch(name) and len(made.call.changed) + len(made.history.changed if made.history else ()) > 2
-            ):
-                if target := self._target(name, made.instance, made.history):
-                    self._call(target, made, 1)
+    def repeat(self, made: Outcome, refit: bool = True) -> None:
+        """Call each method once on another instance. Those that fit again are slow, so they may be left out."""
+        names = [name for name in self.names if name in self.reached and (refit or not FITS.fullmatch(name))]
+        for target in filter(None, (self._target(name, made.instance, made.history) for name in names)):
+            first_success(self._probing.runner, self._calls(target, made, 1))
 
     def explore_samples(self) -> None:
         """Vary the methods that only the examples have reached, on the examples' own instances."""
@@ -104,20 +102,20 @@ class Methods:
             instance, replace(callee, parameters={}) if is_property else callee, name, None, history, is_property
         )
 
-    def _call(self, target: Target, made: Outcome | None, most: int) -> Outcome | None:
+    def _calls(self, target: Target, made: Outcome | None, most: int) -> Iterator[Trial]:
+        """Yield calls of a method: on new rows, on the training data, and as an example made it."""
         probing = self._probing
-        fitted = made is not None and bool(target.history and target.history.fitted)
+        fitted = bool(target.history and target.history.fitted)
         training = {k: v for k, v in made.trial.arguments.items() if k in target.parameters} if made and fitted else {}
-        trials = [planned(Trial(target, training))] if training else []
-        if not (trials and FITS.fullmatch(target.method or "")):
-            try:
-                found = list(islice(attempts(target, probing.libraries, sizes=QUERY_SIZES if fitted else None), most))
-            except CannotMakeUp:
-                found = []
-            trials = [*found[:3], *trials, *found[3:]]
-        examples = [each for each in probing.samples if each.method == target.method and target.method]
-        trials += [planned(Trial(target, each.arguments)) for each in examples[:1]]
-        return first_success(probing.runner, iter(trials))
+        made_up = islice(attempts(target, probing.libraries, sizes=QUERY_SIZES if fitted else None), most)
+        with suppress(CannotMakeUp):
+            yield from islice(made_up, 0 if training and FITS.fullmatch(target.method or "") else 3)
+        if training:
+            yield planned(Trial(target, training))
+        for sample in [each for each in probing.samples if each.method and each.method == target.method][:1]:
+            yield planned(Trial(target, sample.arguments))
+        with suppress(CannotMakeUp):
+            yield from made_up
 
     def _vary(self, start: Outcome) -> None:
         explorer, target = Explorer(self._probing.runner), start.trial.target

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from seqcli.runtime.binding import CONVENTIONS
 from seqcli.runtime.probes.guesses import choices_of
 from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
@@ -29,11 +30,8 @@ def names_in_claims(target: Target) -> set[str]:
     expressions = [each.condition for each in alternatives] + [e for d in definitions for e in (d.value, d.condition)]
     names = {name for each in alternatives for name in each.shape.names}
     names |= {name for expression in expressions if expression for name in expression.names}
-    return (
-        names
-        | {name.removesuffix("s") for name in names}
-        | ({"in_channels", "out_channels"} if "C_out" in names else set())
-    )
+    conventional = {CONVENTIONS[name] for name in names & CONVENTIONS.keys()}
+    return names | conventional | {name.removesuffix("s") for name in names}
 
 
 def open_to_change(trial: Trial) -> Iterator[tuple[str, Parameter, Any]]:

@@ -35,9 +35,11 @@ class Probing:
         for start in starts[:2]:
             refusals.of_example(self.runner, start)
         # An example that passes lists or numbers leaves the documented arrays untried.
-        if not any(start.trial.shapes for start in starts) and (made := self.made_up(target, fixed)):
+        if not any(start.trial.shapes and not refusals.misfits(start.trial) for start in starts) and (
+            made := self.made_up(target, fixed)
+        ):
             starts.insert(0, made)
-        starts.sort(key=lambda start: not start.trial.shapes)
+        starts.sort(key=lambda start: not start.trial.shapes or bool(refusals.misfits(start.trial)))
         if not starts:
             return
         # A fault that shows at the defaults has no option to hide behind.

@@ -54,7 +54,7 @@ def of_example(runner: Runner, example: Outcome) -> None:
     trial = example.trial
     for key, claim in trial.target.input_claims.items():
         shape = shape_of(trial, key)
-        misfit = any(each.claim is claim for each in _misfits(trial))
+        misfit = any(each.claim is claim for each in misfits(trial))
         like = next(fillings_like(trial.arguments[key]), None) if shape and misfit else None
         if like is None or len(claim.promised) != 1:
             continue
@@ -68,7 +68,7 @@ def of_example(runner: Runner, example: Outcome) -> None:
             _with_control(runner, refused, key, shape, documented=False)
 
 
-def _misfits(trial: Trial) -> tuple[Input, ...]:
+def misfits(trial: Trial) -> tuple[Input, ...]:
     return bind(trial.foreseen(), trial.target.claims, {}).misfits
 
 
@@ -114,13 +114,13 @@ def _with_control(
     """Report the refusal if the call succeeds with `shape`, which must be a documented one or not, as given."""
     trial = refused.trial
     like = next(fillings_like(trial.arguments[key]), None)
-    if shape is None or like is None or not _ABOUT_SHAPE.search(refused.call.error or "") or _misfits(trial):
+    if shape is None or like is None or not _ABOUT_SHAPE.search(refused.call.error or "") or misfits(trial):
         return None
     try:
         changed = trial.with_arguments({key: make(like, shape)})
     except TooLarge:
         return None
-    if bool(_misfits(changed)) is documented or not (control := runner.run(changed, quiet=True)):
+    if bool(misfits(changed)) is documented or not (control := runner.run(changed, quiet=True)):
         return None
     runner.report_refusal(refused, control, key, {"accepted": list(shape), "documented": documented})
     return control

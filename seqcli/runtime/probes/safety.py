@@ -44,6 +44,7 @@ def reaches_outside(name: str, value: object, depth: int = _DEEPEST) -> bool:
     return any(
         reaches_outside(str(key), item, depth - 1)
         for key, item in items
+        if not str(key).startswith("__")
         if not (
             isinstance(item, str) and str(key).startswith("_") and not names_outside_thing(str(key)) and "/" not in item
         )

@@ -1,12 +1,14 @@
 """Giving a trial's arrays the shapes that its plan calls for, and reading a plan off an example's arrays."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.model import Fragment
 from seqcli.runtime.binding import applicable, sizes_under
-from seqcli.runtime.probes.arrays import Filling, fillings_like, make
+from seqcli.runtime.probes.arrays import Filling, Made, fillings_like, make
+from seqcli.runtime.probes.guesses import first_filling
 from seqcli.runtime.probes.trials import Trial
 from seqcli.runtime.recording.values import describe
 from seqcli.shapes.expressions import Unknown
@@ -88,12 +90,22 @@ def laid_out(trial: Trial, fillings: Mapping[str, Filling] | None = None, choice
                 like = [fillings[key]] if key in fillings else list(fillings_like(arguments[key]))
                 if not like:
                     return None
+                if key not in fillings and _whole_by_chance(trial, key, like[0]):
+                    like.insert(0, Filling(like[0].library, seed=len(key)))
                 count = len(arguments[key].value) if key in arguments and alternative.of == "items" else 2
                 arguments[key] = make(
                     like[min(choice, len(like) - 1)], shape, count if alternative.of == "items" else None
                 )
         trial = replace(trial, shapes=shapes, arguments=arguments)
     return trial
+
+
+def _whole_by_chance(trial: Trial, key: str, like: Filling) -> bool:
+    """Examples write small integers for brevity, and a cycle of those makes a matrix of low rank."""
+    parameter = trial.target.parameters.get(key)
+    if like.fill != "labels" or like.dtype == "bool" or parameter is None or isinstance(trial.arguments[key], Made):
+        return False
+    return first_filling(parameter, like.library, 0).fill != "labels" and not re.match(r"y\b|y_", parameter.name)
 
 
 def _in_force(trial: Trial, key: str, scope: Scope) -> Alternative:

@@ -48,6 +48,11 @@ class Target:
         )
 
     @cached_property
+    def instance_record(self) -> Call:
+        assert self.history
+        return on_instance(Call("", "call", "probe", {}), self.history, self.owner.value)
+
+    @cached_property
     def input_claims(self) -> dict[str, Claim]:
         own = list(self.callee.parameters) if self.callee else []
         options = list(self.of_class.parameters) if self.of_class else []
@@ -83,7 +88,7 @@ class Trial:
         options, arguments = ({name: each.value for name, each in group.items()} for group in self.split())
         call = Call("", "call", "probe", describe_arguments(target.callee, arguments) if target.callee else {})
         if target.history:
-            return on_instance(call, target.history, target.owner.value)
+            return replace(target.instance_record, arguments=call.arguments)
         return replace(call, options=describe_arguments(target.of_class, options)) if target.of_class else call
 
     def scope(self) -> Scope:

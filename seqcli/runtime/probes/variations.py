@@ -19,7 +19,7 @@ from seqcli.shapes.shape import Named, Shape
 
 MOST_SWITCHES = 24
 MOST_SYMBOLS = 8
-SMALL_ENOUGH = 20_000
+SMALL_ENOUGH = 10_000
 
 
 class Explorer:
@@ -46,7 +46,7 @@ class Explorer:
     def attempt(self, plan: Trial, fillings: Mapping[str, Filling] | None = None, **facts: Any) -> Outcome | None:
         """Lay the plan out and run it, a second time with other values if the first do not suit."""
         outcome = None
-        for choice in (0, 1):
+        for choice in range(3):
             try:
                 trial = laid_out(completed(plan), fillings, choice)
             except TooLarge:
@@ -60,17 +60,15 @@ class Explorer:
 
     def shrunk(self, example: Trial) -> Outcome | None:
         """Repeat an example's call, on smaller arrays if its own are large and the code takes smaller ones."""
-        if sum(math.prod(shape_of(example, key) or ()) for key in example.shapes) > SMALL_ENOUGH:
-            options = {each.value for each in example.arguments.values() if type(each.value) is int}
-            large = sorted(
-                (name for name, size in example.sizes.items() if size not in options), key=example.sizes.__getitem__
-            )
-            for least, step in ((2, 3), (16, 8)):
-                sizes = {name: min(example.sizes[name], least + step * i) for i, name in enumerate(large)}
-                stars = {label: tuple(min(size, least + 1) for size in axes) for label, axes in example.stars.items()}
-                if outcome := self.attempt(replace(example, sizes={**example.sizes, **sizes}, stars=stars)):
-                    return outcome
-        return self._runner.run(example, quiet=True)
+        outcome = None
+        for name in sorted(example.sizes, key=example.sizes.__getitem__, reverse=True):
+            trial = outcome.trial if outcome else example
+            if sum(math.prod(shape_of(trial, key) or ()) for key in trial.shapes) <= SMALL_ENOUGH:
+                break
+            smaller = (size for size in (7, 16, 64) if size < trial.sizes[name])
+            attempts = (self.attempt(replace(trial, sizes={**trial.sizes, name: size})) for size in smaller)
+            outcome = next(filter(None, attempts), outcome)
+        return outcome or self._runner.run(example, quiet=True)
 
     def distinct_sizes(self, start: Outcome, step: int = 0) -> Outcome:
         """Give each symbol a size that nothing else has: the next free prime, or `step` more than now."""
@@ -114,11 +112,11 @@ class Explorer:
                     break
         return busy
 
-    def switches(self, start: Outcome, flags_only: bool = False) -> None:
+    def switches(self, start: Outcome, flags_only: bool = False, most: int = MOST_SWITCHES) -> None:
         changes = [(key, value) for key, value in switched(start.trial) if isinstance(value, bool) or not flags_only]
         # With too many to try, every option gets its turn before any gets a second.
         turns = [sum(key == earlier for earlier, _ in changes[:i]) for i, (key, _) in enumerate(changes)]
-        for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0])[:MOST_SWITCHES]:
+        for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0])[:most]:
             self.attempt(start.trial.with_arguments({key: literal(value)}))
 
     def alternatives(self, start: Outcome, fillings: Mapping[str, Filling] | None = None) -> list[Outcome]:
@@ -152,7 +150,7 @@ class Explorer:
                 for _ in range(count):
                     stars[label] += (unused_size(used | {size for axes in stars.values() for size in axes}),)
             if stars and stars != trial.stars:
-                self.attempt(replace(trial, stars=stars))
+                self.attempt(replace(trial, stars=stars), stars=count)
 
     def ones(self, start: Outcome) -> None:
         """Make each axis 1 in turn: code that squeezes loses it."""

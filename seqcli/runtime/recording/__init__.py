@@ -141,7 +141,7 @@ class Recorder:
                 self._instances[id(result)] = _Instance(result, history, arguments if sampled else None, settled)
             else:
                 self.write(replace(call, result=describe(result)))
-            if sampled:
+            if sampled and not any(each.value is Ellipsis for each in arguments.values()):
                 self.samples.append(
                     Sample(owner, method, arguments, before, known.options if known else None, history_before)
                 )

@@ -14,6 +14,7 @@ from seqcli.docstrings.claims.entries import flat
 from seqcli.docstrings.claims.model import Claims
 from seqcli.docstrings.model import Doc, Entry
 from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.stated_signature import stated_signature
 from seqcli.runtime.identity import identity
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -21,6 +22,12 @@ REQUIRED: Any = inspect.Parameter.empty
 UNSTATED: Any = Ellipsis
 LONGEST_DOCSTRING = 100_000
 
+_KINDS = {
+    "positional": inspect.Parameter.POSITIONAL_ONLY,
+    "either": inspect.Parameter.POSITIONAL_OR_KEYWORD,
+    "keyword": inspect.Parameter.KEYWORD_ONLY,
+    "any_positional": inspect.Parameter.VAR_POSITIONAL,
+}
 _STATED_DEFAULT = re.compile(
     r"\bdefaults?(?: value)?\s*(?::|=|is|to)?\s*('[^']*'|\"[^\"]*\"|-?[\w.]*\w)", re.IGNORECASE
 )
@@ -134,13 +141,27 @@ def _parameters(function: Any, entries: Mapping[str, Entry]) -> tuple[dict[str, 
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
-        return {}, True
+        stated = _stated_parameters(function, entries)
+        return stated, not stated
     parameters = {
         name: Parameter(name, each.default, _annotation(each.annotation), each.kind, entries.get(name))
         for name, each in signature.parameters.items()
         if each.kind is not inspect.Parameter.VAR_KEYWORD
     }
     return parameters, len(parameters) < len(signature.parameters)
+
+
+def _stated_parameters(function: Any, entries: Mapping[str, Entry]) -> dict[str, Parameter]:
+    """Read the signature that opens a compiled function's docstring."""
+    stated = stated_signature(getattr(function, "__name__", ""), doc_of(function).text)
+    parameters = {}
+    for each in stated.parameters if stated else ():
+        default = REQUIRED if each.default is None else UNSTATED
+        with contextlib.suppress(ValueError, SyntaxError):
+            default = ast.literal_eval(each.default or "")
+        if each.kind != "any_keyword":
+            parameters[each.name] = Parameter(each.name, default, "", _KINDS[each.kind], entries.get(each.name))
+    return parameters
 
 
 def _annotation(annotation: object) -> str:
