@@ -122,10 +122,10 @@ def test_examples_that_need_the_network_are_skipped_without_reaching_it(run_text
             "url": f">>> import urllib.request as u\n>>> u.urlopen('http://127.0.0.1:{server.getsockname()[1]}')",
             "wrapped": wrapped,
             "retried": f">>> while True:\n...     try: {connect}\n...     except: pass",
-            "in a thread": f">>> import threading\n>>> t = threading.Thread(target=lambda: {connect}); t.start(); t.join()",
+            "in a thread": f">>> t = threading.Thread(target=lambda: {connect}); t.start(); t.join()",
         }
         texts["url"] = f">>> import os; os.environ['no_proxy'] = '*'\n{texts['url']}"
-        results = run_texts(texts, setup="import socket")
+        results = run_texts(texts, setup="import socket, threading")
         assert {(r.status, r.reason) for r in results.values()} == {("skipped", "it needs the network")}
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

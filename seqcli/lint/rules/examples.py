@@ -119,7 +119,8 @@ def undefined_name(subject: Subject) -> Iterator[Problem]:
             """
             return 2 * x
     '''
-    for failure in _failures(subject, "name"):
+    first_uses = {failure.got: failure for failure in reversed(_failures(subject, "name"))}
+    for failure in first_uses.values():
         source = _fragment(subject, failure.source)
         use = re.search(rf"(?<![\w.]){re.escape(failure.got)}\b(?!=[^=])", source.text)
         message = f"the example uses `{failure.got}`, which neither it, its module nor `setup` defines"
