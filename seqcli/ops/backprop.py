@@ -78,7 +78,7 @@ def _span(
         d_h = d_u[t] @ weights.h2h_weight
     for d_state, d_before in zip(carried, (d_h, d_c), strict=False):
         d_state[sequences] = d_before
-    d_weights.i2h_weight[...] += np.tensordot(d_u, record.inputs, ((0, 1), (0, 1)))
+    d_weights.i2h_weight[...] += np.tensordot(d_u, record.source[record.span].astype(stack.dtype), ((0, 1), (0, 1)))
     d_weights.h2h_weight[...] += np.tensordot(d_v, h_before, ((0, 1), (0, 1)))
     d_weights.i2h_bias[...] += d_u.sum((0, 1))
     d_weights.h2h_bias[...] += d_v.sum((0, 1))

@@ -63,7 +63,7 @@ def rnn_steps(parts: Parts, inputs: Array, outputs: Array, h: Array) -> Iterator
 
 
 def lstm_steps(parts: Parts, inputs: Array, outputs: Array, h: Array, c: Array) -> Iterator[Saved]:
-    """Run the LSTM cell, and update `c` in place."""
+    """Run the LSTM cell, and leave the final cell in `c`."""
     gate, activation, projection = parts.gate, parts.activation, parts.h2r
     gates, squashed = np.empty(inputs.shape[1:], h.dtype), np.empty_like(c)
     (i, f, g, o), i_and_f = gates, gates[:2]

@@ -23,10 +23,13 @@ class Span(NamedTuple):
 
 
 class Record(NamedTuple):
-    """What backpropagation needs of one span. `before` holds the state and cell that it started from."""
+    """What backpropagation needs of one span.
+
+    `source` is a view of the layer's whole input, and `before` holds the state and cell that the span started from.
+    """
 
     span: Span
-    inputs: Array
+    source: Array
     outputs: Array
     before: list[Array]
     saved: list[Saved]
@@ -101,7 +104,7 @@ def _scan(
                 pass
         else:
             before = [state.copy() for state in states]
-            records.append(Record(span, inputs, outputs, before, [tuple(map(np.copy, saved)) for saved in steps]))
+            records.append(Record(span, source, outputs, before, [tuple(map(np.copy, saved)) for saved in steps]))
         target[span] = outputs
         for state, final in zip(carried, [outputs[-1], *states[1:]], strict=True):
             state[span.sequences] = final
