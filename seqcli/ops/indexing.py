@@ -60,7 +60,8 @@ def pick(
 
     Returns
     -------
-    output : ndarray of shape (N, ...) if keepdims is False, or (N, ..., 1) if axis is -1, or (1, N, ...) if axis is 0
+    output : ndarray of shape (N, ...) if keepdims is False, or (N, ..., 1) if keepdims is True and axis is -1, \
+or (1, N, ...) if keepdims is True and axis is 0
         The picked elements, in the dtype of `data`.
 
     Notes

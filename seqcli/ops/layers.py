@@ -25,7 +25,7 @@ class Span(NamedTuple):
 class Record(NamedTuple):
     """What backpropagation needs of one span.
 
-    `source` is a view of the layer's whole input, and `before` holds the state and cell that the span started from.
+    `source` is the layer's whole input, and `before` holds the state and cell that the span started from.
     """
 
     span: Span
