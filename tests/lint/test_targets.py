@@ -95,6 +95,8 @@ def test_ignored_excluded_and_foreign_files_are_skipped(project):
     ("files", "name"),
     [
         ({"tools/a.py": "import b"}, "a"),
+        ({"examples/numpy/a.py": "import numpy"}, "a"),
+        ({"space/a.py": "from space import b"}, "space.a"),
         ({"space/a.py": "", "space/b.py": "from . import a"}, "space.a"),
         ({"space/pkg/a.py": "from space.pkg import b", "space/pkg/__init__.py": ""}, "space.pkg.a"),
         ({"src/space/pkg/a.py": ""}, "space.pkg.a"),

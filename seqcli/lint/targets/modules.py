@@ -1,5 +1,6 @@
 """The dotted name and import root of a source file."""
 
+import importlib.util
 import os
 import re
 from contextlib import suppress
@@ -70,6 +71,16 @@ def _root_by_imports(folder: Path, parents: list[Path]) -> Path:
         name = ".".join(folder.relative_to(root).parts)
         # A lone `import name` may well mean name/name.py.
         shadowed = root == folder.parent and any(os.path.exists(folder / (name + end)) for end in ("", ".py"))
-        if not shadowed and re.search(rb"(?:from|import) +%b\b" % re.escape(os.fsencode(name)), code):
+        imported = re.search(rb"(?:from|import) +%b\b" % re.escape(os.fsencode(name)), code)
+        if imported and not shadowed and not _is_installed(name.partition(".")[0]):
             return root
     return folder.parent if is_package(folder) or re.search(rb"(?m)^[ \t]*from +\.\w* +import", code) else folder
+
+
+def _is_installed(name: str) -> bool:
+    """Tell whether a name is an ordinary module, which wins over any folder of that name, as in examples/torch/."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return False
+    return spec is not None and spec.origin is not None
