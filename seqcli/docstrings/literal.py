@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from seqcli.docstrings.source import Source
 
 _OPENING = re.compile(r"""#[^\r\n]*|(?P<prefix>[A-Za-z]*)(?P<quote>"{3}|'{3}|"|')""")
-_QUOTE_OR_ESCAPE = {quote: re.compile(rf"\\.|{quote}", re.DOTALL) for quote in ('"""', "'''", '"', "'")}
 _RAW_SPECIAL = re.compile(r"\r\n?")
 _SPECIAL = re.compile(r"\r\n?|\\(?:\r\n|[0-7]{1,3}|x..|u.{4}|U.{8}|N\{[^}]*\}|.)", re.DOTALL)
 _KNOWN_ESCAPES = "\\'\"abfnrtv01234567xuUN"
@@ -95,16 +94,25 @@ def _pieces(text: str, position: int, end: int) -> Iterator[Piece]:
     while opening := _OPENING.search(text, position, end):
         position = opening.end()
         if quote := opening["quote"]:
-            closings = (match for match in _QUOTE_OR_ESCAPE[quote].finditer(text, position, end) if match[0] == quote)
-            closing = next((match.start() for match in closings), end)
+            closing = _closing(text, quote, position, end)
             yield Piece(position, closing, quote, "r" in opening["prefix"].lower())
             position = closing + len(quote)
 
 
+def _closing(text: str, quote: str, position: int, end: int) -> int:
+    closing = text.find(quote, position, end)
+    while closing >= 0 and (backslash := text.find("\\", position, closing)) >= 0:
+        position = backslash + 2
+        if position > closing:
+            closing = text.find(quote, position, end)
+    return closing if closing >= 0 else end
+
+
 def _stretches(text: str, piece: Piece) -> Iterator[tuple[int, int, int]]:
     """Yield the start and end of each stretch of source that adds to the value, and how many characters it adds."""
-    position = piece.start
-    for match in (_RAW_SPECIAL if piece.raw else _SPECIAL).finditer(text, piece.start, piece.end):
+    position, body = piece.start, text[piece.start : piece.end]
+    special = _RAW_SPECIAL if piece.raw or "\\" not in body else _SPECIAL
+    for match in special.finditer(text, piece.start, piece.end):
         escaped = match[0][1] if match[0][0] == "\\" else None
         if escaped and escaped not in _KNOWN_ESCAPES + "\r\n":
             continue  # An unknown escape stays as it is written.

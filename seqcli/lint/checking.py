@@ -50,7 +50,9 @@ class _File:
         self._path = shown_path(module.file) if module.file else None
         self._name = (self._path if survey.unit.is_page else None) or module.name
         self._codes = codes_for_file(checker.codes, checker.settings, module.file)
-        self._rules = [RULES[code] for code in sorted(self._codes)]
+        families = ("EXA", "WRD") if survey.unit.is_page else ""
+        rules = (RULES[code] for code in sorted(self._codes) if code.startswith(families))
+        self._checks = [(rule, rule.check) for rule in rules if rule.check]
         # Each finding with the definition whose comments may silence it.
         self._findings: list[tuple[Definition | None, Finding]] = []
         self._unreached: list[Unreached] = []
@@ -94,8 +96,9 @@ class _File:
         return Report(tuple(sorted(findings, key=_order)), tuple(linted), tuple(self._unreached), paths=paths)
 
     def _fail(self, fault: faults.Fault, place: Place) -> None:
-        module = self._definitions[0] if self._definitions else None
-        self._findings.append((module, Locator(self._name, self._path).fault(fault, place)))
+        if not self._survey.package_failed:
+            module = self._definitions[0] if self._definitions else None
+            self._findings.append((module, Locator(self._name, self._path).fault(fault, place)))
         self._unreached.append(Unreached(self._path or self._name, fault.message, only_read=False))
 
     def _definition(self, docstring: Docstring) -> Definition | None:
@@ -147,11 +150,9 @@ class _File:
         )
 
     def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[Verdict]:
-        for rule in self._rules:
-            if rule.check is None or (subject.kind == "page" and not rule.code.startswith(("EXA", "WRD"))):
-                continue
+        for rule, check in self._checks:
             try:
-                for item in rule.check(subject):
+                for item in check(subject):
                     if isinstance(item, Checked):
                         yield locator.verdict(item)
                     else:

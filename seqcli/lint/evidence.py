@@ -41,7 +41,7 @@ def _run_modules(surveys: Sequence[Survey], runner: Runner, probes: bool) -> lis
         for docstring in survey.docstrings:
             if not docstring.not_run:
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
-                trouble = troubles.get(_prober(survey, docstring)) if probes else "--no-probes runs only the examples"
+                trouble = _why_not_probed(docstring, probes) or troubles.get(_prober(survey, docstring))
                 seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
                 docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)
             docstrings.append(docstring)
@@ -91,11 +91,9 @@ def _describe(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
             reason = survey.barred or "its module has no example and no claim, so it was not imported"
             survey = _not_run(survey, reason)
         elif outcome.failure:
-            # A package that fails takes all its modules with it, and that is one fault.
-            repeated = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
-            survey = replace(
-                _not_run(survey, "its module cannot be imported"), failure=None if repeated else outcome.failure
-            )
+            inherited = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
+            survey = _not_run(survey, "its module cannot be imported")
+            survey = replace(survey, failure=outcome.failure, package_failed=inherited)
         else:
             survey = replace(survey, docstrings=(*_live(survey, outcome), *_extras(survey, outcome, seen)))
         result.append(survey)
@@ -185,7 +183,7 @@ def _exercises(survey: Survey, probes: bool) -> Tasks:
 
 def _heir_exercises(surveys: Sequence[Survey], runner: Runner) -> Iterator[Tasks]:
     """Probe each method that was named as a target through the class that named it, seeded by that class's examples."""
-    heirs = [[heir for heir in survey.unit.heirs if _is_public(heir.qualname)] for survey in surveys]
+    heirs = [[heir for heir in survey.unit.heirs if survey.wanted and _is_public(heir.qualname)] for survey in surveys]
     asked = {heir: Describe(heir.module, (heir.qualname,)) for group in heirs for heir in group}
     described = runner.describe(list(asked.values()))
     for group in heirs:
@@ -201,6 +199,13 @@ def _heir_exercises(surveys: Sequence[Survey], runner: Runner) -> Iterator[Tasks
 
 def _is_public(qualname: str) -> bool:
     return not any(part.startswith("_") for part in qualname.split("."))
+
+
+def _why_not_probed(docstring: Docstring, probes: bool) -> str | None:
+    if not probes:
+        return "--no-probes runs only the examples"
+    is_private = docstring.kind == "function" and not _is_public(docstring.qualname)
+    return "private functions are not probed" if is_private else None
 
 
 def _prober(survey: Survey, docstring: Docstring) -> tuple[Module, str]:

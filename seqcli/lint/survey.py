@@ -54,6 +54,8 @@ class Survey:
     wanted: bool = False
     barred: str | None = None
     failure: ImportFailure | None = None
+    # The failure is that of a package above it, and is reported there.
+    package_failed: bool = False
 
 
 def read_unit(unit: Unit, data: bytes | None = None) -> tuple[Source | None, list[Definition]]:
