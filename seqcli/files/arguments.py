@@ -1,5 +1,6 @@
 """The ARRAY argument: ``FILE``, ``FILE:KEY``, ``-`` for standard input, or a list such as ``3,1,2``."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ def read_array(argument: str, *, lists: bool = False, bfloat16: bool = False) ->
     With `lists`, it may be a list of numbers. With `bfloat16`, raw two-byte elements are decoded to float32.
     """
     if lists and is_list(argument):
-        return parse_numbers(argument)
+        return parse_list(argument)
     with open_argument(argument) as (file, key):
         array = file.load(key)
     return decode_bfloat16(array) if bfloat16 else array
@@ -52,6 +53,9 @@ def split_argument(argument: str) -> tuple[str, str | None]:
     for path, key in readings:
         if path == STDIN or (os.path.exists(path) and (key is None or not os.path.isdir(path))):
             return path, key
+    if is_list(argument):
+        hint = "only lengths and indices can be typed as a list. Save this array with np.save, and name the file."
+        raise SeqcliError(f"{argument}: no such file.", hint)
     paths = [path for path, _ in readings]
     missing = next((path for path in paths if path.lower().endswith(SUFFIXES)), argument)
     raise SeqcliError(f"{missing or repr(missing)}: no such file.", _similar_file(paths, missing))
@@ -69,9 +73,26 @@ def _similar_file(paths: list[str], missing: str) -> str | None:
 
 def is_list(argument: str) -> bool:
     """Tell whether `argument` names no file and is meant as a list of numbers, well formed or not."""
-    looks_like_one = re.match(r"\s*[\[(]?\s*[-+]?(\.?\d[-+.\de]*|nan|inf)\s*(,|\s|[\])]|$)", argument, re.IGNORECASE)
+    looks_like_one = re.match(r"[\s\[(]*[-+]?(\.?\d[-+.\de]*|nan|inf)\s*(,|\s|[\])]|$)", argument, re.IGNORECASE)
     names_a_file = os.path.exists(argument) or any(suffix in argument for suffix in SUFFIXES)
     return bool(looks_like_one) and not names_a_file
+
+
+def parse_list(text: str) -> Array:
+    """Read a flat list, or a nested one such as ``[[0,1],[1,0]]``."""
+    brackets = text.replace("(", "[").replace(")", "]")
+    if brackets.count("[") < 2:
+        return parse_numbers(text)
+    try:
+        # The outer brackets are optional, and a tuple of one ends in a comma.
+        rows = json.loads("[" + re.sub(r",\s*]", "]", brackets) + "]")
+        items = np.array(rows[0] if len(rows) == 1 else rows)
+        if items.dtype.kind in "if":
+            return items
+    except (ValueError, RecursionError):
+        pass
+    hint = "write it like [[0,1],[1,0]], with commas and with rows of one length."
+    raise SeqcliError(f"{text!r} is not a nested list of numbers.", hint)
 
 
 def parse_numbers(text: str) -> Array:

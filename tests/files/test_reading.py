@@ -220,6 +220,17 @@ def test_lists(text, expected):
     assert "no such file" in refusal(read_array, text)
 
 
+@pytest.mark.parametrize("text", ["[[0,1],[1,0]]", "[0, 1], [1, 0]", " ((0, 1,), (1, 0)) "])
+def test_nested_lists(text):
+    assert_same(read_array(text, lists=True), np.array([[0, 1], [1, 0]]))
+    assert "only lengths and indices can be typed" in refusal(read_array, text)
+
+
+@pytest.mark.parametrize("text", ["[[0,1],[1]]", "[[0,1],[1,0]", "[[0 1] [1 0]]", "[[0,null]]", "[" * 9999 + "1"])
+def test_a_bad_nested_list(text):
+    assert "is not a nested list of numbers" in refusal(read_array, text, lists=True)
+
+
 def test_a_bad_list_item_is_named():
     assert "'x' is not a number" in refusal(read_array, "3,x", lists=True)
     assert "no such file" in refusal(read_array, "3.npy", lists=True)

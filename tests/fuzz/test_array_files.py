@@ -1,6 +1,7 @@
 """Whatever a file or an ARRAY argument holds, only arrays or a SeqcliError may come out."""
 
 import io
+import json
 import struct
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from seqcli import SeqcliError
 from seqcli.files import read_array, read_arrays
+from seqcli.files.arguments import parse_list
 
 ARRAYS = {"a": np.arange(6, dtype=np.float32).reshape(2, 3), "b": np.arange(2)}
 SIZES = st.sampled_from([0, 1, 2, -1, 2**31, 2**63 - 1, 2**64, True, 1.5])
@@ -76,3 +78,12 @@ def test_array_arguments(path, argument):
     with pytest.MonkeyPatch.context() as patch, suppress(SeqcliError):
         patch.chdir(path.parent)
         assert read_array(argument, lists=True).dtype.kind in "if"
+
+
+NESTED = st.recursive(SIZES | st.floats() | st.none(), lambda inner: st.lists(inner, max_size=3), max_leaves=8)
+
+
+@given(NESTED, EDITS)
+def test_nested_list_arguments(value, edits):
+    with suppress(SeqcliError):
+        assert parse_list(edited(json.dumps(value).encode(), edits).decode("latin-1")).dtype.kind in "if"

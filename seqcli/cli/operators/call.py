@@ -10,7 +10,7 @@ import numpy as np
 
 from seqcli.cli.operators.signature import Kind, Operator, Parameter, parameters_of
 from seqcli.errors import SeqcliError
-from seqcli.files.arguments import is_list, open_argument, parse_numbers, read_array
+from seqcli.files.arguments import is_list, open_argument, parse_list, read_array
 from seqcli.files.opening import STDIN, ArrayFile
 from seqcli.files.stored import Array, decode_bfloat16
 from seqcli.files.weights import read_weights
@@ -103,7 +103,7 @@ def open_call(operator: Operator, given: Mapping[str, Any], bfloat16: bool) -> I
             if kind is Kind.ARRAYS:
                 return [opened(Kind.ARRAY, argument) for argument in value]
             if kind is Kind.ARRAY_OR_LIST and is_list(value):
-                return parse_numbers(value)
+                return parse_list(value)
             return value if kind in (Kind.FLAG, Kind.VALUE) else Source(*stack.enter_context(open_argument(value)))
 
         values = {name: opened(parameters[name].kind, given[name]) for name in parameters if given[name] is not None}
