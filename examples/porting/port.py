@@ -7,15 +7,13 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from seqcli.files import read_arrays
-
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", action="store_true", help="tell the layer where each sequence ends")
 pack = parser.parse_args().pack
 
 layer = torch.nn.LSTM(5, 8, num_layers=2, bidirectional=True, batch_first=True)
 weights = {}
-for name, array in read_arrays("tagger-0000.params").items():
+for name, array in np.load("weights.npz").items():
     # Gluon's r1_i2h_weight is PyTorch's weight_ih_l1_reverse. Shapes and gate order are the same.
     if match := re.fullmatch(r"arg:tagger_lstm0_([lr])(\d+)_([ih])2h_(weight|bias)", name):
         direction, depth, source, kind = match.groups()

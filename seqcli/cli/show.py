@@ -1,25 +1,33 @@
 """`seqcli show`."""
 
 import warnings
+from functools import partial
+from typing import IO
 
 import click
 import numpy as np
 
+from seqcli.cli.operators.output import is_archive, output_option, save
 from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.files import open_argument
+from seqcli.files.npy import write_array
 from seqcli.files.opening import ArrayFile
 from seqcli.files.stored import Array, decode_bfloat16, printable
 from seqcli.files.summary import summarise
 
 FACTS = ("shape", "dtype", "order", "range", "NaN", "inf")
 PREVIEW_VALUES = 3
+OUTPUT = output_option(
+    "Convert instead of describing. FILE.npz gets every array by name. Any other FILE gets one array as .npy, and - "
+    "pipes it."
+)
 
 
-@click.command("show")
+@click.command("show", params=[OUTPUT])
 @click.argument("source", metavar="FILE", type=click.Path(readable=False))
 @click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements (dtype V2) as bfloat16.")
-def command(source: str, bfloat16: bool) -> None:
-    """Describe the arrays in a file.
+def command(source: str, bfloat16: bool, output: str | None) -> None:
+    """Describe the arrays in a file, or convert it.
 
     Shows the shape, dtype, memory order, range, counts of NaN and inf, and first values of each array in a .npy, .npz,
     .params or .safetensors file. FILE:KEY chooses one member, and - reads standard input.
@@ -28,9 +36,12 @@ def command(source: str, bfloat16: bool) -> None:
     Examples:
       seqcli show model-0000.params
       seqcli show y.npz:output
+      seqcli show model-0000.params -o weights.npz
     """
     with open_argument(source) as (file, key):
-        if key is None and len(file.members) > 1:
+        if output is not None:
+            _convert(file, key, bfloat16, output)
+        elif key is None and len(file.members) > 1:
             click.echo(f"{file.name}: {file.format} file with {len(file.members):,} arrays")
             _show_table([("name", *FACTS, "first values"), *(_row(file, name, bfloat16) for name in file.members)])
         else:
@@ -44,6 +55,16 @@ def command(source: str, bfloat16: bool) -> None:
 def _load(file: ArrayFile, key: str | None, bfloat16: bool) -> Array:
     array = file.load(key)
     return decode_bfloat16(array) if bfloat16 else array
+
+
+def _convert(file: ArrayFile, key: str | None, bfloat16: bool, target: str) -> None:
+    def write(member: str | None, stream: IO[bytes]) -> None:
+        write_array(stream, _load(file, member, bfloat16))
+
+    archive = is_archive(target)
+    members = list(file.members) if archive and key is None and file.members and not file.plain else [key]
+    # An array without a name gets the one that np.savez would give it.
+    save({member or "arr_0": partial(write, member) for member in members}, target, archive)
 
 
 def _row(file: ArrayFile, key: str, bfloat16: bool) -> tuple[str, ...]:

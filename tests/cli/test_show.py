@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import numpy as np
+import pytest
 
 
 def test_one_array(cli):
@@ -35,3 +38,22 @@ def test_bfloat16(cli):
     np.save("x.npy", np.frombuffer(b"\xc0\x3f\x00\xc0", "V2"))
     assert "V2" in cli("show x.npy").stdout
     assert "-2 to 1.5" in cli("show x.npy --bfloat16").stdout
+
+
+def test_converting(cli, params_bytes):
+    arrays = {"arg:weight": np.arange(6, dtype=np.float32).reshape(2, 3), "aux:steps": np.arange(2)}
+    Path("a.params").write_bytes(params_bytes(arrays))
+    assert cli("show a.params -o a.npz").output == ""
+    np.testing.assert_equal(dict(np.load("a.npz")), arrays)
+    cli("show a.npz:aux:steps -o steps.npy")
+    cli("show steps.npy -o steps.npz")
+    np.testing.assert_equal(dict(np.load("steps.npz")), {"arr_0": [0, 1]})
+    assert cli("show steps.npz -o -").stdout_bytes == Path("steps.npy").read_bytes()
+
+
+@pytest.mark.parametrize(("target", "said"), [("b.npy", "holds 2 arrays"), ("a.npz", "a.npz:ragged holds pickled")])
+def test_converting_never_drops_an_array(cli, target, said):
+    np.savez("a.npz", n=np.arange(5), ragged=np.array([{}]))
+    before = Path("a.npz").read_bytes()
+    assert said in cli(f"show a.npz -o {target}", status=2).stderr
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"a.npz": before}

@@ -33,7 +33,7 @@ def follow(steps, folder):
 
 def test_up_to_the_golden_files(tmp_path):
     follow(takewhile(lambda step: "port.py" not in step[0], STEPS), tmp_path)
-    assert {"golden.npz", "golden-grads.npz"} < {path.name for path in tmp_path.iterdir()}
+    assert {"golden.npz", "golden-grads.npz", "weights.npz"} < {path.name for path in tmp_path.iterdir()}
 
 
 @pytest.mark.peers

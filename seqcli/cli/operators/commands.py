@@ -8,6 +8,7 @@ import click
 
 from seqcli import ops
 from seqcli.cli.lazy import LazyGroup
+from seqcli.cli.operators.output import output_option
 from seqcli.cli.operators.signature import FILE, Operator, click_parameters, parameters_of
 
 
@@ -64,14 +65,9 @@ def function_of(command: str, suffix: str = "") -> Operator:
 
 def shared_options() -> list[click.Option]:
     return [
-        click.Option(
-            ["-o", "--output"],
-            type=FILE,
-            metavar="FILE",
-            # A rename would cut a redirection off from its file.
-            callback=lambda _context, _option, name: "-" if name == "/dev/stdout" else name,
-            help="FILE.npz gets every result by name. Any other FILE gets the first result as .npy, and - pipes it. "
-            "Without this option it is printed.",
+        output_option(
+            "FILE.npz gets every result by name. Any other FILE gets the first result as .npy, and - pipes it. "
+            "Without this option it is printed."
         ),
         click.Option(
             ["--add-to"],

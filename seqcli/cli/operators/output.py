@@ -19,6 +19,17 @@ STDOUT = "-"
 MOST_PRINTED = 1000
 
 
+def output_option(help_text: str) -> click.Option:
+    return click.Option(
+        ["-o", "--output"],
+        type=click.Path(readable=False),
+        metavar="FILE",
+        # A rename would cut a redirection off from its file.
+        callback=lambda _context, _option, name: STDOUT if name == "/dev/stdout" else name,
+        help=help_text,
+    )
+
+
 def emit(results: Mapping[str, Array], target: str | None, archive: bool) -> None:
     first, *others = results
     if target is None:
