@@ -119,7 +119,7 @@ def _lint_documented(app: Sphinx, env: BuildEnvironment) -> list[str]:
         raise ConfigError(f"seqcli: {error.message}" + (f"\nHint: {error.hint}" if error.hint else "")) from None
     for finding in report.faults:
         if not _lacks_mocked_package(finding, app.config):
-            _warn(finding)
+            _warn(finding, app.config)
     logger.info("seqcli: %s", closing_lines(report, verbose=False)[-1])
 
     rows: defaultdict[str | None, Rows] = defaultdict(list)
@@ -182,12 +182,13 @@ def _lacks_mocked_package(finding: Finding, config: Config) -> bool:
     return finding.code == "SRC102" and any(f"No module named '{top}'" in finding.message for top in tops)
 
 
-def _warn(finding: Finding) -> None:
+def _warn(finding: Finding, config: Config) -> None:
     place = finding.place
     where = f"{os.path.abspath(place.path)}:{place.line or 1}" if place.path else f"{finding.target}:docstring"
     rows = [*finding.details, *([("hint", finding.hint)] if finding.hint else [])]
-    # Sphinx adds the code at the end, and tools expect a warning on one line.
-    text = "; ".join([finding.message, *(f"{label}: {text}" for label, text in rows)])
+    message = finding.message if config.show_warning_types else f"{finding.code} {finding.message}"
+    # Tools expect a warning on one line.
+    text = "; ".join([message, *(f"{label}: {text}" for label, text in rows)])
     logger.warning("%s", printable(" ".join(text.split())), location=where, type="seqcli", subtype=finding.code)
 
 

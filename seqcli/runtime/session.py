@@ -216,7 +216,8 @@ class Session:
         at, want, block = self._turn.statement.at, self._turn.statement.want_at, self._turn.block
         if block is not None and block.form == "snippet":
             doubt = doubt or "it is a code block with no prompts, which may not be meant to run"
-        # The scratch folder has another name in every run.
+        # Addresses and the scratch folder are different in every run.
+        got = re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x...", got)
         got = re.sub(r"[^\s'\"]*seqcli-\w{8}[/\\]\w{11}", "<scratch>", got) if "seqcli-" in got else got
         span = (want.start, want.end) if want else None
         return ExampleFailure(kind, (at.start, at.end), got, span, doubt, reproducer or None)

@@ -36,6 +36,7 @@ CASES = {
     "random generator": (">>> np.random.default_rng().random()\n0.123", "skipped", "random"),
     "module's generator": (">>> RNG.random()\n0.123", "skipped", "random"),
     "clock": (">>> import time; time.time_ns()\n5", "skipped", "random"),
+    "beside an address": (">>> object(), 1\n(<object object at 0x7f0011aa>, 2)", "failed", "output"),
     "seeded": (">>> np.random.default_rng(0).random()\n0.123", "failed", "output"),
     "shape of random": (">>> np.random.rand(2, 3).shape\n(3, 2)", "failed", "output"),
     "uninitialised": (">>> np.empty(2)\narray([1.5, 7.5])", "skipped", ""),
