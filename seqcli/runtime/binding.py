@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from seqcli.docstrings.claims.model import Alternative, Claim, Claims
@@ -139,15 +139,16 @@ def _squeezed(name: str) -> str:
 
 
 def inputs_of(call: Call, claims: Claims) -> list[Input]:
-    arguments = dict(call.arguments)
-    listed = [claim for claim in claims.inputs if claim.position is not None]
+    listed = sum(claim.position is not None for claim in claims.inputs)
     named = {claim.name for claim in claims.inputs}
+    arguments: dict[str, Value] = {}
     for name, value in call.arguments.items():
         # `Inputs: input, (h_0, c_0)` lists the members of a pair one by one.
-        if listed and name not in named and value.kind == "sequence" and value.items and value.items[0].kind == "array":
-            flat = [[(f"{name}[{i}]", v) for i, v in enumerate(value.items)] if n == name else [(n, v)] for n, v in arguments.items()]  # fmt: skip
-            if len(listed) >= list(arguments).index(name) + len(value.items):
-                arguments = dict(chain.from_iterable(flat))
+        pair = name not in named and value.type == "tuple" and any(item.kind == "array" for item in value.items)
+        if pair and listed >= len(arguments) + len(value.items):
+            arguments |= {f"{name}[{i}]": item for i, item in enumerate(value.items)}
+        else:
+            arguments[name] = value
     known = {**call.options, **arguments}
     return [Input(claim, name, known[name]) for claim, name in match_names(claims, list(arguments), list(call.options))]
 

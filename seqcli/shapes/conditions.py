@@ -15,15 +15,18 @@ _LITERAL = r"""(?:'[^']*'|"[^"]*"|-?\d+(?:\.\d+)?|True|False|None|true|false|[A-
 _LITERALS = rf"[\[({{]? ?{_LITERAL}(?: ?(?:, or|,|or|nor|/) ?{_LITERAL})*(?: ?[\])}}])?"
 _SUBJECT = r"(?:the |an? )?(?:(?:parameter|argument|option|flag|input) )?(\w+)(?: (?:parameter|argument|option|flag))?"
 _COMPARISON = re.compile(
-    rf"{_SUBJECT} ?(==?|!=|(?:is|are) (?:not )?(?:set to |set as |equal to |either |one of |in )?|equals |(?:not )?in |set to )"
+    rf"{_SUBJECT} ?(==?|!=|(?:is|are) (?:not )?(?:set to |set as |equal to |either |one of |in )?|equals "
+    r"|(?:not )?in |set to )"
     rf" ?({_LITERALS})"
 )
 _STATE = re.compile(
-    rf"{_SUBJECT} (?:is |are |was )?(not )?(specified|given|provided|passed|supplied|set|enabled|on|omitted|disabled|off)"
+    rf"{_SUBJECT} (?:is |are |was )?(not )?(specified|given|provided|passed|supplied|set|enabled|on|omitted"
+    r"|disabled|off)"
 )
 _RANK = re.compile(rf"(?:{_SUBJECT} (?:is|was) (?:an? )?([0-9])\*?-? ?(?:[dD]|dimensional)(?: array| tensor)?)")
 _TWO_CLASSES = re.compile(
-    r"(?:the |a )?(?:case of )?binary(?: (?:classification|case|problems?|targets?))*|(?:there are )?(?:only )?(?:two|2) classes"
+    r"(?:the |a )?(?:case of )?binary(?: (?:classification|case|problems?|targets?))*"
+    r"|(?:there are )?(?:only )?(?:two|2) classes"
 )
 _NO_SUBJECT = re.compile(r"(?:it is )?(?:not )?(?:specified|given|provided|set|None)")
 _JOINT = re.compile(rf" (and|or) (?!{_LITERAL})")

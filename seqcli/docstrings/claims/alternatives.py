@@ -24,7 +24,8 @@ _TRAILING_OTHERWISE = re.compile(rf"(?:\s*(?:{ARRAY_WORD})\b)?[\s,]*otherwise\b(
 _NO_LITERAL_NEXT = r"""(?!\s*(?:or\s+)?(?:['"\d]|True|False|None))"""
 _CONDITION_END = re.compile(
     rf"[;:]|,{_NO_LITERAL_NEXT}|\b(?:then|else|otherwise|containing|holding|where|but|while)\b"
-    rf"|\b(?:(?:or|and)\s+)?(?:(?:of|with|has|the|its)\s+)*(?:output\s+)?shape\b|\b(?:or|and)\s*(?:an?\s+)?(?:(?:{ARRAY_WORD})\b|$)"
+    rf"|\b(?:(?:or|and)\s+)?(?:(?:of|with|has|the|its)\s+)*(?:output\s+)?shape\b|\b(?:or"
+    rf"|and)\s*(?:an?\s+)?(?:(?:{ARRAY_WORD})\b|$)"
     r"|\b(?:it|this)\s+(?:is|has|will)\b|\breturns?\b",
     re.IGNORECASE,
 )
@@ -32,17 +33,20 @@ _OR = re.compile(r"\bor\b|\|", re.IGNORECASE)
 _CHAIN = re.compile(r"[\s,]*(?:or\s*)?(?:(?:of\s+|with\s+)?shape\s*)?")
 _CONTAINER = r"\b(?:list|tuple|sequence|dict|iterable|generator)s?"
 _OF_ITEMS = re.compile(
-    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}|\[\S*)|{ARRAY_WORD}\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b|\beach\b|\bevery\b",
+    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}|\[\S*)|{ARRAY_WORD}\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
+    r"|\beach\b|\bevery\b",
     re.IGNORECASE,
 )
 _OF_LIST = re.compile(rf"{_CONTAINER}\b[^|]{{0,40}}$", re.IGNORECASE)
 _CONCLUSION = re.compile(r"(?:,|\b(?:then|else|otherwise|is|be|returns?))\s*(?:an?\s+)?$", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
-    r"\b(?:if|when|whether|for|given|where)\s+(?:\w+\s+){1,3}(?:has|have|is|are|of|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
+    r"\b(?:if|when|whether|for|given|where)\s+(?:\w+\s+){1,3}(?:has|have|is|are|of"
+    r"|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
-    r"\b(?:e\.g\.|for\s+(?:example|instance)|such\s+as|typically|usually|previously|used\s+to)|version(?:changed|added)",
+    r"\b(?:e\.g\.|for\s+(?:example|instance)|such\s+as|typically|usually|previously|used\s+to)|version(?:changed"
+    r"|added)",
     re.IGNORECASE,
 )
 

@@ -29,7 +29,8 @@ _LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+
 _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
 _OPTIONAL = re.compile(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
-    r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^|\. )If\b|\(if\b",
+    r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^"
+    r"|\. )If\b|\(if\b",
     re.IGNORECASE,
 )
 _PRESENCE = re.compile(

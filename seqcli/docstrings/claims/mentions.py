@@ -29,7 +29,8 @@ class Mention:
 ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w*tensors?|matri(?:x|ces)|vectors?|dataframe|series|variable"
 _BRACKET = re.compile(r"[()\[\]]")
 _CUE = re.compile(
-    r"(?:\bshape[sd]?|\bof\s+(?:size|dimensions?)|\b(?:with|has|having)\s+(?:the\s+|a\s+)?(?:size|dimensions?)|[,(]\s*size)"
+    r"(?:\bshape[sd]?|\bof\s+(?:size|dimensions?)|\b(?:with|has|having)\s+(?:the\s+|a\s+)?(?:size|dimensions?)"
+    r"|[,(]\s*size)"
     r"(?:\s+of(?:\s+(?:the|this|each))?(?:\s+\w+){0,2}?(?=\s+(?:is|are|must|should|will)\b))?"
     r"(?:\s+(?:is|are|of|as|like|be|must|should|will|would|can|then|also|always|either|equals?|to|being|given\s+by))*"
     r"\s*[:=,]*\s*(?:\\left|\{)?\s*$",
@@ -46,21 +47,24 @@ _MORE_ARITHMETIC = re.compile(r"[ \t]*[+*]\s*[\w(\[]")
 _COPY = re.compile(
     r"(?:\b(?:same|identical)\s+(?:(?:data\s+)?(?:d?type|dimensions?|size|device),?\s+(?:and\s+)?){0,2}shapes?"
     r"(?:,?\s+(?:and\s+)?(?:the\s+same\s+)?(?:data\s+)?(?:d?type|device|size|layout)){0,2}\s+(?:as|with|of|to)"
-    r"|\bshaped\s+like|\bshape\s+(?:is\s+|must\s+be\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+as|identical\s+to|matches|matching|equal\s+to))"
+    r"|\bshaped\s+like|\bshape\s+(?:is\s+|must\s+be\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+as|identical\s+to"
+    r"|matches|matching|equal\s+to))"
     r"\s+(?:that\s+of\s+)?(?:the\s+)?(?:shape\s+of\s+)?(?:the\s+)?"
     r"(?:(?:input|original|given)\s+(?:(?:tensor|array|image|data)\s+)?(?=\w))?(\w+)(?:\.shape)?",
     re.IGNORECASE,
 )
 _COPY_QUALIFIER = re.compile(
     r"\b(?:except|but|removed?|minus|plus|along|apart|other than|up to|without|replaced|additional|extra|broadcast\w*"
-    r"|with\s+(?:the|an?|its|one|each)\s+(?:\S+\s+){0,3}(?:axis|axes|dim\w*)|leading|trailing|all\s+but|first|last|after|not)\b",
+    r"|with\s+(?:the|an?|its|one|each)\s+(?:\S+\s+){0,3}(?:axis|axes|dim\w*)|leading|trailing|all\s+but|first"
+    r"|last|after|not)\b",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(
     r"and|or|if|when|is|are|with|that|which|in|for|otherwise|else|containing|whose|where|unless|to|the"
 )
 _SCALAR_TYPE = re.compile(
-    r"(?:^|(?<=[{|,])|\bor\b)\s*(?:a\s+|non-negative\s+)?((?:np\.|numpy\.)?(?:float\d*|int\d*|integer|complex|bool|number|scalar|double))\b"
+    r"(?:^|(?<=[{|,])|\bor\b)\s*(?:a\s+|non-negative\s+)?((?:np\.|numpy\.)?(?:float\d*|int\d*|integer|complex"
+    r"|bool|number|scalar|double))\b"
     r"(?=\s*(?:$|[,|}\[(><]|or\b|if\b|when\b))",
     re.IGNORECASE,
 )

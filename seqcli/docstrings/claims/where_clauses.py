@@ -11,16 +11,22 @@ from seqcli.shapes.expressions import MAX_LENGTH, Expression, parse_expression
 from seqcli.shapes.notation import plain, unmarked
 from seqcli.shapes.scope import Definition
 
-_SYMBOL = r"(?<![\w\\{.\]])(?:\\(?:text\w*|math\w+)\{[\w\\]{1,40}\}|[A-Za-z](?:\w|\\_){0,40})(?:(?<=_)(?:\\\w{1,8})?\{[\w\\{} ,]{1,24}?\}\}?)?'?"
+_SYMBOL = (
+    r"(?<![\w\\{.\]])(?:\\(?:text\w*|math\w+)\{[\w\\]{1,40}\}|[A-Za-z](?:\w|\\_){0,40})"
+    r"(?:(?<=_)(?:\\\w{1,8})?\{[\w\\{} ,]{1,24}?\}\}?)?'?"
+)
 _DEFINES = re.compile(
-    rf"({_SYMBOL})\s*(?:(?P<sign>&?\s*:?=(?!=)(?:\{{\}})?\s*&?)|\s(?:is|equals)(?:\s+(?:equal\s+to|given\s+by|defined\s+as|calculated\s+as|computed\s+as)\s*:*)?\s)"
+    rf"({_SYMBOL})\s*(?:(?P<sign>&?\s*:?=(?!=)(?:\{{\}})?\s*&?)|\s(?:is|equals)(?:\s+(?:equal\s+to|given\s+by"
+    r"|defined\s+as|calculated\s+as|computed\s+as)\s*:*)?\s)"
 )
 _END = re.compile(r"\\\\|\\end\b|\n\s*\n|\n\s*[-*] (?![\d\\(])[A-Z*]|(?<!\.)\.(?!\.)(?=\s|$)|;")
 _CONNECTIVE = re.compile(
-    r",|\((?=[a-z]+ [a-z]+)|\b(?:and|if|when|where|is|are|for|otherwise|else|with|or|unless|which|as|in|by|the|at)\b|(?<=[\w)\]]) (?=[A-Za-z]\w* ?=)"
+    r",|\((?=[a-z]+ [a-z]+)|\b(?:and|if|when|where|is|are|for|otherwise|else|with|or|unless|which|as|in|by|the"
+    r"|at)\b|(?<=[\w)\]]) (?=[A-Za-z]\w* ?=)"
 )
 _BRANCHES = re.compile(
-    r",? ?(?:if|when) (?P<condition>.+?)(?:,? (?:(?:and|or) )?(?:(?:otherwise|else),? (?:it is |it should be )?(?P<after>.+)|(?P<before>[\w*+ ]+?) (?:otherwise|if not)\b.*))?"
+    r",? ?(?:if|when) (?P<condition>.+?)(?:,? (?:(?:and|or) )?(?:(?:otherwise|else),? (?:it is "
+    r"|it should be )?(?P<after>.+)|(?P<before>[\w*+ ]+?) (?:otherwise|if not)\b.*))?"
 )
 _LEADING = re.compile(r"\b(?:if|when|in the case of|for(?= \w+ ?=))\s+(.+?)(?:,|\bthen\b|:|$)", re.IGNORECASE)
 _HEADING = re.compile(

@@ -79,7 +79,8 @@ def _refusal(claim: Claim, subject: Subject, judgement: Judgement) -> Problem | 
         alternative = next((each for each in claim.promised if each.shape.rank == len(refused)), claim.promised[0])
         problem = Problem(
             alternative.at,
-            f"`{call.varied}` is documented as {alternative.shape}, but the shape {refused} is refused where {accepted} is accepted",
+            f"`{call.varied}` is documented as {alternative.shape}, "
+            f"but the shape {refused} is refused where {accepted} is accepted",
             details=(("call", show_call(call)), ("sizes", bound_sizes(scope, [])), ("error", call.error or "")),
             reproducer=refusal_reproducer(
                 call, f"the shape {accepted} is accepted", f"the documented shape {refused} is refused:"
@@ -147,7 +148,8 @@ def wrong_input_symbol(subject: Subject) -> Iterator[Problem]:
         shape = found.claim.promised[0].shape
         yield Problem(
             found.claim.at,
-            f"`{found.name}` is documented as {shape}, but its axis `{written}` may have another size, which the result calls `{meant}`",
+            f"`{found.name}` is documented as {shape}, "
+            f"but its axis `{written}` may have another size, which the result calls `{meant}`",
             f"write `{meant}` for that axis",
             (("call", show_call(call)), ("observed", str(call.result.shape))),
             reproducer(call, "", shape_report(call.result, f"{found.name} {shape}, passed as {found.value.shape}")),

@@ -290,7 +290,6 @@ def wrong_shape_in_comment(subject: Subject) -> Iterator[Problem | Checked]:
             yield Checked(at, "unchecked", "comment", "it may give only the last axes")
             continue
         literal = all(isinstance(each, Fixed) for each in comment.shape.dimensions) and comment.shape.rank == len(sizes)
-        numbers = iter(sizes)
         report = f"print({f'documented: {at.text}; observed:'!r}, tuple(value{'' if is_shape else '.shape'}))"
         yield Checked(at, "contradicted", "comment")
         yield Problem(
@@ -298,7 +297,7 @@ def wrong_shape_in_comment(subject: Subject) -> Iterator[Problem | Checked]:
             f"the comment gives the shape {comment.shape}, but it is {sizes}",
             details=(("call", call.expression), ("claimed", str(comment.shape)), ("observed", str(sizes))),
             reproducer=reproducer(call, "", report),
-            fix=Fix(at, re.sub(r"\d+", lambda _: str(next(numbers)), at.text), safe=False) if literal else None,
+            fix=Fix(at, re.sub(r"\d+", "{}", at.text).format(*sizes), safe=False) if literal else None,
         )
 
 
@@ -355,7 +354,8 @@ def flag_as_size(subject: Subject) -> Iterator[Problem]:
                 value = sighting.observed.value
                 yield Problem(
                     alternative.at,
-                    f"{called(verdict.claim)} is documented as {alternative.shape}, but `{flags[0]}` is a flag, not a size",
+                    f"{called(verdict.claim)} is documented as {alternative.shape}, "
+                    f"but `{flags[0]}` is a flag, not a size",
                     details=(("call", show_call(call)), ("observed", str(sighting.sizes))),
                     reproducer=reproducer(call, sighting.observed.path, shape_report(value, str(alternative.shape))),
                 )

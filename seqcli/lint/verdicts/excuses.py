@@ -18,22 +18,27 @@ from seqcli.shapes.unify import compare
 LAYOUT_OPTION = re.compile(r"(?:\w+_)?layout|batch_first|time_major|data_format|channels?_(?:last|first)|seq_first")
 
 _HEDGE = re.compile(
-    r"\b(?:at most|or (?:fewer|less|more|smaller|larger)|up to|typically|usually|generally|roughly|approximately|except|unless"
+    r"\b(?:at most|or (?:fewer|less|more|smaller|larger)|up to|typically|usually|generally|roughly|approximately"
+    r"|except|unless"
     r"|(?:may|can|might|could) (?:\w+ )?(?:differ|vary|change|smaller|larger|fewer|less|shorter|longer|different))\b",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
-    r"\b(?:if|when\w*|unless|otherwise|case|cases|depend\w*|default|for (?!each|every|all|the\b)|or as|only|but|instead|with \w+=)",
+    r"\b(?:if|when\w*|unless|otherwise|case|cases|depend\w*|default|for (?!each|every|all|the\b)|or as|only|but"
+    r"|instead|with \w+=)",
     re.IGNORECASE,
 )
 _SHAPE_TALK = re.compile(
-    r"\b(?:shapes?|shaped|dimensions?|dims?|dimensional|[0-4]-?d|axis|axes|columns?|rows?|scalar|size|length|lists?|tuple|squeez\w+"
+    r"\b(?:shapes?|shaped|dimensions?|dims?|dimensional|[0-4]-?d|axis|axes|columns?|rows?|scalar|size|length"
+    r"|lists?|tuple|squeez\w+"
     r"|flatten\w*|single|vector|matrix|per|broadcast\w*)\b",
     re.IGNORECASE,
 )
 _OPTION_SHAPE_TALK = re.compile(
-    r"\b(?:shapes?|dimensions?|dims?|axis|axes|[0-4]-?d|squeez\w+|flatten\w*|ravel\w*|return\w*|keep|ceil\w*|floor|round\w*|reduc\w+"
-    r"|transpos\w+|stack\w*|concatenat\w+|scalar|(?:output|result)\w* (?:\w+ ){0,3}?(?:size|length)|(?:size|length)s? of (?:the |each )?(?:output|result))\b",
+    r"\b(?:shapes?|dimensions?|dims?|axis|axes|[0-4]-?d|squeez\w+|flatten\w*|ravel\w*|return\w*|keep|ceil\w*"
+    r"|floor|round\w*|reduc\w+"
+    r"|transpos\w+|stack\w*|concatenat\w+|scalar|(?:output|result)\w* (?:\w+ ){0,3}?(?:size|length)|(?:size"
+    r"|length)s? of (?:the |each )?(?:output|result))\b",
     re.IGNORECASE,
 )
 _SPEAKS_OF_RESULT = re.compile(r"\b(?:outputs?|results?|returned|returns)\b", re.IGNORECASE)
@@ -44,7 +49,8 @@ _BOUND = re.compile(
 _ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _TWO_CLASSES = re.compile(r"\b(?:binary|(?:two|2)[- ]class\w*)", re.IGNORECASE)
 _SQUEEZES = re.compile(
-    r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single|only one)\b",
+    r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single"
+    r"|only one)\b",
     re.IGNORECASE,
 )
 
@@ -150,7 +156,7 @@ def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, clai
     described = {name: words for each in (*fitting, broken) for name, words in each.call.changed.items()}
     for name in dict.fromkeys([*to_blame(broken, fitting), *broken.call.changed]):
         words = described[name]
-        if name in known:
+        if name in known or moves_time_axis(name, words, claim):
             continue
         if name in _words(f"{claim.type} {claim.words}"):
             return f"the entry says that `{name}` has a bearing on it"
@@ -158,8 +164,7 @@ def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, clai
             if _SPEAKS_OF_RESULT.search(words):
                 return f"the description of `{name}` says that the result follows it"
         elif not words or _OPTION_SHAPE_TALK.search(words) or claim.name.strip("_") in _words(words) - {"X", "output"}:
-            if not moves_time_axis(name, words, claim):
-                return f"the description of `{name}` may say how it changes the shape"
+            return f"the description of `{name}` may say how it changes the shape"
     return None
 
 

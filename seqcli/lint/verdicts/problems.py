@@ -15,7 +15,7 @@ from seqcli.shapes.expressions import Unknown
 from seqcli.shapes.notation import unmarked
 from seqcli.shapes.scope import Definition, Scope
 from seqcli.shapes.shape import Named, Shape, split_outside_brackets
-from seqcli.shapes.unify import evaluated, expected
+from seqcli.shapes.unify import compare, evaluated, expected
 
 
 def called(claim: Claim) -> str:
@@ -31,13 +31,10 @@ def observed_text(value: Value) -> str:
 
 def shape_report(value: Value, documented: str) -> str:
     """Return the last line of a reproducer, which prints the claim beside the shape of `value`."""
-    shape = "tuple(value.shape)" if value.kind == "array" else "type(value).__name__"
+    shape = "tuple(value.shape)" if value.kind == "array" else "tuple(getattr(value, 'shape', ()))"
     if value.kind in ("sequence", "mapping"):
         items = "value" if value.kind == "sequence" else "value.values()"
-        shape += f", [tuple(getattr(item, 'shape', ())) for item in {items}]"
-    elif value.kind == "number":
-        shape = "()"
-        return f"print({f'documented: {documented}; observed:'!r}, tuple(getattr(value, 'shape', ())))"
+        shape = f"type(value).__name__, [tuple(getattr(item, 'shape', ())) for item in {items}]"
     return f"print({f'documented: {documented}; observed:'!r}, {shape})"
 
 
@@ -68,16 +65,16 @@ def contradiction(verdict: Verdict, subject: Subject) -> Problem:
         if sighting.comparison.wrong
         else [each.shape for each in claim.promised if scope.holds(each.condition) is not False]
     )
-    documented = " or ".join(dict.fromkeys(map(str, listed)))
+    documented = claimed if len(listed) == 1 else " or ".join(dict.fromkeys(map(str, listed)))
     details = [("call", show_call(sighting.call)), ("sizes", bound_sizes(scope, listed))]
     details += [("formula", f"{formula.symbol} = {formula.value.text}")] if formula and formula.value else []
-    details += [("claimed", claimed if len(listed) == 1 else documented), ("observed", observed_text(value))]
+    details += [("claimed", documented), ("observed", observed_text(value))]
     problem = Problem(
         Fragment(subject.doc.text, 0).part(*formula.span) if formula else sighting.alternative.at,
-        f"{called(claim)} is documented as {claimed if len(listed) == 1 else documented}, but is {observed_text(value)}",
+        f"{called(claim)} is documented as {documented}, but is {observed_text(value)}",
         None if formula or not suggestion else _hint(suggestion, verdict),
         tuple(pair for pair in details if pair[1]),
-        reproducer(sighting.call, sighting.observed.path, shape_report(value, claimed)),
+        reproducer(sighting.call, sighting.observed.path, shape_report(value, documented)),
         _fix(sighting, suggestion, verdict) if suggestion and not formula else None,
     )
     if verdict.broken:
@@ -93,8 +90,6 @@ def _hint(suggestion: Shape, verdict: Verdict) -> str:
 
 
 def _also_fits(shape: Shape, sighting: Sighting) -> bool:
-    from seqcli.shapes.unify import compare
-
     return sighting.sizes is not None and compare(shape, sighting.sizes, sighting.scope).fits
 
 

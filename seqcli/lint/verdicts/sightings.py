@@ -13,6 +13,7 @@ from seqcli.shapes.unify import Comparison, compare
 
 _CONTAINER = re.compile(r"\b(?:list|tuple|sequence|pair|iterable|dict)", re.IGNORECASE)
 _OPEN_TYPE = re.compile(rf"[)\]][\s,]*(?:or|\|)\s+(?:sparse\s+)?(?:{ARRAY_WORD})\b[^(\[]*$", re.IGNORECASE)
+_NO_FIT = Comparison(fits=False)
 _RANKING = ("breaks", "doubtful", "silent", "fits")
 
 
@@ -34,7 +35,7 @@ class Sighting:
     scope: Scope
     # The alternative that fits, or that comes closest.
     alternative: Alternative | None = None
-    comparison: Comparison = Comparison(False)
+    comparison: Comparison = _NO_FIT
     reason: str = ""
 
     @property
@@ -71,7 +72,7 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
         return Sighting(observed, "fits", scope, *best)
     if reason := _of_another_kind(claim, value, promised):
         return replace(silent, reason=reason)
-    failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], Comparison(False))]
+    failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]
     closest = min(failed, key=lambda pair: (not pair[1].wrong, len(pair[1].wrong)))
     broken = Sighting(observed, "breaks", scope, *closest)
     if fitting:

@@ -14,7 +14,8 @@ Kind = Literal["array", "size", "sizes", "axis", "fraction", "flag", "choice"]
 _ARRAY = re.compile(r"array|tensor|matrix|\bimage\b", re.IGNORECASE)
 _ARRAY_NAME = re.compile(r"[abxyXY][12]?|input[s12]?|data|image|img|arr|tensor|target|labels?|pred|signal|points")
 _SIZE_NAME = re.compile(
-    r"(?:n|num|nb)_\w+|\w*(?:size|channels|features|dim|length|width|height|depth|bins|classes|heads)|[nmkNMK]|deg|order|nfft"
+    r"(?:n|num|nb)_\w+|\w*(?:size|channels|features|dim|length|width|height|depth|bins|classes|heads)|[nmkNMK]"
+    r"|deg|order|nfft"
 )
 _AXIS_NAME = re.compile(r"(?:\w+_)?axis\d?|dim\d?|(?:start|end|channel|batch|time)_dim")
 _INTEGERS = re.compile(
@@ -36,14 +37,12 @@ def kind_of(parameter: Parameter, claim: Claim | None, named_by_claims: frozense
         r"(?i)tuple|sequence|list|\bint|float|bool|array|tensor|matrix|str\b|literal|\{|callable", declared
     )
     match leading[0].lower() if leading else None:
+        case "tuple" | "sequence" | "list" if _ARRAY.search(declared):
+            return None
+        case "tuple" | "sequence" | "list" if re.search(r"\bint|size|shape", f"{declared} {name}"):
+            return "sizes"
         case "tuple" | "sequence" | "list":
-            return (
-                "sizes"
-                if re.search(r"\bint|size|shape", f"{declared} {name}") and not _ARRAY.search(declared)
-                else "fraction"
-                if re.search(r"\bfloat\b", declared) and "|" in declared and not _ARRAY.search(declared)
-                else None
-            )
+            return "fraction" if re.search(r"\| float\b|\bfloat \|", declared) else None
         case "int":
             return "size"
         case "float":

@@ -9,14 +9,15 @@ from seqcli.runtime.probes.guesses import choices_of
 from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
 from seqcli.runtime.probes.trials import Target, Trial
-from seqcli.runtime.recording.callees import Parameter
+from seqcli.runtime.recording.callees import UNSTATED, Parameter
 
 _GEOMETRY = re.compile(
     r"strides?|\w*padding|pad|dilations?|dilation_rate|groups|offset|kernel_size|num_layers|hop\w*|step"
 )
 _AXIS = re.compile(r"(?:\w+_)?axis|dim")
 _NO_BEARING = re.compile(
-    r"verbose|debug|disp|n_jobs|workers|random_state|seed|rng|max_iter|warm_start|shuffle|device|name|check_\w+|download\w*"
+    r"verbose|debug|disp|n_jobs|workers|random_state|seed|rng|max_iter|warm_start|shuffle|device|name|check_\w+"
+    r"|download\w*"
     r"|show\w*|plot\w*|progress\w*|compile\w*|overwrite\w*|force\w*|delete\w*|remove\w*|save\w*|copy\w*|pre_dispatch"
 )
 _SMALL_SIZES = (3, 5, 2, 4, 6, 7, 11)
@@ -47,13 +48,13 @@ def integer_options(trial: Trial, also_named: set[str]) -> list[str]:
         key
         for key, parameter, value in open_to_change(trial)
         if (parameter.name in named or _GEOMETRY.fullmatch(parameter.name)) and not _AXIS.fullmatch(parameter.name)
-        if type(value) is int
-        or _is_sizes(value)
-        or (
-            (value in (None, Ellipsis, "auto") if isinstance(value, str | None) or value is Ellipsis else False)
-            and not re.search(r"(?i)array|tensor|bool", parameter.type)
-        )
+        if type(value) is int or _is_sizes(value) or _is_left_open(parameter, value)
     ]
+
+
+def _is_left_open(parameter: Parameter, value: object) -> bool:
+    unset = value is None or value is UNSTATED or (isinstance(value, str) and value == "auto")
+    return unset and not re.search(r"(?i)^\W*(?:np\.|nd)?array|tensor|bool", parameter.type)
 
 
 def _is_sizes(value: object) -> bool:
@@ -77,7 +78,7 @@ def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
     """Yield each flag flipped, each other choice, and each other axis."""
     rank = max((len(shape_of(trial, key) or ()) for key in trial.shapes), default=0)
     for key, parameter, value in open_to_change(trial):
-        unset = value is None or value is Ellipsis
+        unset = value is None or value is UNSTATED
         if isinstance(value, bool):
             yield key, not value
         elif unset and re.match(r"(?:Optional\[)?bool", parameter.type):

@@ -18,7 +18,8 @@ from seqcli.shapes.scope import Sizes
 from seqcli.shapes.shape import Fixed
 
 _ABOUT_SHAPE = re.compile(
-    r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices|must (?:be|have)|expect",
+    r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices"
+    r"|must (?:be|have)|expect",
     re.IGNORECASE,
 )
 _MOST_REPAIRS = 24

@@ -183,7 +183,7 @@ def _call(
 
 
 def _source(trial: Trial) -> tuple[str, str]:
-    """Return the statements and the expression that repeat a trial; the expression is empty if a value has no source."""
+    """Return the statements and the expression that repeat a trial; no expression if a value has no source."""
     target = trial.target
     arguments = dict(trial.arguments)
     setups = sorted({each.setup for each in arguments.values() if each.setup}, key=lambda text: (len(text), text))

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from itertools import islice
 
 _OUTSIDE_NAME = re.compile(
-    r"(?:^|_)(?:\w*path|paths|\w*file(?:name)?s?|fname|dir|\w*dirname|directory|folder|url|uri|cmd|command|fd|fp|fid|pid|host|port|address)(?:$|_)",
+    r"(?:^|_)(?:\w*path|paths|\w*file(?:name)?s?|fname|dir|\w*dirname|directory|folder|url|uri|cmd|command|fd|fp"
+    r"|fid|pid|host|port|address)(?:$|_)",
     re.IGNORECASE,
 )
 _OUTSIDE_TEXT = re.compile(r"[/\\]|^~|\w\.[A-Za-z]\w{0,10}$|^\w+ -{1,2}\w")

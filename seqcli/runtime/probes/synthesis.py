@@ -10,6 +10,7 @@ from seqcli.runtime.binding import applicable
 from seqcli.runtime.probes.arrays import Filling, TooLarge
 from seqcli.runtime.probes.guesses import Kind, first_filling, kind_of, simple_value, stated_rank
 from seqcli.runtime.probes.runner import Outcome, Runner
+from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import free_symbols, laid_out, sizes_in_use, star_labels, unclaimed, unused_size
 from seqcli.runtime.probes.trials import OPTION, Target, Trial
 from seqcli.runtime.recording.arguments import Argument, literal
@@ -77,26 +78,17 @@ def required_kinds(target: Target, fixed: Mapping[str, Argument], wanted: tuple[
     for key, parameter in target.parameters.items():
         needed = parameter.default is REQUIRED and parameter.kind is not inspect.Parameter.VAR_POSITIONAL
         if key not in fixed and (needed or key in wanted):
+            # The first thing that a layer is called with is its input, whatever its name.
+            is_input = target.method == "__call__" and not parameter.type and key == _first_parameter(target)
             kind = kind_of(parameter, target.input_claims.get(key), named)
-            kind = kind or (
-                "array"
-                if key in wanted
-                or (
-                    target.method == "__call__"
-                    and not kinds.keys() - _options(kinds)
-                    and OPTION not in key
-                    and not parameter.type
-                )
-                else None
-            )
-            if kind is None:
+            if (kind is None and not (key in wanted or is_input)) or names_outside_thing(parameter.name):
                 raise CannotMakeUp(parameter.name)
-            kinds[key] = kind
+            kinds[key] = kind or "array"
     return kinds
 
 
-def _options(kinds: Mapping[str, Kind]) -> set[str]:
-    return {key for key in kinds if key.startswith(OPTION)}
+def _first_parameter(target: Target) -> str | None:
+    return next((key for key in target.parameters if not key.startswith(OPTION)), None)
 
 
 def attempts(

@@ -36,7 +36,7 @@ def instrument(tree: ast.Module, comments: list[CommentedShape], setup: str, sit
                 node.id for target in statement.targets for node in ast.walk(target) if isinstance(node, ast.Name)
             }
         local |= {node.arg for node in parts if isinstance(node, ast.arg)}
-        before = setup + "".join(f"{ast.unparse(each)}\n" for each in tree.body[: tree.body.index(statement)] if WATCH not in ast.dump(each))  # fmt: skip
+        before, setup = setup, f"{setup}{ast.unparse(statement)}\n"
         calls = [(node, _call_site(node, before, local)) for node in parts if isinstance(node, ast.Call)]
         comment = commented.get(statement.end_lineno or 0)
         if comment and isinstance(statement, ast.Expr | ast.Assign) and statement is tree.body[-1]:
