@@ -19,7 +19,7 @@ _KNOWN_ORDERS = {
     "iofg": "ONNX",
     "igfo": "TensorFlow 1",
     "ifog": "Caffe",
-    "gifo": "Paddle Fluid",
+    "gifo": "Paddle Fluid's dynamic_lstm",
     "zrn": "ONNX and Keras",
 }
 _HARD_SIGMOIDS = {"0.2 * x": (0.2, "Keras 2 and ONNX"), "x / 6": (1 / 6, "PyTorch and Keras 3")}
