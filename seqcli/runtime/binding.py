@@ -68,7 +68,9 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
         # An option left to None or "auto" is often worked out into the attribute of its name.
         if not (value.kind in ("none", "text") and isinstance(values.get(name), int | tuple)):
             values[name] = plain_value(value)
-    values |= {name[:-1]: values[name] for name in call.attributes if name.endswith("_") and type(values[name]) is int}
+    learnt = {name[:-1]: values[name] for name in call.attributes if name.endswith("_") and type(values[name]) is int}
+    # A size that was read from the training data stands, whatever an attribute of a like name counts.
+    values |= {name: size for name, size in learnt.items() if name not in call.instance_sizes}
     for name, value in call.arguments.items():
         if value.kind != "none" or name not in values:
             values[name] = plain_value(value)

@@ -33,7 +33,7 @@ _OR = re.compile(r"\bor\b|\|", re.IGNORECASE)
 _CHAIN = re.compile(r"[\s,]*(?:or\s*)?(?:(?:of\s+|with\s+)?shape\s*)?")
 _CONTAINER = r"\b(?:list|tuple|sequence|dict|iterable|generator)s?"
 _OF_ITEMS = re.compile(
-    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}|\[\S*)|{ARRAY_WORD}\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
+    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}|\[\S*)|(?:{ARRAY_WORD})\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
     r"|\beach\b|\bevery\b",
     re.IGNORECASE,
 )
@@ -44,6 +44,7 @@ _OF_ANOTHER = re.compile(
     r"|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
     re.IGNORECASE,
 )
+_DENIED = re.compile(r"\b(?:not|never|rather\s+than|instead\s+of)\s+(?:an?|the|of|shaped?)\b[\w\s]{0,40}$")
 _EXAMPLE = re.compile(
     r"\b(?:e\.g\.|for\s+(?:example|instance)|such\s+as|typically|usually|previously|used\s+to)|version(?:changed"
     r"|added)",
@@ -113,10 +114,10 @@ def _read_sentence(
         if restates:
             continue
         concluded = own and (mention.cued or _CONCLUSION.search(before))
-        linked = bool(
-            concluded or (trailing and mention.cued) or _OR.search(before) or (result and _CHAIN.fullmatch(before))
-        )
-        illustrative = bool(_EXAMPLE.search(text, span[0], mention.start) or _OF_ANOTHER.search(before))
+        next_case = trailing and (mention.cued or (result and result[-1].condition and mention.kind == "brackets"))
+        linked = bool(concluded or next_case or _OR.search(before) or (result and _CHAIN.fullmatch(before)))
+        denied = _DENIED.search(before) and not own
+        illustrative = bool(_EXAMPLE.search(text, span[0], mention.start) or _OF_ANOTHER.search(before) or denied)
         at = fragment.part(mention.start, mention.end)
         result.append(Reading(mention, at, fragment.start + span[0], condition, linked, before, illustrative))
     return _with_shared_conditions(result)

@@ -88,18 +88,18 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
         return [], []
     type_text = entry.type.text
     holds_array = bool(_ARRAY.search(type_text))
-    typed = (
-        readings(entry.type, "type")
-        if holds_array or "shape" in type_text or _SHAPE_THEN_DTYPE.match(type_text)
-        else []
-    )
+    may_state_shape = holds_array or "shape" in type_text or _SHAPE_THEN_DTYPE.match(type_text)
+    typed = readings(entry.type, "type") if may_state_shape or role == "result" else []
+    if not may_state_shape:
+        typed = [each for each in typed if each.mention.kind == "scalar"]
     if not holds_array and not _cued(typed) and place != "item":
         holds_values = _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
         if _CALLABLE.search(type_text) or (role in ("input", "attribute") and holds_values):
             return [], []
     if not holds_array and _LISTS_MEMBERS.search(entry.description.text):
         return typed, []
-    return typed, readings(entry.description, place)
+    one_array = place == "prose" and holds_array and not _cued(typed) and not _NO_ARRAY.search(type_text)
+    return typed, readings(entry.description, "array prose" if one_array else place)
 
 
 def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading]) -> Claim | None:

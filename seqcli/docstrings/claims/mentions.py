@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from seqcli.docstrings.model import Fragment
@@ -10,8 +11,9 @@ from seqcli.shapes.expressions import MAX_LENGTH
 from seqcli.shapes.notation import unmarked
 from seqcli.shapes.shape import SCALAR, Fixed, Named, Shape, Unread, Variadic, parse_shapes, spliced
 
-# A "type" is a type line, an "item" is a bullet of a `Shape:` section, and "prose" is any other description.
-Place = Literal["type", "item", "prose"]
+# A "type" is a type line, an "item" is a bullet of a `Shape:` section, and "prose" is any other description:
+# "array prose" where the type line has said that the value is an array, and has given no shape.
+Place = Literal["type", "item", "prose", "array prose"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +65,8 @@ _NOT_A_NAME = re.compile(
     r"and|or|if|when|is|are|with|that|which|in|for|otherwise|else|containing|whose|where|unless|to|the"
 )
 _SCALAR_TYPE = re.compile(
-    r"(?:^|(?<=[{|,])|\bor\b)\s*(?:a\s+|non-negative\s+)?((?:np\.|numpy\.)?(?:float\d*|int\d*|integer|complex"
-    r"|bool|number|scalar|double))\b"
+    r"(?:^|(?<=[{|,])|\bor\b)\s*(?:a\s+)?(?:(?:non-negative|positive|numpy|python)\s+)?"
+    r"((?:np\.|numpy\.)?(?:float\d*|int\d*|integer|complex|bool|number|scalar|double))\b"
     r"(?=\s*(?:$|[,|}\[(><]|or\b|if\b|when\b))",
     re.IGNORECASE,
 )
@@ -75,7 +77,10 @@ _SCALAR_WORD = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<![.,] )(?<!\.)(?<!\be\.g)(?<!\bi\.e)\.(?!\.)(?=\s|$)|\n\s*\n|\n\s*[-*] ")
+_TENSOR_SUBSCRIPT = re.compile(r"\[(?:(?:[A-Z]\w?|[A-Z]_\w+|\d+|\.\.\.|\*|(?:batch|num|n)_\w+)(?:, ?|\]$)){1,8}")
+_BATCH = re.compile(r"B|N|bs|\*|\.\.\.|#?[Bb]atch\w*|n_samples|nobs")
 _LOOK_BACK = 80
+_MOST_SUMS = 64
 
 
 def mentions(fragment: Fragment, place: Place) -> list[Mention]:
@@ -84,7 +89,9 @@ def mentions(fragment: Fragment, place: Place) -> list[Mention]:
     found = list(_bracketed(text, fragment.text, place))
     if "shape" in text.lower():
         found += _outside(found, _copies(text))
-        found += _outside(found, _attributes(text))
+        sums = list(islice(_attributes(text), _MOST_SUMS))
+        found = [each for each in found if not any(total.start < each.start < total.end for total in sums)]
+        found += _outside(found, iter(sums))
     found += _outside(found, _scalars(text, place))
     return sorted(found, key=lambda mention: mention.start)
 
@@ -117,7 +124,7 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
         if last and start < last.end:
             continue
         before = text[max(start - _LOOK_BACK, 0) : start]
-        announced = bool(_CUE.search(before))
+        announced = bool(_CUE.search(before)) or (place == "type" and _subscripts_tensor(before, text[start:end]))
         if not announced and re.search(r"(?<!\\left)(?<=[\w)\]}])$", before):
             continue
         shapes = parse_shapes(text[start + 1 : end - 1].removesuffix("\\right")) if end - start <= MAX_LENGTH else ()
@@ -126,9 +133,11 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
             continue
         chained = bool(last and last.cued and start - last.end < _LOOK_BACK and _CHAIN.fullmatch(text, last.end, start))
         aside = _is_aside(shapes, text[start:end]) and raw[start - 1 : start] != "`"
-        if announced or (chained and not (aside and "or" not in before[-12:])):
+        alone = place == "array prose" and not (last or aside or announced)
+        continues = chained and (not aside or "or" in before[-12:])
+        if announced or continues or (alone and _stands_for_array(shapes[0], before, text[end : end + 9])):
             cued = True
-        elif place == "prose" or (last and last.cued):
+        elif place.endswith("prose") or (last and last.cued):
             cued = not aside and _reads_as_shape(shapes[0], before, text[end : end + 30], raw[start - 1 : start] == "`")
         else:
             cued = _leads(shapes[0], before, place, aside) or _reads_as_shape(
@@ -138,6 +147,21 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
             continue
         last = _with_further_terms(text, Mention(start, end, shapes, "brackets", cued))
         yield last
+
+
+def _subscripts_tensor(before: str, brackets: str) -> bool:
+    """Read ``Tensor[N, 4]``."""
+    return before.endswith("Tensor") and bool(_TENSOR_SUBSCRIPT.fullmatch(brackets))
+
+
+def _stands_for_array(shape: Shape, before: str, after: str) -> bool:
+    """Read an array's description that is just "(batch, time, dim)", or that ends in "(B, C, T)"."""
+    dimensions = shape.dimensions
+    if len(dimensions) < 2 or not re.match(r" *(?:$|[.,;\n])", after) or any(map(_is_type, map(str, dimensions))):
+        return False
+    if re.search(r"(?:[=:]|\b(?:in|to|from|into|form|format|order|range|between|e\.g\.))\s*$", before):
+        return False
+    return bool(_BATCH.fullmatch(str(dimensions[0]))) or (not before.strip() and len(shape.names) > 2)
 
 
 def _is_aside(shapes: tuple[Shape, ...], text: str) -> bool:

@@ -33,9 +33,13 @@ def cause_of(verdict: Verdict, judgement: Judgement) -> Cause:
 def layout_option(broken: Sighting, verdict: Verdict, judgement: Judgement) -> str | None:
     """Return the layout or axis option that the claim ignores and that breaks it."""
     known = understood(verdict.claim, judgement.claims)
+    disputed = {str(each) for each in broken.comparison.wrong}
+    # A claim is not tied to one layout if it holds in the other only because its symbols mean nothing there.
+    if all(disputed & dict(each.comparison.free).keys() for each in verdict.fitting):
+        return None
     for name in to_blame(broken, verdict.fitting):
         words = broken.call.changed.get(name, "")
-        if name not in known and (LAYOUT_OPTION.fullmatch(name) or moves_time_axis(name, words, verdict.claim)):
+        if name not in known and (LAYOUT_OPTION.fullmatch(name) or moves_time_axis(name, words, judgement.claims)):
             return name
     return None
 

@@ -9,7 +9,7 @@ from seqcli.docstrings.model import Fragment
 from seqcli.lint.subject import Subject
 from seqcli.lint.verdicts.sightings import Sighting
 from seqcli.runtime.binding import plain_value
-from seqcli.runtime.calls import Call
+from seqcli.runtime.calls import Call, Value
 from seqcli.shapes.conditions import CLASSES
 from seqcli.shapes.notation import plain, unmarked
 from seqcli.shapes.shape import Shape, Variadic
@@ -41,7 +41,13 @@ _OPTION_SHAPE_TALK = re.compile(
     r"|length)s? of (?:the |each )?(?:output|result))\b",
     re.IGNORECASE,
 )
+_ADDS_OR_DROPS = re.compile(
+    r"\b(?:kept|(?:discard|drop|trim|remov|append|prepend|omit|includ|exclud|pad|crop|truncat|skip)\w*"
+    r"|columns?|rows?|extra|alone|one-?sided)\b",
+    re.IGNORECASE,
+)
 _SPEAKS_OF_RESULT = re.compile(r"\b(?:outputs?|results?|returned|returns)\b", re.IGNORECASE)
+_ORDER_TALK = re.compile(r"input|shape|format|layout|order|ax[ie]s|dim|follow|same|first|last|[(\[]", re.IGNORECASE)
 _BOUND = re.compile(
     r"\b(?:maxim\w+|max|at most|upper (?:bound|limit)|no more than|up to|approximate\w*|minim\w+|at least)\b",
     re.IGNORECASE,
@@ -64,6 +70,8 @@ def excuse(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: 
         return "an axis of size 1 may have been broadcast"
     if "stars" in call.facts and fitting and _ONLY_ONE_RANK.search(unmarked(subject.doc.text)):
         return "the docstring restricts the rank of the input in words"
+    if warning := _warning_about(broken):
+        return f"the call warned that {warning}"
     # A claim that never holds is wrong, whatever is said of special cases.
     special = bool(fitting or call.changed)
     return (
@@ -92,13 +100,25 @@ def understood(claim: Claim, claims: Claims) -> set[str]:
 def to_blame(broken: Sighting, fitting: list[Sighting]) -> list[str]:
     """Return the options that may be why a call breaks the claim: those at a value at which it never holds."""
     call = broken.call
-    names = dict.fromkeys([*call.changed, *(name for each in fitting for name in each.call.changed)])
+    modes = [name for name in call.given if fitting and _is_mode(name, call.arguments.get(name))]
+    names = dict.fromkeys([*call.changed, *(name for each in fitting for name in each.call.changed), *modes])
     return [name for name in names if all(_setting(each.call, name) != _setting(call, name) for each in fitting)]
+
+
+def _is_mode(name: str, value: Value | None) -> bool:
+    """Tell whether an argument chooses a way of working, even if it has no default to differ from."""
+    return value is not None and (isinstance(value.literal, bool | str) or name in ("axis", "dim"))
 
 
 def _setting(call: Call, name: str) -> object:
     value = call.arguments.get(name) or call.options.get(name)
     return "array" if value and value.kind == "array" else value and repr(plain_value(value))
+
+
+def _warning_about(broken: Sighting) -> str | None:
+    """Return a warning in which the code says that it does not go by an option that the shape names."""
+    names = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    return next((text for text in broken.call.facts.get("warnings", ()) if names & _words(text)), None)
 
 
 def _copies_a_shape(broken: Sighting) -> bool:
@@ -126,14 +146,17 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
     symbols = {name for each in claim.promised for name in each.shape.names}
     unbound = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
     options = {name for name, value in {**call.options, **call.arguments}.items() if value.kind != "array"} - symbols
+    is_tuple = broken.observed.value.type == "tuple"
     for sentence, text in (pair for part in claim.parts for pair in _sentences(part)):
         states_shape = any(sentence.start <= each.at.start < sentence.end for each in claim.promised)
         states_formula = any(sentence.start <= start < sentence.end for start in formulas)
-        about_shape = states_shape or _SHAPE_TALK.search(text) or symbols & _words(text)
+        about_shape = states_shape or _SHAPE_TALK.search(text) or symbols & _words(text) or is_tuple
         if about_shape and (hedge := _HEDGE.search(text)):
             return f'the entry hedges with "{hedge[0]}"'
         if "broadcast" in text and any(isinstance(each, Variadic) for each in broken.comparison.wrong):
             return "the entry speaks of broadcasting"
+        if states_shape and not broken.comparison.wrong and re.search(r"\bstacked\b|\b[Oo]ne \w+ .* per \w", text):
+            return "the entry may give the shape of one item in a stack"
         if states_shape or states_formula:
             if call.changed and re.search(r"\b(?:by|the) default\b(?!\))|\bor as\b", text):
                 return "the shape is given for the default options"
@@ -153,38 +176,55 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
 def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: Claims) -> str | None:
     claim = broken.observed.claim
     known = understood(claim, claims)
-    described = {name: words for each in (*fitting, broken) for name, words in each.call.changed.items()}
+    described = _descriptions(subject) | {k: v for each in (*fitting, broken) for k, v in each.call.changed.items()}
     for name in dict.fromkeys([*to_blame(broken, fitting), *broken.call.changed]):
-        words = described[name]
-        if name in known or moves_time_axis(name, words, claim):
+        words = described.get(name, "")
+        if name in known or moves_time_axis(name, words, claims) or _only_turns_on(name, broken, fitting, claims):
             continue
         if name in _words(f"{claim.type} {claim.words}"):
             return f"the entry says that `{name}` has a bearing on it"
         if LAYOUT_OPTION.fullmatch(name):
-            if _SPEAKS_OF_RESULT.search(words):
+            if any(_SPEAKS_OF_RESULT.search(each) and _ORDER_TALK.search(each) for each in words.split(". ")):
                 return f"the description of `{name}` says that the result follows it"
-        elif not words or _OPTION_SHAPE_TALK.search(words) or claim.name.strip("_") in _words(words) - {"X", "output"}:
+        elif _may_reshape(name, words, broken):
             return f"the description of `{name}` may say how it changes the shape"
     return None
 
 
-def moves_time_axis(option: str, words: str, claim: Claim) -> bool:
+def _may_reshape(option: str, words: str, broken: Sighting) -> bool:
+    text = f"{option.replace('_', ' ')} {words}"
+    if _setting(broken.call, option) in ("True", "False") and broken.comparison.wrong and _ADDS_OR_DROPS.search(text):
+        return True
+    names_value = broken.observed.claim.name.strip("_") in _words(words) - {"X", "output"}
+    return not words or names_value or bool(_OPTION_SHAPE_TALK.search(text))
+
+
+def _only_turns_on(option: str, broken: Sighting, fitting: list[Sighting], claims: Claims) -> bool:
+    """Tell whether a flag is the one without which an optional result is not there at all."""
+    claim = broken.observed.claim
+    optional = any(slot.optional and slot.claim is claim for results in claims.results for slot in results.slots[1:])
+    always_on = all(_setting(each.call, option) == "True" for each in (broken, *fitting))
+    return optional and always_on and option in _words(f"{claim.type} {claim.words}")
+
+
+def moves_time_axis(option: str, words: str, claims: Claims) -> bool:
     if not re.fullmatch(r"(?:time_|seq\w*_)?(?:axis|dim)", option) or _SPEAKS_OF_RESULT.search(words):
         return False
-    timed = any(
-        re.fullmatch(r"T|L|\w*(?:time|step|seq)\w*", name) for each in claim.promised for name in each.shape.names
-    )
+    names = (name for claim in claims for each in claim.promised for name in each.shape.names)
+    timed = any(re.fullmatch(r"T|L|\w*(?:time|step|seq)\w*", name) for name in names)
     return timed and bool(
         re.search(r"\b(?:time|steps?|sequence)", f"{option.replace('_', ' ')} {words}", re.IGNORECASE)
     )
 
 
+def _descriptions(subject: Subject) -> dict[str, str]:
+    entries = [entry for doc in (subject.class_doc, subject.doc) if doc for entry in doc.entries("parameters")]
+    return {name.text: entry.description.flat() for entry in entries for name in entry.names}
+
+
 def _by_symbol(broken: Sighting, subject: Subject) -> str | None:
     wrong = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
-    entries = [entry for doc in (subject.class_doc, subject.doc) if doc for entry in doc.entries("parameters")]
-    described = {name.text: entry.description.flat() for entry in entries for name in entry.names} | dict(
-        broken.call.changed
-    )
+    described = _descriptions(subject) | dict(broken.call.changed)
     for name in sorted(wrong & described.keys()):
         if _BOUND.search(described[name]):
             return f"`{name}` is described as a bound, not as an exact size"

@@ -70,6 +70,8 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
     if sure := [pair for pair in fitting if not pair[0].loose or not pair[1].free]:
         best = max(sure, key=lambda pair: (not pair[0].loose, not pair[1].missing, pair[1].compared))
         return Sighting(observed, "fits", scope, *best)
+    if found := _other_reading_of_list(promised, value, scope):
+        return Sighting(observed, "fits", scope, *found)
     if reason := _of_another_kind(claim, value, promised):
         return replace(silent, reason=reason)
     failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]
@@ -95,6 +97,22 @@ def _compare(alternative: Alternative, value: Value, scope: Scope) -> Comparison
         shapes = [(value.length or 0,)]
     comparisons = [compare(alternative.shape, sizes, scope) for sizes in shapes]
     return min(comparisons, key=lambda each: each.fits, default=None)
+
+
+def _other_reading_of_list(
+    promised: list[Alternative], value: Value, scope: Scope
+) -> tuple[Alternative, Comparison] | None:
+    """In "list of arrays of shape (n,) or (n, k)", each item may take either shape, or `n` may count the items."""
+    of_items = [each for each in promised if each.of == "items" and value.kind == "sequence"]
+    for each in of_items:
+        if (length := compare(each.shape, (value.length or 0,), scope)).fits and length.compared:
+            return each, length
+    fits = [
+        [(each, found) for each in of_items if (found := compare(each.shape, item.shape, scope)).fits]
+        for item in value.items
+        if item.kind == "array" and item.shape is not None
+    ]
+    return fits[0][0] if fits and all(fits) else None
 
 
 def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) -> str | None:

@@ -67,12 +67,17 @@ def _one_axis_changed(written: Shape, broken: Sighting) -> Iterator[Shape]:
     old = str(wrong) if isinstance(wrong, Named | Fixed) else f"({wrong})"
     known = _known_axes(broken)
     texts = (
-        [f"2 * {old}", f"{old} // 2", f"{old} // 2 + 1", f"{wrong} + 1", f"{wrong} - 1"]
+        [f"2 * {old}", f"{old} // 2", f"{old} // 2 + 1", _plus_one(wrong, "+"), _plus_one(wrong, "-")]
         if not isinstance(wrong, Fixed)
         else []
     )
     for each in (*known, *(shape.dimensions[0] for text in texts for shape in parse_shapes(text))):
         yield Shape((*written.dimensions[:place], each, *written.dimensions[place + 1 :]))
+
+
+def _plus_one(dimension: Dimension, sign: str) -> str:
+    head, cancelled, rest = str(dimension).rpartition("- 1" if sign == "+" else "+ 1")
+    return head.strip() if cancelled and not rest else f"{dimension} {sign} 1"
 
 
 def _one_axis_more_or_less(written: Shape, broken: Sighting) -> Iterator[Shape]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from seqcli.runtime.binding import CONVENTIONS
@@ -9,6 +10,7 @@ from seqcli.runtime.probes.guesses import choices_of
 from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
 from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.recording.arguments import literal
 from seqcli.runtime.recording.callees import UNSTATED, Parameter
 
 _GEOMETRY = re.compile(
@@ -74,6 +76,23 @@ def integer_values(trial: Trial, key: str, reserved: set[int]) -> list[Any]:
     return [*sizes, value * 2] if type(value) is int and 0 < value <= 4096 else sizes
 
 
+def with_integer(trial: Trial, key: str, value: Any) -> Trial:
+    """Set an integer option. Channels are split evenly among groups, so they are scaled along."""
+    changed = trial.with_arguments({key: literal(value)})
+    if trial.target.parameters[key].name != "groups":
+        return changed
+    channels = {
+        other: each.value
+        for other, each in trial.arguments.items()
+        if type(each.value) is int and other.endswith(("channels", "features", "filters"))
+    }
+    if not any(size % value for size in channels.values()):
+        return changed
+    sizes = {name: size * value if size in channels.values() else size for name, size in trial.sizes.items()}
+    scaled = {other: literal(size * value) for other, size in channels.items()}
+    return replace(changed.with_arguments(scaled), sizes=sizes)
+
+
 def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
     """Yield each flag flipped, each other choice, and each other axis."""
     rank = max((len(shape_of(trial, key) or ()) for key in trial.shapes), default=0)
@@ -84,7 +103,9 @@ def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
         elif unset and re.match(r"(?:Optional\[)?bool", parameter.type):
             yield from ((key, flag) for flag in (True, False))
         elif _AXIS.fullmatch(parameter.name) and (unset or type(value) is int) and "size" not in parameter.words[:30]:
-            yield from ((key, axis) for axis in (0, 1, -1)[: rank + 1] if axis != value)
+            offered = re.match(r"\{((?:-?\d(?:, ?)?)+)\}", parameter.type)
+            axes = map(int, re.findall(r"-?\d", offered[1])) if offered else (0, 1, -1)[: rank + 1]
+            yield from ((key, axis) for axis in axes if axis != value)
         elif isinstance(value, str) or (unset and re.search(r"\{|\bstr\b|Literal", parameter.type)):
             yield from (
                 (key, choice) for choice in [each for each in choices_of(parameter) if each != value][:_MOST_CHOICES]

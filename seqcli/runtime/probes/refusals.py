@@ -19,7 +19,7 @@ from seqcli.shapes.shape import Fixed
 
 _ABOUT_SHAPE = re.compile(
     r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices"
-    r"|must (?:be|have)|expect",
+    r"|subscripts|(?:must (?:be|have)|expect)[^.]{0,80}(?:[\d(\[]|same|equal|match|rows|columns)",
     re.IGNORECASE,
 )
 _MOST_REPAIRS = 24
@@ -48,6 +48,16 @@ def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str
     alternative = refused.trial.shapes[key]
     if others_fixed and alternative.condition is None and alternative.shape.dimensions and alternative.of == "array":
         _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
+
+
+def of_star(runner: Runner, refused: Outcome, accepted: Outcome) -> None:
+    """A star promises any number of axes, and the code takes only some."""
+    trial = refused.trial
+    starred = [key for key, each in trial.shapes.items() if each.shape.rank is None]
+    # An option that names an axis needs that axis to be there.
+    has_axis = any(re.search(r"axis|axes|dim", each.name) for each in trial.target.parameters.values())
+    if len(starred) == 1 == len(trial.shapes) and not has_axis and len(trial.shapes[starred[0]].shape.dimensions) > 1:
+        _with_control(runner, refused, starred[0], shape_of(accepted.trial, starred[0]), documented=True)
 
 
 def of_example(runner: Runner, example: Outcome) -> None:

@@ -3,6 +3,7 @@
 import signal
 import time
 import types
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +20,7 @@ from seqcli.runtime.recording.observing import (
     before_call,
     constructed,
     describe_error,
+    one_line,
 )
 from seqcli.runtime.recording.values import describe
 
@@ -27,6 +29,7 @@ MOST_TRIALS = 600
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 20.0
 INSTANCE = "model"
+_MOST_WARNINGS = 5
 
 # Makes the call, given the live arguments by name, and returns its result with what it measured.
 Measure = Callable[[Callable[[], Any], Mapping[str, Any]], tuple[Any, Mapping[str, Any]]]
@@ -75,7 +78,9 @@ class Runner:
             return Outcome(trial, replace(template, error=self.last_error))
         records: list[Call] = []
         try:
-            outcome = _attempt(trial, template, measure, records.append)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                outcome = _attempt(trial, template, measure, records.append)
         except StopProbing:
             raise
         except BaseException as error:
@@ -85,8 +90,9 @@ class Runner:
             _alarm_in(0)
         self._deadline = self._deadline or time.process_time() + SECONDS
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
+        warned = sorted({one_line(each.message) for each in caught[:_MOST_WARNINGS]})
         for record in () if quiet else records:
-            self.write(record)
+            self.write(replace(record, facts={**record.facts, "warnings": warned}) if warned else record)
         return outcome
 
     def report_refusal(self, refused: Outcome, control: Outcome, varied: str, facts: Mapping[str, Any]) -> None:

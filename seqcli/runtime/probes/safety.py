@@ -1,5 +1,6 @@
 """Calls that a probe must leave alone, because repeating or altering them could cost someone a file."""
 
+import inspect
 import io
 import os
 import re
@@ -7,12 +8,14 @@ import socket
 from collections.abc import Mapping
 from itertools import islice
 
+import numpy as np
+
 _OUTSIDE_NAME = re.compile(
     r"(?:^|_)(?:\w*path|paths|\w*file(?:name)?s?|fname|dir|\w*dirname|directory|folder|url|uri|cmd|command|fd|fp"
     r"|fid|pid|host|port|address)(?:$|_)",
     re.IGNORECASE,
 )
-_OUTSIDE_TEXT = re.compile(r"[/\\]|^~|\w\.[A-Za-z]\w{0,10}$|^\w+ -{1,2}\w")
+_OUTSIDE_TEXT = re.compile(r"[/\\]|^~|\w\.[A-Za-z]\w{0,10}$|(?:^\w+ |^)-{1,2}[A-Za-z][\w-]*(?:$|[ =])")
 _DEEPEST = 3
 _MOST_ITEMS = 200
 
@@ -33,11 +36,17 @@ def reaches_outside(name: str, value: object, depth: int = _DEEPEST) -> bool:
         return names_outside_thing(name) or (not pattern and bool(_OUTSIDE_TEXT.search(text))) or _exists(text)
     if type(value) is int:
         return names_outside_thing(name)
+    if inspect.isroutine(value) and not inspect.ismodule(owner := getattr(value, "__self__", None)):
+        return bool(depth) and reaches_outside(name, owner, depth - 1)
     if not depth or isinstance(value, type) or type(value).__name__ in ("module", "function"):
         return False
     if isinstance(value, list | tuple | set | frozenset):
         return any(reaches_outside(name, item, depth - 1) for item in islice(value, _MOST_ITEMS))
     if getattr(value, "filename", None) and hasattr(value, "flush"):
+        return True
+    if isinstance(value, np.ndarray) and value.dtype.kind in "SUOT":
+        return reaches_outside(name, value.flat[:_MOST_ITEMS].tolist(), depth)
+    if isinstance(value, Mapping) and reaches_outside("", list(islice(value, _MOST_ITEMS)), 1):
         return True
     parts = value if isinstance(value, Mapping) else getattr(value, "__dict__", None)
     items = islice(parts.items(), _MOST_ITEMS) if isinstance(parts, Mapping) else ()

@@ -10,10 +10,10 @@ from seqcli.runtime.binding import applicable
 from seqcli.runtime.probes import refusals
 from seqcli.runtime.probes.arrays import Filling, Made, TooLarge, fillings_like
 from seqcli.runtime.probes.guesses import first_filling
-from seqcli.runtime.probes.options import integer_options, integer_values, switched
+from seqcli.runtime.probes.options import integer_options, integer_values, switched, with_integer
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.sizing import completed, laid_out, shape_of, sizes_in_use, star_labels, unused_size
-from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.probes.trials import OPTION, Trial
 from seqcli.runtime.recording.arguments import literal
 from seqcli.shapes.shape import Named, Shape
 
@@ -31,6 +31,9 @@ class Explorer:
 
     def everything(self, start: Outcome) -> Outcome:
         distinct = self.distinct_sizes(start)
+        # Half of 13 rounds to 7: a size that the code works out may equal another by chance.
+        if _repeated_sizes(distinct) > _repeated_sizes(start):
+            distinct = self.distinct_sizes(distinct, step=6)
         busy = self.integers(distinct)
         self.switches(distinct)
         if busy is not distinct:
@@ -105,9 +108,9 @@ class Explorer:
         busy = start
         for key in integer_options(start.trial, set(also_named))[:MOST_SYMBOLS]:
             for value in integer_values(busy.trial, key, set(reserved)):
-                if outcome := self.attempt(busy.trial.with_arguments({key: literal(value)})):
+                if outcome := self.attempt(with_integer(busy.trial, key, value)):
                     if busy is not start and not reserved:
-                        self.attempt(start.trial.with_arguments({key: literal(value)}))
+                        self.attempt(with_integer(start.trial, key, value))
                     busy = outcome
                     break
         return busy
@@ -150,7 +153,9 @@ class Explorer:
                 for _ in range(count):
                     stars[label] += (unused_size(used | {size for axes in stars.values() for size in axes}),)
             if stars and stars != trial.stars:
-                self.attempt(replace(trial, stars=stars), stars=count)
+                outcome = self.attempt(replace(trial, stars=stars), stars=count)
+                if outcome is not None and not outcome:
+                    refusals.of_star(self._runner, outcome, start)
 
     def ones(self, start: Outcome) -> None:
         """Make each axis 1 in turn: code that squeezes loses it."""
@@ -167,6 +172,9 @@ class Explorer:
             allowed = [each for each in applicable(claim.promised, trial.scope()) if each.shape.dimensions]
             if key in trial.arguments or key not in trial.target.parameters or not allowed or like is None:
                 continue
+            # Until it is fitted, an estimator cannot tell what size an option such as its priors must have.
+            if trial.target.method == "fit" and key.startswith(OPTION):
+                continue
             filling = first_filling(trial.target.parameters[key], like.library, len(trial.arguments))
             for each in dict.fromkeys([filling, Filling(like.library, seed=filling.seed)]):
                 if outcome := self.attempt(replace(trial, shapes={**trial.shapes, key: allowed[0]}), {key: each}):
@@ -179,6 +187,11 @@ class Explorer:
         trial = start.trial
         for key, alternative in _sharing(trial):
             self.attempt(replace(trial, shapes={**trial.shapes, key: alternative}))
+
+
+def _repeated_sizes(outcome: Outcome) -> int:
+    shape = (outcome.call.result and outcome.call.result.shape) or ()
+    return len(shape) - len(set(shape))
 
 
 def _sharing(trial: Trial) -> Iterator[tuple[str, Alternative]]:

@@ -56,10 +56,13 @@ class Recorder:
         self._sites: list[Site] = []
         self._counts: dict[int, int] = {}
         self._instances: dict[int, _Instance] = {}
+        # An example's own classes pass for the module's, and keep none of the promises that they inherit.
+        self._example_classes: set[str] = set()
         vars(builtins).update({WATCH: self._watch, COMMENTED: self._commented})
 
     def rewrite(self, tree: ast.Module, source: str, setup: str) -> ast.Module:
         """`setup` is the code that has run before this statement."""
+        self._example_classes |= {node.name for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
         return instrument(tree, commented_shapes(source), setup, self._sites)
 
     def _commented(self, index: int, value: Any) -> Any:
@@ -103,6 +106,8 @@ class Recorder:
         owner = function if receiver is None else type(receiver)
         home = (getattr(owner, "__module__", None) or self._package).partition(".")[0]
         if home != self._package or home in sys.stdlib_module_names:
+            return False
+        if isinstance(owner, type) and owner.__name__ in self._example_classes:
             return False
         return receiver is not None or isinstance(function, type) or bool(read_claims(doc_of(function)))
 

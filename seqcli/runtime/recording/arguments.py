@@ -52,7 +52,8 @@ def is_literal(value: object) -> bool:
 
 def copied(value: Any) -> Any:
     shape = array_shape(value)
-    if shape is not None and math.prod(shape) > LARGEST_COPY:
+    # A copy of a memory map would hide the file behind it, and its source would still write there.
+    if shape is not None and (math.prod(shape) > LARGEST_COPY or getattr(value, "filename", None)):
         return value
     with contextlib.suppress(Exception):
         return copy.deepcopy(value)

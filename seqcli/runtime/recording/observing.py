@@ -59,8 +59,11 @@ def changed_options(callee: Callee, arguments: Mapping[str, Any]) -> dict[str, s
 
 
 def describe_error(error: BaseException) -> str:
-    text = re.sub(r"0x[0-9a-f]{6,}", "0x...", " ".join(str(error)[: 4 * _LONGEST_ERROR].split()))
-    return f"{type(error).__name__}: {text[:_LONGEST_ERROR]}"
+    return f"{type(error).__name__}: {one_line(error)}"
+
+
+def one_line(message: object) -> str:
+    return re.sub(r"0x[0-9a-f]{6,}", "0x...", " ".join(str(message)[: 4 * _LONGEST_ERROR].split()))[:_LONGEST_ERROR]
 
 
 def before_call(callee: Callee, arguments: Mapping[str, Any], template: Call) -> Call:
