@@ -99,6 +99,7 @@ def test_ignored_excluded_and_foreign_files_are_skipped(project):
         ({"space/a.py": "from space import b"}, "space.a"),
         ({"space/a.py": "", "space/b.py": "from . import a"}, "space.a"),
         ({"space/pkg/a.py": "from space.pkg import b", "space/pkg/__init__.py": ""}, "space.pkg.a"),
+        ({"twin/twin/twin.py": "from twin.twin import f", "twin/twin/__init__.py": ""}, "twin.twin"),
         ({"src/space/pkg/a.py": ""}, "space.pkg.a"),
         ({"pkg/plain/a.py": "", "pkg/__init__.py": ""}, "pkg.plain.a"),
         ({"lib/space/a.py": "", "pyproject.toml": "[tool.seqcli]\nimport-roots = ['lib']"}, "space.a"),

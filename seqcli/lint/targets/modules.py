@@ -69,8 +69,9 @@ def _root_by_imports(folder: Path, parents: list[Path]) -> Path:
             code += path.read_bytes() + b"\n" if path.is_file() else b""
     for root in reversed(parents):
         name = ".".join(folder.relative_to(root).parts)
-        # A lone `import name` may well mean name/name.py.
-        shadowed = root == folder.parent and any(os.path.exists(folder / (name + end)) for end in ("", ".py"))
+        # `import name` may well mean name/name.py, and so may `import name.name` in a checkout that is called name too.
+        twin = any(os.path.exists(folder / (folder.name + end)) for end in ("", ".py"))
+        shadowed = twin and name in (folder.name, f"{folder.name}.{folder.name}")
         imported = re.search(rb"(?:from|import) +%b\b" % re.escape(os.fsencode(name)), code)
         if imported and not shadowed and not _is_installed(name.partition(".")[0]):
             return root
