@@ -38,6 +38,13 @@ class Docstrings:
         return None
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(self, module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+        # A test module that cannot be imported would stop a run that wants none of its tests.
+        if self._config.getoption("markexpr").strip() == "seqcli":
+            return _UnreadModule.from_parent(parent, path=module_path)
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         # Left to itself pytest would look only in `testpaths`, which seldom holds the package.
         if not self._paths_given:
@@ -126,6 +133,11 @@ class Docstrings:
             with contextlib.suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
+
+
+class _UnreadModule(pytest.Module):
+    def collect(self) -> list[pytest.Item]:
+        return []
 
 
 class _File(pytest.File):

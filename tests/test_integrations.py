@@ -110,6 +110,12 @@ def test_pytest_lints_the_paths_that_it_is_given(project):
     assert "3 failed, 2 passed, 1 skipped, 1 deselected" in output
 
 
+def test_asking_for_the_docstrings_alone_imports_no_test(project):
+    (project / "tests/test_windows.py").write_text("raise RuntimeError('needs a GPU')\n")
+    status, output = run(project, "pytest", "-q", "-m", "seqcli")
+    assert (status, "3 passed" in output) == (0, True)
+
+
 def test_without_the_flag_pytest_loads_no_linter(project):
     check = "import sys\ndef test_light():\n    assert 'seqcli.pytest_plugin' in sys.modules\n"
     (project / "tests/test_windows.py").write_text(check + "    assert 'seqcli.lint' not in sys.modules\n")
