@@ -40,7 +40,8 @@ _OF_ITEMS = re.compile(
 _OF_LIST = re.compile(rf"{_CONTAINER}\b[^|]{{0,40}}$", re.IGNORECASE)
 _CONCLUSION = re.compile(r"(?:,|\b(?:then|else|otherwise|is|be|returns?))\s*(?:an?\s+)?$", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
-    r"\b(?:if|when|whether|for|given|where)\s+(?:\w+\s+){1,3}(?:has|have|is|are|of"
+    r"(?:\b(?:if|when|whether|given|where|for(?=\s+(?:an?\s+|the\s+)?input))|(?:^|[,;:(])\s*for)"
+    r"\s+(?:\w+\s+){1,3}(?:has|have|is|are|of"
     r"|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
     re.IGNORECASE,
 )

@@ -58,7 +58,8 @@ _COPY = re.compile(
 _COPY_QUALIFIER = re.compile(
     r"\b(?:except|but|removed?|minus|plus|along|apart|other than|up to|without|replaced|additional|extra|broadcast\w*"
     r"|with\s+(?:the|an?|its|one|each)\s+(?:\S+\s+){0,3}(?:axis|axes|dim\w*)|leading|trailing|all\s+but|first"
-    r"|last|after|not)\b",
+    r"|last|not"
+    r"|after\s+(?:\w+\s+){0,2}(?:remov|reduc|squeez|flatten|transpos|reshap|resiz|pad|crop)\w+)\b",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(

@@ -72,7 +72,7 @@ def _refusal(claim: Claim, subject: Subject, judgement: Judgement) -> Problem | 
             (each for each in inputs_of(call, judgement.claims) if each.claim is claim and each.name == call.varied),
             None,
         )
-        if found is None or found.value.shape is None:
+        if found is None or found.value.shape is None or _taken_elsewhere(found, call, judgement):
             continue
         refused, accepted = found.value.shape, tuple(call.facts["accepted"])
         scope = bind(call, judgement.claims, subject.symbols).scopes[0]
@@ -86,27 +86,24 @@ def _refusal(claim: Claim, subject: Subject, judgement: Judgement) -> Problem | 
                 call, f"the shape {accepted} is accepted", f"the documented shape {refused} is refused:"
             ),
         )
-        doubt = _doubt(claim, call, len(refused), judgement)
-        return replace(problem, severity="note", details=(*problem.details, ("doubt", doubt))) if doubt else problem
+        if call.facts["documented"] and _QUALIFIED.search(f"{claim.type} {claim.words}"):
+            doubt = ("doubt", "the entry may say in words when each shape applies")
+            return replace(problem, severity="note", details=(*problem.details, doubt))
+        return problem
     return None
 
 
-def _doubt(claim: Claim, refused: Call, rank: int, judgement: Judgement) -> str | None:
+def _taken_elsewhere(found: Input, refused: Call, judgement: Judgement) -> bool:
+    """Tell whether another call takes that shape, so that this one failed for its sizes or its options."""
     for call, binding in judgement.allowed_calls:
-        shapes = [each.value.shape for each in binding.fitting if each.claim is claim and each.value.shape is not None]
+        shapes = [each.value.shape for each in binding.fitting if each.claim is found.claim]
+        if not shapes or shapes[0] is None or len(shapes[0]) != len(found.value.shape or ()):
+            continue
         sizes = list(binding.scopes[0].sizes.values())
-        if (
-            shapes
-            and len(shapes[0]) == rank
-            and (
-                refused.facts["documented"]
-                or (len(set(sizes)) == len(sizes) and call.changed.keys() == refused.changed.keys())
-            )
-        ):
-            return "another call takes that shape"
-    if refused.facts["documented"] and _QUALIFIED.search(f"{claim.type} {claim.words}"):
-        return "the entry may say in words when each shape applies"
-    return None
+        alike = len(set(sizes)) == len(sizes) and call.changed.keys() == refused.changed.keys()
+        if alike or refused.facts["documented"]:
+            return True
+    return False
 
 
 @rule("SHP112")

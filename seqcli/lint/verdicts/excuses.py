@@ -48,6 +48,7 @@ _ADDS_OR_DROPS = re.compile(
 )
 _SPEAKS_OF_RESULT = re.compile(r"\b(?:outputs?|results?|returned|returns)\b", re.IGNORECASE)
 _ORDER_TALK = re.compile(r"input|shape|format|layout|order|ax[ie]s|dim|follow|same|first|last|[(\[]", re.IGNORECASE)
+_BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _BOUND = re.compile(
     r"\b(?:maxim\w+|max|at most|upper (?:bound|limit)|no more than|up to|approximate\w*|minim\w+|at least)\b",
     re.IGNORECASE,
@@ -68,8 +69,10 @@ def excuse(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: 
         return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
     if "one" in call.facts and fitting and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
         return "an axis of size 1 may have been broadcast"
-    if "stars" in call.facts and fitting and _ONLY_ONE_RANK.search(unmarked(subject.doc.text)):
+    if broken.scope.stars and fitting and _ONLY_ONE_RANK.search(unmarked(subject.doc.text)):
         return "the docstring restricts the rank of the input in words"
+    if reason := _batch_from_elsewhere(broken, claims):
+        return reason
     if warning := _warning_about(broken):
         return f"the call warned that {warning}"
     # A claim that never holds is wrong, whatever is said of special cases.
@@ -113,6 +116,29 @@ def _is_mode(name: str, value: Value | None) -> bool:
 def _setting(call: Call, name: str) -> object:
     value = call.arguments.get(name) or call.options.get(name)
     return "array" if value and value.kind == "array" else value and repr(plain_value(value))
+
+
+def _batch_from_elsewhere(broken: Sighting, claims: Claims) -> str | None:
+    """Say so if something that the claim does not speak of may have set the leading axes."""
+    call, sizes = broken.call, broken.sizes
+    if broken.alternative is None or sizes is None or not broken.alternative.shape.dimensions:
+        return None
+    shape = broken.alternative.shape
+    first, *rest = shape.dimensions
+    if shape.rank is None:
+        for name, size in broken.scope.sizes.items():
+            apart = any(axes[:1] != (size,) for group in broken.scope.stars.values() for axes in group)
+            if _BATCH.fullmatch(name) and name not in shape.names and size > 1 and apart:
+                return f"the batch `{name}` of another input may have been broadcast"
+        claimed = {each.name for each in broken.observed.binding.fitting}
+        for name, value in call.options.items():
+            if value.kind == "array" and value.shape and name not in claimed and value.shape[:1] == sizes[:1] != (1,):
+                return f"`{name}` may have been broadcast"
+    named = {name for claim in claims.inputs for each in claim.alternatives for name in each.shape.names}
+    unbatched = _BATCH.fullmatch(str(first)) and compare(Shape(tuple(rest)), sizes, broken.scope).fits
+    if unbatched and call.class_name and not call.given and str(first) not in named:
+        return "the instance holds no batch"
+    return None
 
 
 def _warning_about(broken: Sighting) -> str | None:

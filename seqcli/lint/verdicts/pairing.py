@@ -29,7 +29,8 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
         keys = [f"[{name!r}]" if result.kind == "mapping" else f".{name}" for name in result.fields]
         parts = list(zip(keys, result.items, strict=True))
         return [(slots[names.index(name)], part) for name, part in zip(result.fields, parts, strict=True)]
-    if result.kind == "mapping" or (result.type == "list" and len(parts) != len(slots)):
+    is_shape = len(parts) > 1 and all(type(part.literal) is int for _, part in parts)
+    if is_shape or result.kind == "mapping" or (result.type == "list" and len(parts) != len(slots)):
         return []
     flattened = [(path + inner, item) for path, part in parts for inner, item in _members(part)]
     for candidates in sorted((parts, flattened), key=lambda each: len(each) != len(slots)):

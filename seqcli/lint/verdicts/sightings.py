@@ -72,7 +72,7 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
         return Sighting(observed, "fits", scope, *best)
     if found := _other_reading_of_list(promised, value, scope):
         return Sighting(observed, "fits", scope, *found)
-    if reason := _of_another_kind(claim, value, promised):
+    if reason := _of_another_kind(claim, value, promised) or _of_one_member(claim, value, scope):
         return replace(silent, reason=reason)
     failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]
     closest = min(failed, key=lambda pair: (not pair[1].wrong, len(pair[1].wrong)))
@@ -127,12 +127,23 @@ def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) ->
     return None
 
 
+def _of_one_member(claim: Claim, value: Value, scope: Scope) -> str | None:
+    """Prose that gives several shapes for a tuple is about its members, even where we could not tell it apart."""
+    several = len(claim.alternatives) > 1 or re.search(r"\band\b", claim.words) or claim.name[-1:].isdigit()
+    shapes = [item.shape for item in value.items if item.shape is not None and value.type == "tuple"]
+    if several and any(compare(each.shape, shape, scope).fits for each in claim.promised for shape in shapes):
+        return "the value was a tuple, and the shape may be that of one member"
+    return None
+
+
 def _parallel_to_inputs(allowed: list[Alternative], observed: Observed, scope: Scope) -> list[Alternative]:
     """With "(N, C) or (C,)" for both input and result, a batched input calls for the batched result."""
     batched, single = (
         sorted(allowed, key=lambda each: -len(each.shape.dimensions)) if len(allowed) == 2 else (None, None)
     )
     if not (batched and single) or batched.condition or single.condition or observed.claim.role != "result":
+        return allowed
+    if not batched.shape.dimensions:
         return allowed
     batch, *rest = batched.shape.dimensions
     optional_in_input = any(

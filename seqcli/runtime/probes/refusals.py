@@ -15,7 +15,7 @@ from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.sizing import completed, laid_out, shape_of
 from seqcli.runtime.probes.trials import Trial
 from seqcli.shapes.scope import Sizes
-from seqcli.shapes.shape import Fixed
+from seqcli.shapes.shape import Fixed, Variadic
 
 _ABOUT_SHAPE = re.compile(
     r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices"
@@ -46,18 +46,25 @@ def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str
         name in claims and len(claims[name].promised) == 1 for name in refused.trial.shapes if name != key
     )
     alternative = refused.trial.shapes[key]
-    if others_fixed and alternative.condition is None and alternative.shape.dimensions and alternative.of == "array":
+    if not others_fixed or alternative.condition or not alternative.shape.dimensions or alternative.of != "array":
+        return
+    # An axis that only one of the two shapes has may have to match a batch that something else holds or lacks.
+    apart = (alternative.shape.names ^ accepted.trial.shapes[key].shape.names) & refused.trial.sizes.keys()
+    single = apart and laid_out(replace(refused.trial, sizes={**refused.trial.sizes, **dict.fromkeys(apart, 1)}))
+    if not (single and runner.run(single, quiet=True)):
         _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
 
 
 def of_star(runner: Runner, refused: Outcome, accepted: Outcome) -> None:
-    """A star promises any number of axes, and the code takes only some."""
+    """A leading star promises any number of batch axes, and the code takes only some."""
     trial = refused.trial
-    starred = [key for key, each in trial.shapes.items() if each.shape.rank is None]
     # An option that names an axis needs that axis to be there.
     has_axis = any(re.search(r"axis|axes|dim", each.name) for each in trial.target.parameters.values())
-    if len(starred) == 1 == len(trial.shapes) and not has_axis and len(trial.shapes[starred[0]].shape.dimensions) > 1:
-        _with_control(runner, refused, starred[0], shape_of(accepted.trial, starred[0]), documented=True)
+    if len(trial.shapes) == 1 and not has_axis:
+        ((key, alternative),) = trial.shapes.items()
+        dimensions = alternative.shape.dimensions
+        if len(dimensions) > 1 and isinstance(dimensions[0], Variadic):
+            _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
 
 
 def of_example(runner: Runner, example: Outcome) -> None:

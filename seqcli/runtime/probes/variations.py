@@ -107,13 +107,14 @@ class Explorer:
         """Change each integer option, alone and on top of the changes before it."""
         busy = start
         for key in integer_options(start.trial, set(also_named))[:MOST_SYMBOLS]:
-            for value in integer_values(busy.trial, key, set(reserved)):
-                if outcome := self.attempt(with_integer(busy.trial, key, value)):
-                    if busy is not start and not reserved:
-                        self.attempt(with_integer(start.trial, key, value))
-                    busy = outcome
-                    break
+            on_top = self._with_integer(busy, key, reserved)
+            alone = self._with_integer(start, key, reserved) if busy is not start and not reserved else None
+            busy = on_top or alone or busy
         return busy
+
+    def _with_integer(self, start: Outcome, key: str, reserved: frozenset[int]) -> Outcome | None:
+        plans = (with_integer(start.trial, key, value) for value in integer_values(start.trial, key, set(reserved)))
+        return next(filter(None, map(self.attempt, plans)), None)
 
     def switches(self, start: Outcome, flags_only: bool = False, most: int = MOST_SWITCHES) -> None:
         changes = [(key, value) for key, value in switched(start.trial) if isinstance(value, bool) or not flags_only]
