@@ -64,7 +64,9 @@ def script(setup: str, ending: str) -> str:
     lines = list(dict.fromkeys(ast.unparse(each) for each in reversed(kept) if _is_import(each)))
     prepares = any(ast.unparse(each).startswith(("sys.path", "globals()")) for each in kept)
     if prepares:
-        lines = [ast.unparse(each) for each in reversed(kept)]
+        texts = [ast.unparse(each) for each in reversed(kept)]
+        once = ("import ", "sys.path")
+        lines = [text for i, text in enumerate(texts) if not (text.startswith(once) and text in texts[:i])]
     else:
         lines += [ast.unparse(each) for each in reversed(kept) if not _is_import(each)]
     return "".join(f"{line}\n" for line in lines) + ending

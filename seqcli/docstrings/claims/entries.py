@@ -12,7 +12,9 @@ from seqcli.shapes.expressions import Expression
 from seqcli.shapes.notation import unmarked
 from seqcli.shapes.shape import split_outside_brackets
 
-_MAY_HOLD_SHAPE = re.compile(r"[(\[]|[Ss]hape|[Ss]calar")
+_MAY_HOLD_SHAPE = re.compile(
+    r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |-by-| of (?:length|size)"
+)
 _ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
 _NO_ARRAY = re.compile(
     r"\b(?:tuple|list|sequence|int|float|bool|boolean|str|string|dict|object|instance|estimator|Bunch|Size|\w*Attr)\b",
@@ -26,6 +28,7 @@ _SEVERAL = re.compile(
     r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
 )
 _LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+\w+)\)", re.IGNORECASE)
+_WHERE_NAMED = re.compile(r"\bwhere\s+(\w+)\s+(?:has|is)\b")
 _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
 _OPTIONAL = re.compile(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
@@ -132,12 +135,14 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     """Split prose such as "a tuple of the image, of shape (H, W), and the mask, of shape (W,)"."""
     words = flat(entry.description)
     groups: list[list[Reading]] = []
+    names = listed[1].replace(" ", "").split(",") if (listed := _LISTED_NAMES.search(words)) else []
     for reading in described:
+        if (subject := _WHERE_NAMED.search(reading.before)) and subject[1] in names:
+            reading = replace(reading, illustrative=False)
         if groups and (reading.linked or reading.illustrative or not reading.mention.cued):
             groups[-1].append(reading)
         elif reading.mention.cued:
             groups.append([reading])
-    names = listed[1].replace(" ", "").split(",") if (listed := _LISTED_NAMES.search(words)) else []
     typed = _TUPLE_TYPE.fullmatch(flat(entry.type))
     count = len(names) or (len(split_outside_brackets(typed[1], ",")) if typed and "..." not in typed[1] else 0)
     joined = len(groups) > 1 and bool(re.search(r"\band\b", groups[-1][0].before))

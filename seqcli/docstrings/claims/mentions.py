@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
+from seqcli.docstrings.claims.bracketless import bracketless
 from seqcli.docstrings.model import Fragment
 from seqcli.shapes.expressions import MAX_LENGTH
 from seqcli.shapes.notation import unmarked
@@ -93,6 +94,10 @@ def mentions(fragment: Fragment, place: Place) -> list[Mention]:
         sums = list(islice(_attributes(text), _MOST_SUMS))
         found = [each for each in found if not any(total.start < each.start < total.end for total in sums)]
         found += _outside(found, iter(sums))
+    if not any(each.cued for each in found):
+        bare = (Mention(start, end, (shape,), "brackets", True) for start, end, shape in bracketless(text))
+        if first := next(bare, None):
+            found = [first, *_outside([first], iter(found))]
     found += _outside(found, _scalars(text, place))
     return sorted(found, key=lambda mention: mention.start)
 
@@ -125,6 +130,8 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
         if last and start < last.end:
             continue
         before = text[max(start - _LOOK_BACK, 0) : start]
+        if before.endswith(".shape") and text[start] == "[":
+            continue
         announced = bool(_CUE.search(before)) or (place == "type" and _subscripts_tensor(before, text[start:end]))
         if not announced and re.search(r"(?<!\\left)(?<=[\w)\]}])$", before):
             continue

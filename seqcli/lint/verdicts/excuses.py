@@ -201,7 +201,8 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
 
 def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: Claims) -> str | None:
     claim = broken.observed.claim
-    known = understood(claim, claims)
+    # An option that other entries use as a size is not forgotten here by accident.
+    known = understood(claim, claims) | {name for each in claims for alt in each.promised for name in alt.shape.names}
     described = _descriptions(subject) | {k: v for each in (*fitting, broken) for k, v in each.call.changed.items()}
     for name in dict.fromkeys([*to_blame(broken, fitting), *broken.call.changed]):
         words = described.get(name, "")
