@@ -40,7 +40,7 @@ def has_examples(text: str) -> bool:
 
 def find_examples(text: str) -> tuple[Block, ...]:
     """Return the blocks of examples in the order in which they stand."""
-    lines = [Fragment(match[1].removesuffix("\r"), match.start()) for match in re.finditer(r"([^\n]*)\n?", text)]
+    lines = [Fragment(match[0].removesuffix("\r"), match.start()) for match in re.finditer(r"(?m)^.*", text)]
     return tuple(block for block in _blocks(lines) if block.statements)
 
 

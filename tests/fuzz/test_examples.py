@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from seqcli.docstrings.examples import find_examples, has_examples
@@ -28,6 +28,7 @@ LINES = st.tuples(st.sampled_from(["", "  ", "    ", "\t"]), st.sampled_from(LIN
 
 
 @given(st.lists(LINES, max_size=14).map("\n".join))
+@example(">>> '''")
 def test_any_text_gives_statements_that_point_into_it(text):
     blocks = find_examples(text)
     for statement in (statement for block in blocks for statement in block.statements):
