@@ -35,10 +35,10 @@ def reported() -> Iterator[None]:
         click.echo("\nInterrupted." if sys.stderr.isatty() else "Interrupted.", err=True)
         raise click.exceptions.Exit(INTERRUPTED) from None
     except BrokenPipeError:
-        _abandon_stdout()
+        _abandon_output()
         raise click.exceptions.Exit(PIPE_CLOSED) from None
     except OSError as error:
-        _abandon_stdout()
+        _abandon_output()
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", None)
 
 
@@ -61,10 +61,11 @@ def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
     click.echo(f"Warning: {message}", err=True)
 
 
-def _abandon_stdout() -> None:
-    """Drop what stdout cannot take, or Python would try again at exit and print its own error."""
-    try:
-        click.echo(nl=False)  # Only flushes.
-    except OSError:
-        with suppress(OSError), open(os.devnull, "wb") as null:
-            os.dup2(null.fileno(), sys.stdout.fileno())
+def _abandon_output() -> None:
+    """Drop what a stream cannot take, or Python would try again at exit and print its own error."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            click.echo(file=stream, nl=False)  # Only flushes.
+        except OSError:
+            with suppress(OSError), open(os.devnull, "wb") as null:
+                os.dup2(null.fileno(), stream.fileno())

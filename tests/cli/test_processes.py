@@ -25,6 +25,21 @@ def write_half(file, array):
     os.kill(os.getpid(), {})
 npy.write_data = write_half
 """
+FIX = "lint module.py --static --no-cache --select WRD102 --fix"
+MODULE = '"""Hold the the data."""\n' + "# Too much for the full disk.\n" * 5000
+BEFORE_RENAME = """
+import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.fsync = lambda _: os.kill(os.getpid(), {})
+"""
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        yield pipe
 
 
 @pytest.fixture
@@ -59,17 +74,38 @@ def test_an_accident_in_the_middle_leaves_the_old_file_whole(start, target, way,
     assert os.listdir() == ["x.npy"] or status == -signal.SIGKILL
 
 
+@pytest.mark.parametrize(
+    ("accident", "status"),
+    [
+        (BEFORE_RENAME.format(signal.SIGINT), 130),
+        (BEFORE_RENAME.format(signal.SIGTERM), -signal.SIGTERM),
+        (BEFORE_RENAME.format(signal.SIGKILL), -signal.SIGKILL),
+        (FULL_DISK, 2),
+    ],
+    ids=["ctrl-c", "term", "kill", "full disk"],
+)
+def test_an_accident_in_a_fix_leaves_the_old_file_whole(start, tmp_path, accident, status):
+    (tmp_path / "module.py").write_text(MODULE)
+    assert start(FIX, accident).returncode == status
+    assert (tmp_path / "module.py").read_text() == MODULE
+    assert sorted(os.listdir()) == ["module.py", "x.npy"] or status == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_closed_pipe_does_not_spoil_a_fix(start, tmp_path, closed_pipe, stream):
+    (tmp_path / "module.py").write_text(MODULE)
+    assert start(FIX, **{stream: closed_pipe}).returncode == 141
+    assert (tmp_path / "module.py").read_text() == MODULE.replace("the the", "the")
+
+
 def test_a_real_pipeline(start):
     done = start("run sequence-reverse - -o -", input=start(f"{REVERSE} -o -", STREAMED).stdout)
     np.testing.assert_array_equal(np.load(io.BytesIO(done.stdout)), X)
 
 
 @pytest.mark.parametrize("line", [f"{REVERSE} -o -", "show x.npy"])
-def test_a_closed_pipe_ends_quietly(start, line):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with open(writer, "wb") as pipe:
-        done = start(line, stdout=pipe)
+def test_a_closed_pipe_ends_quietly(start, closed_pipe, line):
+    done = start(line, stdout=closed_pipe)
     assert (done.returncode, done.stderr) == (141, b"")
 
 
