@@ -20,6 +20,8 @@ extensions = [
 ]
 exclude_patterns = ["_build"]
 default_role = "literal"
+# Help text names options in plain prose, where two hyphens must not become a dash.
+smartquotes = False
 
 seqcli_shape_tables = True
 autodoc_typehints = "none"

@@ -74,7 +74,8 @@ def help_to_rest(_app, _context, lines):
             converted += [*caption, ".. code-block:: text", "", *(f"   {line}" for line in block)]
         else:
             converted += [line if line.startswith("..") else re.sub(r"\*|_\b", r"\\\g<0>", line) for line in group]
-    lines[:] = converted
+    # This one piece of markup is sphinx-click's own.
+    lines[:] = [line.replace(r"\*\*Required\*\*", "**Required.**") for line in converted]
 
 
 def setup(app):

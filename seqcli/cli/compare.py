@@ -3,20 +3,21 @@
 import click
 
 from seqcli.cli.named_shapes import output_format_option
+from seqcli.cli.operators.signature import FILE
 from seqcli.cli.verdict import show
 from seqcli.compare.comparison import compare_arrays
 from seqcli.files import read_array, read_arrays
 
 
 @click.command("compare")
-@click.argument("expected")
-@click.argument("actual")
+@click.argument("expected", type=FILE)
+@click.argument("actual", type=FILE)
 @click.option("--rtol", type=float, help="Relative tolerance. The default follows the dtype.")
 @click.option("--atol", type=float, help="Absolute tolerance. The default follows the dtype.")
 @click.option("--layout", default="TNC", show_default=True, help="The axes of EXPECTED: T for steps, N for sequences.")
-@click.option("--sequence-length", metavar="ARRAY", help="The number of real steps in each sequence, such as 3,1,2.")
+@click.option("--sequence-length", type=FILE, metavar="ARRAY", help="The real steps in each sequence, such as 3,1,2.")
 @click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements as bfloat16.")
-@click.option("--plot", metavar="FILE.png", help="Draw the errors by step and sequence.")
+@click.option("--plot", type=FILE, metavar="FILE.png", help="Draw the errors by step and sequence.")
 @output_format_option
 def command(
     expected: str,

@@ -83,8 +83,8 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     show_default=True,
     help="Form of the report.",
 )
-@click.option("--baseline", type=_FILE, help="Report only the findings that are not in this file.")
-@click.option("--write-baseline", "new_baseline", type=_FILE, help="Record today's findings in this file.")
+@click.option("--baseline", type=_FILE, metavar="FILE", help="Report only the findings that are not in this file.")
+@click.option("--write-baseline", "new_baseline", type=_FILE, metavar="FILE", help="Record today's findings there.")
 @click.option(
     "--fail-under",
     type=click.FloatRange(0, 100),

@@ -27,7 +27,7 @@ def write_plot(comparison: Comparison, file: BinaryIO) -> None:
         from matplotlib.lines import Line2D
         from matplotlib.patches import Patch
     except ImportError:
-        raise SeqcliError("--plot needs matplotlib.", "install it with `pip install 'seqcli[plot]'`.") from None
+        raise SeqcliError("--plot needs matplotlib.", "install it with `pip install matplotlib`.") from None
     members = sorted(comparison.members, key=lambda member: member.match)[:MAX_PANELS]
     figure = Figure(figsize=(9, 1 + 2.6 * len(members)), layout="constrained")
     for axes, member in zip(figure.subplots(len(members), squeeze=False)[:, 0], members, strict=True):

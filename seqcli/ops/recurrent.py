@@ -204,6 +204,7 @@ def lstm(
     ...     np.full(3564, 0.1),
     ...     layout="NTC",
     ...     state=np.zeros((4, 3, 7)),
+    ...     cell=np.zeros((4, 3, 11)),
     ...     sequence_length=np.array([6, 2, 4]),
     ...     hidden_size=11,
     ...     projection_size=7,

@@ -51,6 +51,7 @@ def test_no_color(cli, monkeypatch, no_color, printed):
         ("run lstm --hid", "plain,--hidden-size"),
         ("run lstm --layout N", "plain,NTC"),
         ("run lstm --params w", "file,w"),
+        ("compare x.npy y", "file,y"),
     ],
 )
 def test_completion(cli, typed, offered):

@@ -162,7 +162,7 @@ def test_plot_marks_errors_and_nan_in_their_colours(seqcli):
 
 def test_plot_without_matplotlib(seqcli, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    assert "seqcli[plot]" in seqcli("compare", X, X, "--plot=errors.png").stderr
+    assert "pip install matplotlib" in seqcli("compare", X, X, "--plot=errors.png").stderr
     assert not list(Path().glob("*png*"))
 
 
