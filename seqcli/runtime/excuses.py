@@ -14,6 +14,10 @@ _DEVICE = re.compile(r"(?<![a-z])(?:cuda|cudnn|gpus?|nvidia|nccl|rocm|xpu|mps|tp
 _ABSENT = re.compile(
     r"not (?:\w+ )?(?:compiled|available|linked|enabled|supported|found)|\bno |without|requires|cannot use", re.I
 )
+# A build for the CPU alone lacks some operators.
+_NO_KERNEL = re.compile(
+    r"kernel \S+ is not registered|from the 'CPU' backend|not (?:implemented|supported) (?:on|for) (?:the )?CPU"
+)
 _INSTALL = re.compile(r"(?:pip|conda) install|not installed|(?:please|must|need to|to be) install", re.IGNORECASE)
 _REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency", re.IGNORECASE)
 _CLUSTER = re.compile(r"process group has not been initialized|environment variable \w+ expected", re.IGNORECASE)
@@ -44,6 +48,8 @@ def need_behind(error: BaseException, package: str) -> str | None:
             return f"it needs a package that is not installed ({text.strip().splitlines()[0][:120]})"
         if _DEVICE.search(text) and _ABSENT.search(text) and not isinstance(cause, AttributeError | NameError):
             return "it needs a GPU"
+        if _NO_KERNEL.search(text):
+            return "it needs an operator that is not built for the CPU"
         if _CLUSTER.search(text):
             return "it needs a group of processes"
     return None

@@ -23,7 +23,7 @@ _NUMPY_SCALAR = re.compile(
 _DEFAULT_DTYPE = re.compile(r",\s*dtype=(?:bool|int64|float64|complex128)(?=\))")
 _SUMMARY_SHAPE = re.compile(r",\s*shape=\([\d, ]*\)")
 _BOOKKEEPING = re.compile(
-    r",\s*(?:grad_fn=<[\w.:]+>|(?:requires_grad|stop_gradient)=\w+|device='[\w:]+'|place=[\w:]+\([\w:]*\))"
+    r",\s*(?:grad_fn=<[\w.:]+>|(?:requires_grad|stop_gradient)=\w+|device='[\w:]+'|place=[\w:]+(?:\([\w:]*\))?)"
 )
 _WRAPPER = re.compile(r"\b(?:\w+\.)?(?:array|matrix|[tT]ensor|Size)\(")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype=[\w.]+|shape=\[[\d, ]*\])")

@@ -2,12 +2,12 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from seqcli.runtime.clock import Clock
 from seqcli.runtime.processes import describe_exit
 from seqcli.runtime.routes import Planner, Route
 from seqcli.runtime.servers import MIN_IMPORT_PAUSE, ImportFailed, Servers
@@ -82,10 +82,9 @@ class Pool:
     def _look(self, servers: Servers, route: Route, task: Resolve | Describe) -> Resolved | Described:
         pause = max(self._conditions.timeout, MIN_IMPORT_PAUSE)
         with servers.worker(route) as worker:
-            channel = worker.process.channel
             try:
-                channel.send({"task": to_json(task)})
-                while (message := channel.receive(time.monotonic() + pause))["event"] != "done":
+                worker.process.channel.send({"task": to_json(task)})
+                while (message := Clock(worker.process, pause).receive())["event"] != "done":
                     pass
             except TimeoutError:
                 raise ImportFailed(ImportFailure(f"it did not finish within {pause:g} seconds"), worker.files) from None
@@ -109,13 +108,12 @@ class Pool:
         timeout = self._conditions.timeout
         with servers.worker(route, fresh) as worker:
             transcript = Transcript(task, worker.files)
-            channel = worker.process.channel
-            deadline = time.monotonic() + max(timeout, MIN_IMPORT_PAUSE)
+            clock = Clock(worker.process, max(timeout, MIN_IMPORT_PAUSE))
             try:
-                channel.send({"task": to_json(task), "seed": seed})
-                while (message := channel.receive(deadline))["event"] != "done":
+                worker.process.channel.send({"task": to_json(task), "seed": seed})
+                while (message := clock.receive())["event"] != "done":
                     if message["event"] == "phase":
-                        deadline = time.monotonic() + timeout
+                        clock = Clock(worker.process, timeout)
                     transcript.add(message)
                 transcript.add(message)
             except TimeoutError:

@@ -6,12 +6,12 @@ import shutil
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from seqcli.errors import SeqcliError
 from seqcli.runtime.channel import Message
+from seqcli.runtime.clock import Clock
 from seqcli.runtime.processes import Nursery, Process, describe_exit
 from seqcli.runtime.routes import Route
 from seqcli.runtime.tasks import Conditions, FileGroups, ImportFailure, from_json, to_json
@@ -172,7 +172,7 @@ class Servers:
         action = "boot" if worker.parent is None else "import"
         try:
             worker.process.channel.send(orders)
-            while (message := worker.process.channel.receive(time.monotonic() + pause))["event"] != "ready":
+            while (message := Clock(worker.process, pause).receive())["event"] != "ready":
                 action = message.get("action", action)
             problem = message["failure"] and from_json(message["failure"]).message
             if not problem or action not in ("boot", "enter"):

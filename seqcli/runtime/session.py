@@ -148,7 +148,7 @@ class Session:
             self._halt(need)
             return
         if not self._follows_from_earlier():
-            kind: Literal["syntax", "name", "exception"] = "exception"
+            kind: Literal["syntax", "name", "memory", "exception"] = "exception"
             got, reproducer = describe_error(error), self._script.raises(source, tree is not None)
             if isinstance(error, SyntaxError) and tree is None:
                 kind, got = "syntax", error.msg
@@ -157,7 +157,7 @@ class Session:
             elif isinstance(error, EOFError) and "reading a line" in got:
                 got, reproducer = "EOFError: the example waits for input", ""
             elif isinstance(error, MemoryError) or "allocate memory" in got:
-                got, reproducer = f"{got} (over the `memory-limit` setting)", ""
+                kind, reproducer = "memory", ""
             if self._turn.block is None:
                 got = f"{got} (in the project's setup or cleanup code)"
             self._report(self._failure(kind, got, excuses.doubt_about_error(error, source, tree), reproducer))

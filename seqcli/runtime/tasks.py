@@ -118,7 +118,7 @@ class Described:
 class ExampleFailure:
     """One statement that went wrong. Spans are offsets into the docstring."""
 
-    kind: Literal["output", "exception", "name", "syntax", "timeout", "crash"]
+    kind: Literal["output", "exception", "name", "syntax", "memory", "timeout", "crash"]
     source: tuple[int, int]
     # What was printed, or what happened.
     got: str

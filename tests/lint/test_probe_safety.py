@@ -41,11 +41,16 @@ GIVEN = {
     "bare_file_name": "'table.npy'",
     "paths_in_list": "[KEPT]",
     "path_in_dict": "{'to': KEPT}",
+    "path_as_key": "{KEPT: 1}",
     "path_in_object": "types.SimpleNamespace(to=KEPT)",
+    "path_in_array": "np.array([KEPT])",
     "url": "'file://' + KEPT",
     "command": "'echo -n done'",
+    "command_words": "['echo', '-n', 'done']",
     "open_file": "open(KEPT, 'rb')",
+    "bound_method_of_file": "open(KEPT, 'rb').read",
     "wrapped_file": "__import__('tempfile').NamedTemporaryFile(dir=FOLDER)",
+    "mapped_file": "np.load(KEPT, mmap_mode='r+')",
 }
 REQUIRED = {
     "path": "path (str): where to write.",

@@ -23,7 +23,7 @@ FAILING = {
     "hard exit": (">>> import os\n>>> os._exit(0)", "crash", "exited with status 0"),
     "segfault": (">>> import ctypes\n>>> ctypes.string_at(0)", "crash", "SIGSEGV"),
     "input": (">>> input()", "exception", "waits for input"),
-    "memory": (">>> np.ones(1 << 27)", "exception", "memory-limit"),
+    "memory": (">>> np.ones(1 << 27)", "memory", "Unable to allocate"),
     "closed stdout": (">>> import sys\n>>> sys.stdout.close()", "exception", "closes sys.stdout"),
     "interrupt": (">>> raise KeyboardInterrupt", "exception", "KeyboardInterrupt"),
     "flood": (">>> print('start', 'x' * 30_000_000, 'end')", "output", "output left out"),

@@ -72,6 +72,7 @@ def test_differs_beyond_doubt(want, got):
         ("(2, 3)", "torch.Size([2, 3])", "another form"),
         ("[1 2]", "array([1, 2])", "another form"),
         ("tensor([1.])", "tensor([1.], grad_fn=<AddBackward0>)", "another form"),
+        ("Tensor(shape=[], place=CPUPlace, 1.)", "Tensor(shape=[], place=Place(cpu), 1.)", "another form"),
         ("a", "a\n\nb", "blank line"),
         ("2\nThis is what we expected.", "2", "text follows"),
         ("UserWarning: careful\n2", "2", "stderr"),

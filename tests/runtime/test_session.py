@@ -50,6 +50,8 @@ CASES = {
     "own module gone": (">>> import lib.gone", "failed", "exception"),
     "own name gone": (">>> from lib import gone", "failed", "exception"),
     "gpu": (">>> raise AssertionError('Torch not compiled with CUDA enabled')", "skipped", "GPU"),
+    "kernel": (">>> raise RuntimeError('The kernel `fast` is not registered.')", "skipped", "not built for the CPU"),
+    "dtype of a kernel": (">>> raise RuntimeError('add_cpu not implemented for Half')", "failed", "exception"),
     "fault before a need": (">>> 1\n2\n>>> import not_installed_here", "failed", "output"),
     "file": (">>> np.load('weights.npy')", "skipped", "file"),
     "sketch": (">>> model = ...\n>>> model.fit()", "skipped", "sketch"),

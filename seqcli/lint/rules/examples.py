@@ -161,9 +161,9 @@ def invalid_syntax(subject: Subject) -> Iterator[Problem]:
 
 @rule("EXA105")
 def example_does_not_finish(subject: Subject) -> Iterator[Problem]:
-    '''An example runs past the time limit, or ends the interpreter.
+    '''An example runs past the limit on time or memory, or ends the interpreter.
 
-    The statements after it were not run. Other docstrings are not affected.
+    One that is only slow or large needs a higher limit. Other docstrings are not affected.
 
     Bad::
 
@@ -192,6 +192,11 @@ def example_does_not_finish(subject: Subject) -> Iterator[Problem]:
     for failure in _failures(subject, "timeout"):
         hint = "if it is only slow, raise `--timeout` or mark the line `# doctest: +SKIP`"
         yield Problem(_fragment(subject, failure.source), f"the example timed out: it {failure.got}", hint)
+    for failure in _failures(subject, "memory"):
+        hint = "if it is only large, raise `memory-limit` in [tool.seqcli] or mark the line `# doctest: +SKIP`"
+        details = (("error", failure.got),)
+        problem = Problem(_fragment(subject, failure.source), "the example ran out of memory", hint, details)
+        yield _judged(problem, failure)
     for failure in _failures(subject, "crash"):
         yield Problem(_fragment(subject, failure.source), f"the example did not finish: {failure.got}")
 
