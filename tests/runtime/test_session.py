@@ -27,6 +27,7 @@ CASES = {
         "failed",
         "exception",
     ),
+    "tab": (">>> print('a\\tb', len('\t'))\na\tb 1", "passed", ""),
     "output left out": (">>> double(1)", "passed", ""),
     "output gathered": (">>> print(1)\n>>> print(2)\n1\n2", "passed", ""),
     "result left out": (">>> print(1) or 2\n1", "passed", ""),

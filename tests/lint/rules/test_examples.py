@@ -51,3 +51,16 @@ def test_findings_point_at_the_fault_and_the_fix_makes_the_output_true(tmp_path,
     assert findings("--fix", "--unsafe-fixes") == [("EXA103", "error", 9, 9)]
     assert "    >>> table()\n    a\\\\b\n    <BLANKLINE>\n    c\n" in file.read_text()
     assert '        a\n\n        b\n    """' in file.read_text()
+
+
+def test_relative_imports_work_in_a_namespace_package_under_src(project, found):
+    example = '"""Show.\n\n>>> X\n2\n"""\n'
+    project({"src/ns/b.py": "X = 1", "src/ns/sub/c.py": example + "from ..b import X"})
+    assert found("src") == [("EXA101", "src/ns/sub/c.py", 4)]
+
+
+def test_running_out_of_memory_names_the_setting(project, report):
+    project({"a.py": '"""Allocate.\n\n>>> x = bytearray(1 << 60)\n>>> x[0]\n0\n"""'})
+    (finding,) = report("a.py")["findings"]
+    assert (finding["code"], finding["line"]) == ("EXA105", 3)
+    assert "memory-limit" in finding["hint"]
