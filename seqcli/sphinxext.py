@@ -222,5 +222,7 @@ def _table(rows: Rows) -> nodes.table:
     body = nodes.tbody()
     for about, text, status in rows:
         body += row(nodes.Text(about), nodes.literal(text, text), nodes.Text(_STATUS_TEXT.get(status, status)))
-    group = nodes.tgroup("", *(nodes.colspec(colwidth=1) for _ in range(3)), head, body, cols=3)
+    # The text builder takes these for numbers of characters, and in Sphinx 7.4 never ends if one is 1.
+    columns = (nodes.colspec(colwidth=width) for width in (24, 36, 13))
+    group = nodes.tgroup("", *columns, head, body, cols=3)
     return nodes.table("", group, classes=["seqcli-shapes", "colwidths-auto"], align="left")

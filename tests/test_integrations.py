@@ -97,6 +97,7 @@ def test_sphinx_settings_hold_in_a_parallel_build(project):
     status, output = build(project, "-j", "2", "-b", "text")
     assert status == 1
     assert re.findall(r"windows.py:(\d+): WARNING: .*\[seqcli.(\w+)\]", output) == [(str(line), "EXA101")]
+    assert re.search(r'\| "\(n_samples // width, width\)" +\| verified', (project / "out/index.txt").read_text())
 
 
 def test_pytest_lints_the_paths_that_it_is_given(project):
