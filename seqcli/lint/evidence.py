@@ -205,7 +205,7 @@ def _why_not_probed(docstring: Docstring, probes: bool) -> str | None:
     if not probes:
         return "--no-probes runs only the examples"
     is_private = docstring.kind == "function" and not _is_public(docstring.qualname)
-    return "private functions are not probed" if is_private else None
+    return "private functions are not probed, and no probe led to it" if is_private else None
 
 
 def _prober(survey: Survey, docstring: Docstring) -> tuple[Module, str]:

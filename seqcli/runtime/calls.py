@@ -44,7 +44,8 @@ class Call:
     target: str
     # Under a class: "construct" made an instance, "fit" fitted one, and "call" called one.
     # A "comment" is no call, but a value whose shape a comment in the examples states.
-    role: Literal["call", "construct", "fit", "comment"]
+    # An "inner" call is one that the probed code made to a private helper; nothing repeats it on its own.
+    role: Literal["call", "construct", "fit", "comment", "inner"]
     origin: Literal["example", "probe"]
     # Every parameter of the callee in order, defaults included, as it was before the call.
     arguments: Mapping[str, Value]

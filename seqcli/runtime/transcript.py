@@ -48,7 +48,8 @@ class Transcript:
         """Note that the process did not get to the end."""
         self._cut_short = True
         if self._phase == "probes":
-            self._probe_trouble = f"the probes {what}" if kind == "timeout" else f"during a probe, {what}"
+            crash = "a probe took too long" if "SIGVTALRM" in what else f"during a probe, {what}"
+            self._probe_trouble = f"the probes {what}" if kind == "timeout" else crash
             return
         self._has_examples = True
         if self._task.probe:

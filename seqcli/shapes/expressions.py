@@ -67,7 +67,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor": math.floor,
     "ceil": math.ceil,
     "int": int,
-    "round": round,
+    "round": lambda value: round(value),
     "abs": abs,
     "len": _length,
     "min": lambda *values: min(_items(*values)),

@@ -201,6 +201,8 @@ def _dimension(item: str) -> Dimension | None:
         return Spliced(expression)
     if _WORDS.fullmatch(item):
         return None if _PROSE.search(item) else Unread(item)
+    if item[:1] == "#" and item[1:].isidentifier():
+        return Named(item[1:])
     if item.isidentifier():
         return None if item in ("True", "False", "optional", "default") else Named(item)
     name, equals, size = item.partition("=")

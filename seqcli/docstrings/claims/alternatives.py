@@ -9,7 +9,7 @@ from seqcli.docstrings.claims.mentions import ARRAY_WORD, Mention, Place, mentio
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.model import Fragment
 from seqcli.shapes.conditions import UNREAD, none_of, parse_condition, unread_condition
-from seqcli.shapes.expressions import Expression
+from seqcli.shapes.expressions import MAX_LENGTH, Expression
 from seqcli.shapes.notation import unmarked
 
 MOST_ALTERNATIVES = 64
@@ -66,9 +66,12 @@ class Reading:
     # The unmarked words since the mention before, within the sentence.
     before: str
     illustrative: bool
+    # In "list of arrays of shape (n,) or (n, k)", the second shape is of the items too.
+    continues_items: bool = False
 
     def alternatives(self, *, loose: bool) -> list[Alternative]:
         of = _container(self.before) if self.mention.kind != "scalar" else "array"
+        of = "items" if self.continues_items else of
         return [Alternative(shape, self.at, self.condition, self.sentence, loose, of) for shape in self.mention.shapes]
 
 
@@ -99,7 +102,7 @@ def _read_sentence(
     result: list[Reading] = []
     position, leading = span[0], None
     for mention, following in zip(inside, [*(each.start for each in inside[1:]), span[1]], strict=False):
-        before = text[min(position, mention.start) : mention.start]
+        before = text[min(position, mention.start) : mention.start][-MAX_LENGTH:]
         known = [each.condition for each in (*earlier, *result) if each.condition and each.mention.shapes]
         if earlier and not result and len(_IF_ONLY.findall(text, 0, span[0])) > len(set(known)):
             # "Otherwise" also answers the conditions that we could tie to no shape.
@@ -120,7 +123,10 @@ def _read_sentence(
         denied = _DENIED.search(before) and not own
         illustrative = bool(_EXAMPLE.search(text, span[0], mention.start) or _OF_ANOTHER.search(before) or denied)
         at = fragment.part(mention.start, mention.end)
-        result.append(Reading(mention, at, fragment.start + span[0], condition, linked, before, illustrative))
+        in_list = bool(result and _CHAIN.fullmatch(before) and mention.kind == "brackets") and (
+            result[-1].continues_items or _container(result[-1].before) == "items"
+        )
+        result.append(Reading(mention, at, fragment.start + span[0], condition, linked, before, illustrative, in_list))
     return _with_shared_conditions(result)
 
 
@@ -169,7 +175,7 @@ def _trailing_condition(text: str, start: int, end: int, known: list[Expression]
 
 def _condition(text: str, word: re.Match[str], end: int) -> tuple[Expression, int]:
     """Return the condition that a word such as "if" introduces, and where it stops."""
-    rest = text[word.end() : end]
+    rest = text[word.end() : end][:MAX_LENGTH]
     stop = next((found.start() for found in _CONDITION_END.finditer(rest) if not _enclosed(rest, found)), len(rest))
     words = rest[:stop].rstrip(" \n.")
     condition = parse_condition(words.removesuffix(")") if words.count(")") > words.count("(") else words)

@@ -8,10 +8,10 @@ from seqcli.shapes.shape import Fixed, Shape, Unread, parse_shapes
 _ARRAY = r"(?:(?:numpy|float|int|integer|boolean)\s+)?(?i:(?:nd)?array|matrix|tensor)\b"
 _PRODUCT = (
     r"(?:[A-Z]|\d{1,4})(?:x(?:[A-Z]|\d{1,4})){1,5}"
-    r"|\w{1,20}(?:(?: x | \N{MULTIPLICATION SIGN} |-by-)\w{1,20}){1,5}"
+    r"|\w{1,20}(?:(?: x | \N{MULTIPLICATION SIGN} |-by-| by )\w{1,20}){1,5}"
 )
 # Further into a sentence, "3x3 matrix" is as likely to describe one item, or another value.
-_OPENING_PRODUCT = re.compile(rf"\A\s*(?:(?:An?|The|an?|the)\s+)?({_PRODUCT})\s+{_ARRAY}")
+_OPENING_PRODUCT = re.compile(rf"\A\s*(?:(?:An?|The|an?|the)\s+)?({_PRODUCT})\s+(?:[a-z]+\s+)?{_ARRAY}")
 _ANNOUNCED_PRODUCT = re.compile(rf"\bshape(?: of| is)?\s{{1,20}}({_PRODUCT})\b(?![ -]*(?:or|[x*+/]|by)\b)")
 _OPENING_LENGTH = re.compile(
     rf"\A\s*(?:(?:An?|The|an?|the)\s+)?(?:1-?[dD]|[Oo]ne-dimensional)\s+{_ARRAY}\s+of\s+(?:length|size)\s+"
@@ -23,11 +23,11 @@ def bracketless(text: str) -> Iterator[tuple[int, int, Shape]]:
     """Yield the span and the shape of each, in unmarked text."""
     products = [_OPENING_PRODUCT.match(text), *(_ANNOUNCED_PRODUCT.finditer(text) if "shape" in text else ())]
     for found in filter(None, products):
-        separator = r" \S |-by-" if re.search(r"[ -]", found[1]) else "x"
+        separator = r"[ -](?:\S|by)[ -]" if re.search(r"[ -]", found[1]) else "x"
         for shape in parse_shapes(", ".join(re.split(separator, found[1]))):
             if found.re is _ANNOUNCED_PRODUCT or not all(isinstance(each, Fixed) for each in shape.dimensions):
-                yield *found.span(1), shape
+                yield found.start(1), found.end(1), shape
     if length := _OPENING_LENGTH.match(text):
         for shape in parse_shapes(f"{length[1]},"):
             if not any(isinstance(each, Unread) for each in shape.dimensions):
-                yield *length.span(1), shape
+                yield length.start(1), length.end(1), shape

@@ -13,7 +13,7 @@ from seqcli.shapes.notation import unmarked
 from seqcli.shapes.shape import split_outside_brackets
 
 _MAY_HOLD_SHAPE = re.compile(
-    r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |-by-| of (?:length|size)"
+    r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |[ -]by[ -]| of (?:length|size)"
 )
 _ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
 _NO_ARRAY = re.compile(
@@ -96,7 +96,8 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
     if not may_state_shape:
         typed = [each for each in typed if each.mention.kind == "scalar"]
     if not holds_array and not _cued(typed) and place != "item":
-        holds_values = _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
+        is_choice = type_text.startswith(("{'", '{"'))
+        holds_values = is_choice or _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
         if _CALLABLE.search(type_text) or (role in ("input", "attribute") and holds_values):
             return [], []
     if not holds_array and _LISTS_MEMBERS.search(entry.description.text):

@@ -29,7 +29,7 @@ class Mention:
     cued: bool
 
 
-ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w*tensors?|matri(?:x|ces)|vectors?|dataframe|series|variable"
+ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w{0,20}tensors?|matri(?:x|ces)|vectors?|dataframe|series|variable"
 _BRACKET = re.compile(r"[()\[\]]")
 _CUE = re.compile(
     r"(?:\bshape[sd]?|\bof\s+(?:size|dimensions?)|\b(?:with|has|having)\s+(?:the\s+|a\s+)?(?:size|dimensions?)"

@@ -16,7 +16,7 @@ _SYMBOL = (
     r"(?:(?<=_)(?:\\\w{1,8})?\{[\w\\{} ,]{1,24}?\}\}?)?'?"
 )
 _DEFINES = re.compile(
-    rf"({_SYMBOL})\s*(?:(?P<sign>&?\s*:?=(?!=)(?:\{{\}})?\s*&?)|\s(?:is|equals)(?:\s+(?:equal\s+to|given\s+by"
+    rf"({_SYMBOL})\s{{0,40}}(?:(?P<sign>(?:&\s{{0,40}})?:?=(?!=)(?:\{{\}})?\s*&?)|\s(?:is|equals)(?:\s+(?:equal\s+to|given\s+by"
     r"|defined\s+as|calculated\s+as|computed\s+as)\s*:*)?\s)"
 )
 _END = re.compile(r"\\\\|\\end\b|\n\s*\n|\n\s*[-*] (?![\d\\(])[A-Z*]|(?<!\.)\.(?!\.)(?=\s|$)|;")

@@ -157,7 +157,7 @@ def _misnamed(judgement: Judgement) -> list[tuple[Input, Call, str, str]]:
     """Return each input whose symbol the result contradicts, with a call, that symbol and the result's."""
     found: dict[Claim, tuple[Input, Call, str, str]] = {}
     for call, binding in sorted(judgement.calls, key=lambda pair: simplicity(pair[0])):
-        if len(binding.misfits) == 1 and (names := _symbols_apart(call, binding, judgement)):
+        if call.role == "call" and len(binding.misfits) == 1 and (names := _symbols_apart(call, binding, judgement)):
             found.setdefault(binding.misfits[0].claim, (binding.misfits[0], call, *names))
     return list(found.values())
 

@@ -144,7 +144,7 @@ def wrong_result_count(subject: Subject) -> Iterator[Problem]:
             return x.min(axis=0), x.max(axis=0)
     '''
     judgement = judge(subject)
-    calls = [(call, binding.scopes[0]) for call, binding in judgement.allowed_calls if call.result]
+    calls = [(call, binding.scopes[0]) for call, binding in judgement.allowed_calls if call.role == "call"]
     for results in judgement.claims.results:
         slots = results.slots
         distinct = len({slot.name for slot in slots}) in (1, len(slots)) and not any(slot.optional for slot in slots)
@@ -346,6 +346,7 @@ def flag_as_size(subject: Subject) -> Iterator[Problem]:
             ]
             if (
                 flags
+                and call.role != "inner"
                 and alternative
                 and not alternative.loose
                 and Named(flags[0]) in alternative.shape.dimensions

@@ -10,7 +10,7 @@ from seqcli.docstrings.claims.model import Claim, Claims
 from seqcli.lint.findings import Checked
 from seqcli.lint.subject import Subject
 from seqcli.lint.verdicts.excuses import excuse
-from seqcli.lint.verdicts.pairing import paired
+from seqcli.lint.verdicts.pairing import paired, parts_of
 from seqcli.lint.verdicts.sightings import Observed, Sighting, sight
 from seqcli.runtime.binding import Binding, bind
 from seqcli.runtime.calls import Call
@@ -71,7 +71,12 @@ def _judge(subject: Subject) -> Judgement:
 
 
 def _observed(call: Call, binding: Binding, claims: Claims) -> Iterator[Observed]:
-    if call.result is not None:
+    if call.result is not None and "yielded" in call.facts:
+        parts = parts_of(call.result) if len(claims.yields) > 1 else [("", call.result)]
+        for claim, (path, value) in zip(claims.yields, parts, strict=False):
+            if claim.alternatives and call.facts["yielded"] == len(claims.yields) == len(parts):
+                yield Observed(claim, call, binding, value, path)
+    elif call.result is not None:
         for results in claims.results:
             for slot, (path, value) in paired(results, call.result, binding.scopes[0]):
                 if slot.claim and slot.claim.alternatives:
@@ -181,8 +186,8 @@ def never_seen(claim: Claim, subject: Subject) -> Checked:
         )
     elif subject.not_run:
         reason, remedy = subject.not_run, None
-    elif claim.role == "yield":
-        reason, remedy = "generators are not run", None
+    elif claim.role == "yield" and not any("yielded" in call.facts for call in subject.calls):
+        reason, remedy = subject.probe_trouble or "no probe got a first item from it", None
     elif not any(call.error is None and call.role != "comment" for call in subject.calls):
         reason = subject.probe_trouble or "no example calls it, and no probe could"
     elif claim.role == "attribute":

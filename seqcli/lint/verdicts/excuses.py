@@ -7,6 +7,7 @@ from seqcli.docstrings.claims.mentions import mentions, sentences
 from seqcli.docstrings.claims.model import Claim, Claims
 from seqcli.docstrings.model import Fragment
 from seqcli.lint.subject import Subject
+from seqcli.lint.verdicts.doubts import doubt_about_call
 from seqcli.lint.verdicts.sightings import Sighting
 from seqcli.runtime.binding import plain_value
 from seqcli.runtime.calls import Call, Value
@@ -48,12 +49,10 @@ _ADDS_OR_DROPS = re.compile(
 )
 _SPEAKS_OF_RESULT = re.compile(r"\b(?:outputs?|results?|returned|returns)\b", re.IGNORECASE)
 _ORDER_TALK = re.compile(r"input|shape|format|layout|order|ax[ie]s|dim|follow|same|first|last|[(\[]", re.IGNORECASE)
-_BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _BOUND = re.compile(
     r"\b(?:maxim\w+|max|at most|upper (?:bound|limit)|no more than|up to|approximate\w*|minim\w+|at least)\b",
     re.IGNORECASE,
 )
-_ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _TWO_CLASSES = re.compile(r"\b(?:binary|(?:two|2)[- ]class\w*)", re.IGNORECASE)
 _SQUEEZES = re.compile(
     r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single"
@@ -65,16 +64,8 @@ _SQUEEZES = re.compile(
 def excuse(broken: Sighting, fitting: list[Sighting], subject: Subject, claims: Claims) -> str | None:
     """`fitting` are the calls in which the same claim holds."""
     call = broken.call
-    if "guessed" in call.facts and (fitting or not _copies_a_shape(broken)):
-        return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
-    if "one" in call.facts and fitting and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
-        return "an axis of size 1 may have been broadcast"
-    if broken.scope.stars and fitting and _ONLY_ONE_RANK.search(unmarked(subject.doc.text)):
-        return "the docstring restricts the rank of the input in words"
-    if reason := _batch_from_elsewhere(broken, claims):
+    if reason := doubt_about_call(broken, bool(fitting), subject.doc, claims):
         return reason
-    if warning := _warning_about(broken):
-        return f"the call warned that {warning}"
     # A claim that never holds is wrong, whatever is said of special cases.
     special = bool(fitting or call.changed)
     return (
@@ -116,39 +107,6 @@ def _is_mode(name: str, value: Value | None) -> bool:
 def _setting(call: Call, name: str) -> object:
     value = call.arguments.get(name) or call.options.get(name)
     return "array" if value and value.kind == "array" else value and repr(plain_value(value))
-
-
-def _batch_from_elsewhere(broken: Sighting, claims: Claims) -> str | None:
-    """Say so if something that the claim does not speak of may have set the leading axes."""
-    call, sizes = broken.call, broken.sizes
-    if broken.alternative is None or sizes is None or not broken.alternative.shape.dimensions:
-        return None
-    shape = broken.alternative.shape
-    first, *rest = shape.dimensions
-    if shape.rank is None:
-        for name, size in broken.scope.sizes.items():
-            apart = any(axes[:1] != (size,) for group in broken.scope.stars.values() for axes in group)
-            if _BATCH.fullmatch(name) and name not in shape.names and size > 1 and apart:
-                return f"the batch `{name}` of another input may have been broadcast"
-        claimed = {each.name for each in broken.observed.binding.fitting}
-        for name, value in call.options.items():
-            if value.kind == "array" and value.shape and name not in claimed and value.shape[:1] == sizes[:1] != (1,):
-                return f"`{name}` may have been broadcast"
-    named = {name for claim in claims.inputs for each in claim.alternatives for name in each.shape.names}
-    unbatched = _BATCH.fullmatch(str(first)) and compare(Shape(tuple(rest)), sizes, broken.scope).fits
-    if unbatched and call.class_name and not call.given and str(first) not in named:
-        return "the instance holds no batch"
-    return None
-
-
-def _warning_about(broken: Sighting) -> str | None:
-    """Return a warning in which the code says that it does not go by an option that the shape names."""
-    names = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
-    return next((text for text in broken.call.facts.get("warnings", ()) if names & _words(text)), None)
-
-
-def _copies_a_shape(broken: Sighting) -> bool:
-    return broken.alternative is not None and str(broken.alternative.shape).endswith(".shape")
 
 
 def _sentences(fragment: Fragment) -> Iterator[tuple[Fragment, str]]:
@@ -204,8 +162,13 @@ def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, clai
     # An option that other entries use as a size is not forgotten here by accident.
     known = understood(claim, claims) | {name for each in claims for alt in each.promised for name in alt.shape.names}
     described = _descriptions(subject) | {k: v for each in (*fitting, broken) for k, v in each.call.changed.items()}
-    for name in dict.fromkeys([*to_blame(broken, fitting), *broken.call.changed]):
+    blamed = to_blame(broken, fitting)
+    arrays = {each.name for each in broken.observed.binding.fitting}
+    for name in dict.fromkeys([*blamed, *broken.call.changed]):
         words = described.get(name, "")
+        # The description of an array always speaks of shapes.
+        if name in arrays and not (fitting and name in blamed):
+            continue
         if name in known or moves_time_axis(name, words, claims) or _only_turns_on(name, broken, fitting, claims):
             continue
         if name in _words(f"{claim.type} {claim.words}"):
@@ -270,10 +233,10 @@ def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
     ]
     others = [part for other in doc.entries("returns", "shape", "outputs") for part in (other.whole,) if other.names]
     for sentence, text in (pair for part in prose for pair in _sentences(part)):
-        own = any(part.start <= sentence.end - 1 and sentence.start < part.end for part in claim.parts)
+        own = any(_overlap(part, sentence) for part in claim.parts)
         if lost_axis and _SQUEEZES.search(text) and (own or _SHAPE_TALK.search(text)):
             return "the docstring warns that an axis of size 1 is special"
-        if own or any(each.start <= sentence.start < each.end for each in others) or not _SHAPE_TALK.search(text):
+        if own or any(_overlap(each, sentence) for each in others) or not _SHAPE_TALK.search(text):
             continue
         names = _words(text)
         if _CONDITIONAL.search(text) and (_SPEAKS_OF_RESULT.search(text) or claim.name in names):
@@ -284,6 +247,10 @@ def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
         if broken.sizes is not None and (shape := _fitting_mention(sentence, broken)):
             return f"the docstring mentions the shape {shape} elsewhere"
     return None
+
+
+def _overlap(first: Fragment, second: Fragment) -> bool:
+    return first.start < second.end and second.start < first.end
 
 
 def _fitting_mention(sentence: Fragment, broken: Sighting) -> Shape | None:

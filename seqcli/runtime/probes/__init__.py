@@ -9,6 +9,7 @@ from seqcli.runtime import containment
 from seqcli.runtime.probes.arrays import libraries_in
 from seqcli.runtime.probes.choices import try_choices
 from seqcli.runtime.probes.dtypes import try_dtypes
+from seqcli.runtime.probes.helpers import watch_helpers
 from seqcli.runtime.probes.layouts import measure_layouts
 from seqcli.runtime.probes.probing import Probing
 from seqcli.runtime.probes.recipes import probe_class, probe_function
@@ -36,6 +37,7 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
+            watch_helpers(subject, recorder.write)
             if isinstance(subject, type):
                 probe_class(probing, task.only_methods)
             else:

@@ -30,6 +30,11 @@ def of_made_up_call(runner: Runner, trial: Trial) -> Outcome | None:
     return _repair(runner, runner.run(trial, quiet=True), None)
 
 
+def of_optional(runner: Runner, refused: Outcome, key: str) -> None:
+    """A call that succeeds fails once an optional array is added in its documented shape."""
+    _repair(runner, refused, None, key)
+
+
 def after_resizing(runner: Runner, refused: Outcome, symbol: str, old_size: int) -> None:
     """The example's sizes were equal by chance, and one array may go by another of them than is documented."""
     trial = refused.trial
@@ -90,11 +95,11 @@ def misfits(trial: Trial) -> tuple[Input, ...]:
     return bind(trial.foreseen(), trial.target.claims, {}).misfits
 
 
-def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None) -> Outcome | None:
+def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None, only: str | None = None) -> Outcome | None:
     trial = refused.trial
     if refused or trial.guessed or not _ABOUT_SHAPE.search(refused.call.error or ""):
         return None
-    claimed = [key for key in reversed(list(trial.shapes)) if key in trial.target.input_claims]
+    claimed = [key for key in reversed(list(trial.shapes)) if key in trial.target.input_claims and only in (None, key)]
     repairs = ((key, shape) for key in claimed for shape in _other_shapes(trial, key, swap))
     for key, shape in islice(repairs, _MOST_REPAIRS):
         if control := _with_control(runner, refused, key, shape, documented=False):

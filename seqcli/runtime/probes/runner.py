@@ -1,5 +1,6 @@
 """Running trials within a budget, and recording each with the source that repeats it."""
 
+import inspect
 import signal
 import time
 import types
@@ -28,6 +29,7 @@ MOST_TRIALS = 600
 # CPU seconds. The first call may have to compile, so it has longer.
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 20.0
+_GRACE = 1.0
 INSTANCE = "model"
 _MOST_WARNINGS = 5
 
@@ -90,10 +92,11 @@ class Runner:
             _alarm_in(0)
         self._deadline = self._deadline or time.process_time() + SECONDS
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
-        warned = sorted({one_line(each.message) for each in caught[:_MOST_WARNINGS]})
+        earlier = trial.target.history.warnings if trial.target.history else ()
+        warned = tuple(sorted({*earlier, *(one_line(each.message) for each in caught[:_MOST_WARNINGS])}))
         for record in () if quiet else records:
             self.write(replace(record, facts={**record.facts, "warnings": warned}) if warned else record)
-        return outcome
+        return replace(outcome, history=outcome.history and replace(outcome.history, warnings=warned))
 
     def report_refusal(self, refused: Outcome, control: Outcome, varied: str, facts: Mapping[str, Any]) -> None:
         """Record a failed call beside a control that succeeded and differs only in the parameter `varied`."""
@@ -119,14 +122,15 @@ class Runner:
         left = self._deadline - time.process_time() if self._deadline else SECONDS_FOR_FIRST_CALL
         if self._trials > MOST_TRIALS or left <= 0:
             raise StopProbing("the probes used up their budget")
-        _alarm_in(left + SECONDS if self._deadline else left)
+        _alarm_in(left + _GRACE)
 
 
 def _alarm_in(seconds: float) -> None:
-    """Interrupt a call that runs too long. Native code ignores this, and is left to the parent's clock."""
+    """Interrupt a call that runs too long. Native code ignores that, so a second timer ends the process."""
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGPROF, _interrupt)
         signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds and seconds + _GRACE)
 
 
 def _interrupt(_signal: int, _frame: types.FrameType | None) -> None:
@@ -162,6 +166,10 @@ def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Calla
     if target.callee:
         call = before_call(target.callee, arguments, template)
         result, measured = _call(target, owner, arguments, measure)
+        if target.callee.claims.yields and inspect.isgenerator(result):
+            # Only the first item is taken. The count of entries tells whether each has a shape to pair with.
+            result, measured = next(result), {**measured, "yielded": len(list(target.callee.doc.entries("yields")))}
+            call = replace(call, expression=call.expression and f"next({call.expression})")
         call = replace(call, result=describe(result), facts={**call.facts, **measured})
         if history is None:
             write(call)

@@ -16,13 +16,14 @@ _OUTSIDE_NAME = re.compile(
     re.IGNORECASE,
 )
 _OUTSIDE_TEXT = re.compile(r"[/\\]|^~|\w\.[A-Za-z]\w{0,10}$|(?:^\w+ |^)-{1,2}[A-Za-z][\w-]*(?:$|[ =])")
+_HARMLESS_NAME = re.compile(r"^(?:return|fit|n|max|shortest|drop)_|profile|_(?:method|rate)$")
 _DEEPEST = 3
 _MOST_ITEMS = 200
 
 
 def names_outside_thing(name: str) -> bool:
     """Tell whether a parameter's name suggests a path, a URL, a command or the like."""
-    return bool(_OUTSIDE_NAME.search(name)) and not re.search(r"^(?:return|fit|n|max|shortest|drop)_|profile", name)
+    return bool(_OUTSIDE_NAME.search(name)) and not _HARMLESS_NAME.search(name)
 
 
 def reaches_outside(name: str, value: object, depth: int = _DEEPEST) -> bool:

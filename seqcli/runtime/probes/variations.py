@@ -40,6 +40,8 @@ class Explorer:
             # Rounding shows only at some sizes.
             for outcome in (busy, self.distinct_sizes(busy, step=1)):
                 self.switches(outcome, flags_only=True)
+        elif _divides(start.trial):
+            self.distinct_sizes(distinct, step=1)
         self.alternatives(distinct)
         self.stars(distinct)
         self.ones(distinct)
@@ -181,6 +183,9 @@ class Explorer:
                 if outcome := self.attempt(replace(trial, shapes={**trial.shapes, key: allowed[0]}), {key: each}):
                     full = outcome if full is start else full
                     break
+            else:
+                if outcome is not None:
+                    refusals.of_optional(self._runner, outcome, key)
         return full
 
     def unshared(self, start: Outcome) -> None:
@@ -188,6 +193,12 @@ class Explorer:
         trial = start.trial
         for key, alternative in _sharing(trial):
             self.attempt(replace(trial, shapes={**trial.shapes, key: alternative}))
+
+
+def _divides(trial: Trial) -> bool:
+    claims = trial.target.claims
+    formulas = (each.value.text for group in claims.definitions.values() for each in group if each.value)
+    return any("/" in text for text in (*(str(each.shape) for claim in claims for each in claim.promised), *formulas))
 
 
 def _repeated_sizes(outcome: Outcome) -> int:

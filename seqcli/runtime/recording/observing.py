@@ -31,6 +31,8 @@ class History:
     sizes: Mapping[str, int] = field(default_factory=dict)
     # Whether its training data had a shape that `fit` does not document.
     off_the_record: bool = False
+    # What the probes that made and fitted it were warned of.
+    warnings: tuple[str, ...] = ()
 
 
 def describe_arguments(callee: Callee, arguments: Mapping[str, Any]) -> dict[str, Value]:

@@ -1,0 +1,92 @@
+"""Reasons to doubt that a call is a fair test of a claim: its inputs may be ones that the docstring rules out."""
+
+import re
+
+from seqcli.docstrings.claims.model import Claims
+from seqcli.docstrings.model import Doc
+from seqcli.lint.verdicts.sightings import Sighting
+from seqcli.shapes.expressions import parse_expression
+from seqcli.shapes.notation import plain, unmarked
+from seqcli.shapes.shape import Named, Shape, Variadic
+from seqcli.shapes.unify import compare
+
+_BATCH = re.compile(r"B|BS|batch(?:_size)?")
+_ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
+_INEQUALITY = re.compile(r"(\b(?:[Ii]f|[Ww]hen|[Ff]or) )?\b([A-Za-z]\w{0,30} ?[<>]=? ?\w{1,30})\b(?! ?[-+*/(\[])")
+_DIVISIBLE = re.compile(r"\b(?:be|are|is) (?:an? )?(?:even|odd|(?:evenly )?divisible|multiples? of|powers? of)\b")
+
+
+def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claims) -> str | None:
+    call = broken.call
+    if call.role == "inner":
+        return "the library made this call itself, so it cannot be shown on its own"
+    if "guessed" in call.facts and (ever_holds or not _copies_a_shape(broken)):
+        return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
+    if "one" in call.facts and ever_holds and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
+        return "an axis of size 1 may have been broadcast"
+    if broken.scope.stars and ever_holds and _ONLY_ONE_RANK.search(unmarked(doc.text)):
+        return "the docstring restricts the rank of the input in words"
+    if ever_holds and (reason := _against_stated_limit(broken, doc)):
+        return reason
+    if warning := _warning_about(broken):
+        return f"the call warned that {warning}"
+    return _batch_from_elsewhere(broken, claims) or _symbol_of_two_meanings(broken)
+
+
+def _against_stated_limit(broken: Sighting, doc: Doc) -> str | None:
+    text, scope = plain(unmarked(doc.text)), broken.scope
+    axes = {*Shape(broken.comparison.wrong).names, "height", "width", "length", "dimensions", "dimension"}
+    for found in _DIVISIBLE.finditer(text) if broken.comparison.wrong else ():
+        if axes & set(re.findall(r"\w+", text[max(found.start() - 40, 0) : found.start()])):
+            return f'the docstring restricts the sizes with "{found[0]}"'
+    for found in _INEQUALITY.finditer(text):
+        limit = None if found[1] else parse_expression(found[2])
+        if limit and limit.names <= scope.sizes.keys() and scope.holds(limit) is False:
+            return f"the docstring asks for {limit.text}"
+    return None
+
+
+def _symbol_of_two_meanings(broken: Sighting) -> str | None:
+    if broken.alternative is None or not broken.sizes:
+        return None
+    shape, scope, claim = broken.alternative.shape, broken.scope, broken.observed.claim
+    given = {name: size for name in shape.names & scope.sizes.keys() if type(size := scope.values.get(name)) is int}
+    if given and compare(shape, broken.sizes, scope.with_sizes(given)).fits:
+        return f"`{min(given)}` names both an axis of an input and an option"
+    unknown = all(isinstance(each, Named) for each in shape.dimensions) and not shape.names & scope.sizes.keys()
+    if unknown and shape.rank == broken.sizes[-1] > len(broken.sizes) and "shape" not in f"{claim.type} {claim.words}":
+        return "the brackets may list the components of the last axis"
+    return None
+
+
+def _batch_from_elsewhere(broken: Sighting, claims: Claims) -> str | None:
+    """Say so if something that the claim does not speak of may have set the leading axes."""
+    call, sizes = broken.call, broken.sizes
+    if broken.alternative is None or sizes is None or not broken.alternative.shape.dimensions:
+        return None
+    shape = broken.alternative.shape
+    first, *rest = shape.dimensions
+    if shape.rank is None:
+        for name, size in broken.scope.sizes.items():
+            apart = any(axes[:1] != (size,) for group in broken.scope.stars.values() for axes in group)
+            if _BATCH.fullmatch(name) and name not in shape.names and size > 1 and apart:
+                return f"the batch `{name}` of another input may have been broadcast"
+        claimed = {each.name for each in broken.observed.binding.fitting}
+        for name, value in call.options.items():
+            if value.kind == "array" and value.shape and name not in claimed and value.shape[:1] == sizes[:1] != (1,):
+                return f"`{name}` may have been broadcast"
+    named = {name for claim in claims.inputs for each in claim.alternatives for name in each.shape.names}
+    unbatched = _BATCH.fullmatch(str(first)) and compare(Shape(tuple(rest)), sizes, broken.scope).fits
+    if unbatched and call.class_name and not call.given and str(first) not in named:
+        return "the instance holds no batch"
+    return None
+
+
+def _warning_about(broken: Sighting) -> str | None:
+    """Return a warning in which the code says that it does not go by an option that the shape names."""
+    names = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    return next((text for text in broken.call.facts.get("warnings", ()) if names & set(re.findall(r"\w+", text))), None)
+
+
+def _copies_a_shape(broken: Sighting) -> bool:
+    return broken.alternative is not None and str(broken.alternative.shape).endswith(".shape")
