@@ -36,7 +36,7 @@ def phases(task: Exercise, seed: int, emit: Emit) -> Iterator[str]:
     recorder = Recorder(package, subject, lambda call: emit("call", call=call.to_json()))
     if blocks:
         yield "examples"
-        session = Session(task.module, seeder, emit, recorder if module and not seed else None)
+        session = Session(task.module, seeder, emit, recorder if module and not seed else None, task.run_as)
         containment.on_network(session.network_refused)
         doctests.run_blocks(_prepared["builder"], blocks, session)
         session.close()

@@ -10,7 +10,13 @@ from types import ModuleType
 
 
 def used(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    # `x += 1` reads `x`, though the tree marks it as stored only.
+    nodes = [node.target if isinstance(node, ast.AugAssign) else node for node in ast.walk(tree) if _reads(node)]
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
+
+
+def _reads(node: ast.AST) -> bool:
+    return isinstance(node, ast.AugAssign) or (isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store))
 
 
 def bound(tree: ast.AST) -> set[str]:

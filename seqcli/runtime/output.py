@@ -27,6 +27,7 @@ _BOOKKEEPING = re.compile(
 )
 _WRAPPER = re.compile(r"\b(?:\w+\.)?(?:array|matrix|[tT]ensor|Size)\(")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype=[\w.]+|shape=\[[\d, ]*\])")
+_FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
 
 
@@ -119,6 +120,10 @@ def doubt_about(want: str, got: str) -> str | None:
 
     if agree(want, got) and "..." not in want:
         return "the numbers differ only by rounding, which varies between machines"
+    if agree(_FLAT_LIST.sub(_all_floats, want), got) and "..." not in want:
+        return "some floats are shown as whole numbers"
+    if agree(want.replace('"', "'"), got.replace('"', "'")) and want.count('"') != got.count('"'):
+        return "the values agree, but are written in another form"
     plain = bool(_WRAPPER.search(want)) != bool(_WRAPPER.search(got))
     if agree(_bare(want, plain), _bare(got, plain)) and (_WRAPPER.search(want + got) or "..." in want):
         return "the values agree, but are written in another form"
@@ -147,6 +152,12 @@ def _normalised(want: str, got: str) -> tuple[str, str]:
         if len(pattern.findall(want)) != len(pattern.findall(got)) and (pattern is not _SUMMARY_SHAPE or "..." in got):
             want, got = pattern.sub(plain, want), pattern.sub(plain, got)
     return want, got
+
+
+def _all_floats(items: re.Match[str]) -> str:
+    """An array prints all its numbers alike, so an author who shows 176 beside 35.1 has rounded a float."""
+    mixed = re.search(r"\d\.\d", items[0])
+    return re.sub(r"(?<![\w.])(?<![eE][-+])\d+(?![\w.])", r"\g<0>e0", items[0]) if mixed else items[0]
 
 
 def _bare(text: str, plain: bool) -> str:

@@ -1,6 +1,7 @@
 """Run tasks in contained workers, each in a process of its own. The parent keeps the clock."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -31,6 +32,9 @@ AnyTask = TypeVar("AnyTask", bound=Task)
 
 # Failed examples run again with these seeds, to tell random output from wrong output.
 OTHER_SEEDS = (1, 2, 3)
+# A class that an example defines belongs to its module under doctest, but to these at a prompt and under Sphinx.
+OTHER_MODULE_NAMES = ("__main__", "builtins")
+_MAY_SHOW_MODULE_NAME = re.compile(r"\bclass \w+ ?[(:]|\b__(?:name|module|main)__\b")
 
 
 class Pool:
@@ -102,6 +106,9 @@ class Pool:
         for seed in OTHER_SEEDS:
             if transcript.may_be_chance():
                 transcript.compare(self._follow(servers, route, replace(task, probe=False), seed, fresh))
+        for name in OTHER_MODULE_NAMES if _MAY_SHOW_MODULE_NAME.search(task.text) else ():
+            if transcript.may_be_chance():
+                transcript.forgive(self._follow(servers, route, replace(task, probe=False, run_as=name), 0, fresh))
         return transcript.outcome()
 
     def _follow(self, servers: Servers, route: Route, task: Exercise, seed: int = 0, fresh: bool = False) -> Transcript:

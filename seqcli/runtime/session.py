@@ -35,11 +35,14 @@ class _NoNetwork(BaseException):
 class Session:
     """The observer of `doctests.run_blocks`. Its findings leave as events, in case the process dies."""
 
-    def __init__(self, module: Module | None, seeder: Seeder, emit: Emit, recorder: Recorder | None = None) -> None:
+    def __init__(
+        self, module: Module | None, seeder: Seeder, emit: Emit, recorder: Recorder | None, run_as: str | None
+    ) -> None:
         self._recorder = recorder
         self._module = module
         self._package = module.name.partition(".")[0] if module else ""
         self._globals = dict(vars(sys.modules[module.name])) if module else {"__name__": "__main__"}
+        self._globals["__name__"] = run_as or self._globals["__name__"]
         self._seeder = seeder
         self._emit = emit
         self._turn: Turn

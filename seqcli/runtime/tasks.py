@@ -64,6 +64,8 @@ class Exercise:
     run_examples: bool = True
     probe: bool = False
     only_methods: tuple[str, ...] | None = None
+    # The `__name__` that the examples see, if not that of their module.
+    run_as: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

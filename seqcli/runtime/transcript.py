@@ -74,6 +74,11 @@ class Transcript:
                 else:
                     self._failures[index] = replace(failure, doubt="it depends on random numbers", reproducer=None)
 
+    def forgive(self, other: "Transcript") -> None:
+        """Drop the failures if another way to run the examples, just as usual, gets through with none."""
+        if not other._unchecked and all(failure.doubt for failure in other._failures):
+            self._failures = other._failures
+
     def outcome(self) -> Exercised:
         examples = self._examples() if self._has_examples else None
         return Exercised(examples, tuple(self._calls), self._probe_trouble, self._cut_short, self._files)
