@@ -60,7 +60,9 @@ def read_signature(definition: Definition) -> Signature | None:
     """Return the parameters, or None where the definition alone does not show them."""
     node = definition.node
     if isinstance(node, ast.ClassDef):
-        node = _constructor(node)
+        if _decorator_names(node) == ["dataclass"] and not node.bases and not _methods(node).get("__init__"):
+            return Signature(tuple(_fields(node)))
+        node = _constructor(node, getattr(definition.parent and definition.parent.node, "body", []))
     if definition.kind == "property" or not isinstance(node, FUNCTIONS):
         return None
     args = node.args
@@ -81,13 +83,36 @@ def read_signature(definition: Definition) -> Signature | None:
     return Signature(tuple(parameters))
 
 
-def _constructor(node: ast.ClassDef) -> ast.AST | None:
+def _constructor(node: ast.ClassDef, neighbours: list[ast.stmt]) -> ast.AST | None:
     """Return the method that takes a class's arguments, unless another one or a metaclass has a say."""
-    methods = {child.name: child for child in node.body if isinstance(child, FUNCTIONS)}
+    methods = _methods(node)
     constructors = [methods[name] for name in ("__init__", "__new__") if name in methods]
     metaclasses = [_code(keyword.value) for keyword in node.keywords if keyword.arg == "metaclass"]
-    is_plain = all(name in ("ABCMeta", "abc.ABCMeta") for name in metaclasses)
-    return constructors[0] if len(constructors) == 1 and is_plain else None
+    if len(constructors) > 1 or any(name not in ("ABCMeta", "abc.ABCMeta") for name in metaclasses):
+        return None
+    if constructors or len(node.bases) != 1 or node.decorator_list:
+        return constructors[0] if constructors else None
+    earlier = [each for each in neighbours if isinstance(each, ast.ClassDef) and each.lineno < node.lineno]
+    base = next((each for each in reversed(earlier) if each.name == _code(node.bases[0])), None)
+    return _constructor(base, neighbours) if base else None
+
+
+def _methods(node: ast.ClassDef) -> dict[str, ast.AST]:
+    return {child.name: child for child in node.body if isinstance(child, FUNCTIONS)}
+
+
+def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
+    """Yield the parameters of a dataclass."""
+    for statement in node.body:
+        if not (isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)):
+            continue
+        annotation, default = _code(statement.annotation) or "", _code(statement.value)
+        options = {}
+        if isinstance(statement.value, ast.Call) and (default or "").startswith(("field(", "dataclasses.field(")):
+            options = {keyword.arg: _code(keyword.value) for keyword in statement.value.keywords}
+            default = default if "default_factory" in options else options.get("default")
+        if "ClassVar" not in annotation and "KW_ONLY" not in annotation and options.get("init") != "False":
+            yield Parameter(statement.target.id, "either", default, annotation)
 
 
 def _collect(body: list[ast.stmt], parent: Definition, found: list[Definition]) -> None:
@@ -163,8 +188,9 @@ def _kind(node: ast.AST, parent: Definition) -> Kind:
     return "property" if any(name.lower().endswith(accessors) for name in _decorator_names(node)) else "method"
 
 
-def _decorator_names(node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
-    return [getattr(decorator, "id", None) or getattr(decorator, "attr", "") for decorator in node.decorator_list]
+def _decorator_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[str]:
+    decorators = (each.func if isinstance(each, ast.Call) else each for each in node.decorator_list)
+    return [getattr(decorator, "id", None) or getattr(decorator, "attr", "") for decorator in decorators]
 
 
 def _type(arg: ast.arg) -> str | None:

@@ -9,7 +9,7 @@ _VOWEL_NAMES = "aefhilmnorsx"
 _SYLLABLE = re.compile(r"(?:[fhlmnrs]|f[lrj]|rh|mn(?=e)|s[chklmnpqtw]|s[chpt]r|s[cp]h|spl|skl|sq(?=u))[aeiouy]")
 # Said in more than one way, or as the word that they stand for.
 _EITHER = re.compile(
-    r"(?:sql|s[tq][a-z]{1,2}|src|msg|mgr|fn|fmt|len|lr|mtx|hdr|rst|nxt|histor\w+|herb\w*|hermit\w+|homage|u?int\d*u|"
+    r"(?:sql|sqrt|sq|st[dr]\w?|sklearn|src|msg|mgr|fn|fmt|len|lr|mtx|hdr|rst|nxt|histor\w+|herb\w*|hermit\w+|hadamard|homage|u?int\d*u|"
     r"url|uri|uint\w*|ua\w+|unix\w+|uber\w*|x[a-z]\w*|hs?[vl]{2}|hstack|nbr|nr|mb|ms)$"
 )
 _SAID_WITH_CONSONANT = re.compile(
@@ -43,10 +43,12 @@ def article_for(word: str) -> str | None:
 
 
 def _for_capitals(letters: str) -> str | None:
+    if letters in ("sql", "xor", "ulp"):
+        return None
     if letters[0] == "u":
         return "a" if len(letters) < 4 or letters in ("uuid", "unet") else None
     if letters[0] not in _VOWEL_NAMES:
         return "a"
     if letters[0] in "aeio":
         return None if _SAID_WITH_CONSONANT.match(letters) else "an"
-    return None if letters == "sql" or (len(letters) > 2 and _SYLLABLE.match(letters)) else "an"
+    return None if len(letters) > 2 and _SYLLABLE.match(letters) else "an"

@@ -26,32 +26,59 @@ FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | RELATIVES | PRONOUN
 
 # These are hardly ever nouns, so they can be recognised anywhere.
 PURE_VERBS = _words(
-    "accept add affect agree allow appear apply assume attend become begin belong calculate carry choose come compute "
-    "consist contain converge convert correspond create define denote depend describe determine differ divide exceed "
-    "exist expect follow generate get give go grow include indicate keep lie make multiply need obey occur perform "
-    "produce provide receive reduce refer remain represent require satisfy specify take tend vary"
+    "absorb accept achieve adapt add adjust affect agree allow appear apply assume attend avoid become begin behave "
+    "belong bring calculate capture carry choose collect combine come compare compute concatenate connect consider "
+    "consist construct contain continue contribute converge convert correspond create decide decode define delete "
+    "denote depend derive describe detect determine differ discard divide emit enable encode ensure enter evaluate "
+    "evolve examine exceed exist expect explain express extend extract find follow generate get give go govern grow "
+    "happen identify ignore imply include indicate infer inherit initialise initialize interpret introduce involve "
+    "iterate keep know learn lie lose maintain make maximise maximize meet minimise minimize modify multiply need "
+    "normalise normalize obey observe obtain occur omit operate perform preserve prevent produce propagate provide "
+    "receive recover reduce refer reflect remain remove replace represent require retain satisfy say see seem send "
+    "serve signify solve specify subtract suppose symbolise symbolize take tell tend treat understand vary write"
 )
 VERBS = PURE_VERBS | _words(
-    "act average call change count cover decay decide draw end equal fall flow form hold index know link list load "
-    "look map mark match mean measure move output pass point pool predict project raise range read result return run "
-    "sample say scale see select set share show slide sort span split stand start stay store sum support use work "
-    "write yield"
+    "act aggregate approach approximate average bound broadcast cache call change check clip control copy count cover "
+    "cut decay decrease draw drop encounter end equal estimate fall feed fill filter fit flow form gather handle hold "
+    "increase index influence insert join label lack leave limit link list load look map mark mask match mean measure "
+    "merge mix model move name output own pad pass pick play point pool predict process project raise range read "
+    "record repeat report reshape result return reuse reverse rotate run sample scale select set share shift show "
+    "shrink skip slide sort span split stack stand start stay step store sum support sweep track train transform "
+    "transpose turn update use vote weigh weight work wrap yield"
 )
 COMPARATIVES = _words(
-    "better bigger broader cheaper closer coarser deeper denser earlier easier faster fewer finer greater harder "
-    "higher larger later less longer looser lower more narrower newer older other quicker rather shorter simpler "
-    "slower smaller smoother sparser stricter stronger taller tighter weaker wider worse"
+    "better bigger brighter broader cheaper closer coarser darker deeper denser earlier easier farther faster fewer "
+    "finer flatter further greater harder heavier higher larger later less lighter longer looser lower more narrower "
+    "nearer newer noisier older other quicker rather safer shallower sharper shorter simpler slower smaller smoother "
+    "sooner sparser steeper stricter stronger taller thicker thinner tighter weaker wider worse"
 )
+ADVERBS = _words(
+    "actually almost already also always approximately exactly first just nearly never not now only roughly simply "
+    "still then therefore thus typically usually"
+)
+GREEK_LETTERS = _words("alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau phi psi omega")
 
 
 def third_person(verb: str) -> str:
     """Return the form that goes with "it", for a bare verb or for "are" and "were"."""
     irregular = {"be": "is", "are": "is", "were": "was", "have": "has"}
+    if verb.endswith("n't"):
+        return third_person(verb[:-3]) + "n't"
     if verb in irregular:
         return irregular[verb]
     if re.search(r"[^aeiou]y$", verb):
         return verb[:-1] + "ies"
     return verb + ("es" if verb.endswith(("s", "x", "ch", "sh", "o")) else "s")
+
+
+def without_s(verb: str) -> str:
+    """Return the bare form of a verb that goes with "it"."""
+    return BARE_FORMS.get(verb) or re.sub(r"(?<=ss|sh|ch)es$|(?<=x)es$|s$", "", re.sub(r"ies$", "y", verb))
+
+
+def ends_in_s(word: str) -> bool:
+    """Tell whether a word looks like a plural, or like a verb that goes with "it"."""
+    return word not in FUNCTION_WORDS and re.fullmatch(r"[a-z][a-z-]*[^\Wsui]s", word) is not None
 
 
 BARE_FORMS = {third_person(verb): verb for verb in VERBS | {"be", "have", "do"}} | {"are": "be"}

@@ -2,57 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from seqcli.docstrings.prose import CODE, prose
+from seqcli.docstrings.prose import prose
 from seqcli.lint.english import words
 from seqcli.lint.english.clauses import after, before, has_main_verb
 from seqcli.lint.english.cues import prose_if
 from seqcli.lint.english.sounds import article_for
+from seqcli.lint.english.verbs import SYMBOLS, after_auxiliary, after_each, after_let
 from seqcli.lint.english.words import any_of
 from seqcli.lint.findings import Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.rules.wording import reword
 from seqcli.lint.subject import Subject
 
-_SYMBOL = rf"(?:{CODE}++|\*{{0,2}}(?:[A-Z][A-Za-z]?\d?|[A-Z]{{3}}|[b-z]\d?)\*{{0,2}}(?![\w-]))"
-_SYMBOLS = rf"{_SYMBOL}(?:(?:,\s+|,?\s+and\s+){_SYMBOL}){{0,9}}"
-_CONTENT_WORD = rf"(?:(?!{any_of(words.FUNCTION_WORDS)})[A-Za-z0-9][\w-]*+|{CODE}++)"
-_ARTICLE = re.compile(r"(?<![^\s(\x02])([Aa]n?)\s++(\w++)")
-_LET = re.compile(
-    rf"\b[Ll]et\s+(?:(?P<symbol>{_SYMBOLS}|(?:it|a)\b)|(?:(?:the|an?|each|every|this)\s+)?{_CONTENT_WORD}"
-    rf"(?:\s+(?:of\s+(?:the\s+)?)?{_CONTENT_WORD}){{0,3}}?)"
-    rf"\s+(?P<verb>to\s+be\b|being\b|{any_of(frozenset(words.BARE_FORMS))}|[a-z]+[^\Wsui]s(?=\s+(?:the|an?)\s))"
-)
-_MODAL = re.compile(
-    rf"\b(?:{any_of(words.MODALS)}|(?:does|do|did)(?:n't|\s+not))\s+(?:(?:not|also|only|always|then)\s+)?"
-    rf"(?P<verb>{any_of(frozenset(words.BARE_FORMS))})"
-)
+_ARTICLE = re.compile(r"(?<![^\s(\x02])([Aa]n?)\s++(?:\*{1,2}|\((?=[a-z]{4,}\) \w))?(\w++)")
+_SIZE = r"(?:number|length|size|count|width|height|dimension)"
 _DEFINITION = re.compile(
-    rf"\b(?:[Ww]here|[Hh]ere,?|in\s+which|(?P<further>and))\s+(?P<symbols>{_SYMBOLS})\s+"
-    r"(?P<word>(?:for|the|an?)(?![\w-])|(?=(?:number|length|size)\s+of|batch\s+size))"
+    rf"(?:\b(?:[Ww]here|[Hh]ere,?|in\s+which)|(?P<further>\band|,))\s+(?P<symbols>{SYMBOLS}|(?P<name>[a-z]{{2,}}))\s+"
+    rf"(?P<word>(?:for|as|the|an?|being|(?:denot|represent|indicat)ing)(?![\w-])"
+    rf"|(?={_SIZE}\s+of|(?!{any_of(words.FUNCTION_WORDS)})[a-z]+(?<!s)(?<!ed)\s+{_SIZE}\b))"
 )
+_VERB_FOR = {"denoting": "denote", "representing": "represent", "indicating": "indicate"}
 _RELATION = re.compile(r"[=<>\u2264\u2265]|\\(?:[gln]eq?|in|sim|approx|to)\b")
-_TAKES_OBJECT = words.PREPOSITIONS - {"as"} | words.FINITE_VERBS | {"having", "sharing", "using", "keeping", "exactly"}
+_TAKES_OBJECT = words.PREPOSITIONS - {"as"} | words.FINITE_VERBS | {"having", "sharing", "using", "keeping"}
+_BEFORE_ORDINAL = ("along", "over", "across", "in", "of", "by", "on", "at")
 _NEEDS_THE = re.compile(
     r"\b(?:(?P<same>same)\b(?![-'\"]|\s+(?:padding|mode|conv\w*|or|and)\b)"
-    r"|(?:last|first|following)(?=\s+(?:axis|dimension|dim|row|column|element|formula|equation|example)\b))"
-)
-_EACH = re.compile(
-    rf"\b(?:[Ee]ach|[Ee]very\s+one|[Oo]ne)\s+of\s+(?:them|which|these|those|"
-    rf"(?:(?:the|these|those|its|their|our)\s+)?(?:{_CONTENT_WORD}\s+){{0,3}}?(?:[a-z-]+s|children|criteria|data|{CODE}++)"
-    rf"(?:\s+(?:in|of)\s+(?:the\s+)?{_CONTENT_WORD})?)"
-    rf"\s+(?P<verb>{any_of(words.VERBS | {'are', 'were', 'have', 'do'})})"
-    rf"|\b[Ee](?:ach|very)\s+(?!other|time){_CONTENT_WORD}(?<!s)\s+(?P<auxiliary>are|have|were)\b"
+    r"|(?P<following>following)(?=\s+(?:formula|equation|example)s?\b)"
+    r"|(?:last|first|second|third)(?=\s+(?:(?:two|three)\s+(?:axes|dim\w+)|axis|dimension|dim|row|column|element)\b))"
 )
 
-_ARTICLE_CUE = re.compile(r"[Aa](?<=[\s(].)(n?)\s+(?=(\w+))")
+_ARTICLE_CUE = re.compile(r"[Aa](?<=[\s(].)(n?)\s+[*(]*(?=(\w+))")
 _VERB_CUE = re.compile(
-    rf" (?:let|(?:{any_of(words.MODALS)}|do(?:es)?(?:n't)?|did(?:n't)?) "
+    rf" (?:let(?:s|'s|ting)?|(?:{any_of(words.MODALS)}|do(?:es)?(?:n't)?|did(?:n't)?|(?:used|order|how) to) "
     r"(?:(?:not|also|only|always|then) ){0,2}(?:\w+s|are)) "
 )
-_DEFINITION_CUE = re.compile(r"(?:here|in which) (?:\S+ ){1,20}?(?:for|the|an?|number|length|size|batch) ")
-_THE_CUE = re.compile(r" (?<! the )(?:same|(?:last|first|following) (?:ax|dim|row|col|el|form|eq|ex))")
-_EACH_CUE = re.compile(r" (?:(?:each|one) of|e(?:ach|very) \S+ (?:are|have|were)) ")
+_DEFINITION_CUE = re.compile(rf"(?:here|in which) (?:\S+ ){{1,20}}?(?:for|as|the|an?|\w+ing|{_SIZE}) ")
+_THE_CUE = re.compile(r" (?<! the )(?:same|(?:last|first|second|third|following) (?:t[wh]|ax|dim|row|col|form|e[lqx]))")
+_EACH_CUE = re.compile(
+    rf" (?:(?:each|one) of|e(?:ach|very) \S+ (?:are|have|were|do|don't|{any_of(words.PURE_VERBS)})) "
+)
 
 
 @rule("WRD103", "warning")
@@ -77,16 +67,26 @@ def wrong_article(subject: Subject) -> Iterator[Problem]:
     for match in _ARTICLE.finditer(text):
         article, word = match.groups()
         right = article_for(word)
-        if right is None or right == article.lower() or word.lower() in words.FUNCTION_WORDS - {"one", "in", "out"}:
+        starts_noun = word.lower() not in words.FUNCTION_WORDS - {"one"} or text.startswith("-", match.end())
+        if right is None or right == article.lower() or not starts_noun:
             continue
         if article in ("a", "A") and _is_variable(subject, text, match):
             continue
-        yield reword(subject, match.span(1), right, f'"{word}" takes "{right}", not "{article.lower()}"')
+        problem = reword(subject, match.span(1), right, f'"{word}" takes "{right}", not "{article.lower()}"')
+        yield replace(problem, hint='write "a" or "and".', fix=None) if _may_be_and(text, match) else problem
+
+
+def _may_be_and(text: str, match: re.Match[str]) -> bool:
+    """Tell "keys an values" and "stored an used"."""
+    previous = "".join(before(text, match.start())[-1:])
+    return match[1] == "an" and (words.ends_in_s(match[2]) or previous[-2:] == match[2][-2:] == "ed")
 
 
 def _is_variable(subject: Subject, text: str, match: re.Match[str]) -> bool:
     earlier, word = before(text, match.start()), match[2]
-    if word in words.BARE_FORMS or (word in ("in", "out", "x") and not text.startswith("-", match.end())):
+    if word in words.BARE_FORMS or (word == "x" and not text.startswith("-", match.end())):
+        return True
+    if word.isdigit() and "".join(after(text, match.end())[:1]).isdigit():
         return True
     if match[1] == "A" and earlier not in ([], ["-"], ["*"]):
         return True
@@ -94,7 +94,9 @@ def _is_variable(subject: Subject, text: str, match: re.Match[str]) -> bool:
         return True
     # No noun phrase ends with an adverb, and none that begins with "a" is a plural.
     ends_phrase = not after(text, match.end()) or after(text, match.end())[0] in words.FUNCTION_WORDS | {",", ")"}
-    if ends_phrase and re.search(r"(?:ly|wise|[^siu]s|self|ed)$|^[a-z]$|^(?:instead|equal|up|only|again)$", word):
+    if ends_phrase and re.search(
+        r"(?:(?<!anoma)(?<!assemb)ly|wise|[^siu]s|self|ed)$|^[a-z]$|^(?:instead|equal|up|only|again)$", word
+    ):
         return True
     return len(word) == 1 and subject.signature is not None and match[1] in subject.signature.names
 
@@ -116,26 +118,9 @@ def inflected_verb(subject: Subject) -> Iterator[Problem]:
             """Scale the rows. Let `w` represent their weights."""
     '''
     text = prose_if(subject.doc, _VERB_CUE)
-    for match in (*_LET.finditer(text), *_MODAL.finditer(text)):
-        verb, later = " ".join(match["verb"].split()), after(text, match.end())
-        bare = "be" if verb in ("to be", "being") else words.BARE_FORMS.get(verb, verb[:-1])
-        may_be_noun = bare not in words.PURE_VERBS | {"be", "have", "do"}
-        if match.re is _LET:
-            # In "let `n` samples be drawn", the verb is still to come.
-            if may_be_noun and not (later[:1] in (["the"], ["a"], ["an"], [CODE]) or match["symbol"]):
-                continue
-            if (may_be_noun or verb == "being") and ("be" in later or set(later[:1]) & words.VERBS):
-                continue
-            if (
-                not match["symbol"]
-                and set(after(text, match.start())[2 : len(match[0].split()) - 1]) & words.PURE_VERBS
-            ):
-                continue
-        elif verb in ("is", "are") and {"that", "which", "what", "who", "you"} & set(before(text, match.start())[-2:]):
-            # In "those that cannot are dropped", one clause ends where the other goes on.
-            continue
-        leader = match[0].split()[0].lower()
-        yield reword(subject, match.span("verb"), bare, f'after "{leader}", the verb is "{bare}", not "{verb}"')
+    for leader, (start, end), bare in (*after_let(text), *after_auxiliary(text)):
+        verb = " ".join(text[start:end].split())
+        yield reword(subject, (start, end), bare, f'after "{leader}", the verb is "{bare}", not "{verb}"')
 
 
 @rule("WRD105", "warning")
@@ -156,19 +141,34 @@ def definition_without_verb(subject: Subject) -> Iterator[Problem]:
     '''
     text = prose_if(subject.doc, _DEFINITION_CUE)
     for match in _DEFINITION.finditer(text):
-        if match["further"] and not _continues_definitions(before(text, match.start()), match["word"]):
+        word, plural = match["word"], re.search(r",|\band\b", match["symbols"]) is not None
+        # In "`n - 1` for odd lengths", a formula is a value for some case.
+        is_name = re.fullmatch(r"(?::math:)?[\w`*$\\{}]+", subject.doc.text[slice(*match.span("symbols"))])
+        if match["further"] and not (is_name and _continues_definitions(before(text, match.start()), word)):
             continue
-        later = after(text, match.end("symbols"))
-        end = next((index for index, word in enumerate(later) if word in (",", "and", ")")), len(later))
-        if has_main_verb(later[:end]) or later[1:2] in (["each"], ["all"], ["every"], ["which"], ["any"]):
+        if match["name"] and not _names_an_axis(subject.doc.text[: match.start()], match["name"]):
             continue
-        if set(later[end + 1 : end + 2]) & words.FINITE_VERBS or _RELATION.search(
-            subject.doc.text, *match.span("symbols")
-        ):
+        if _RELATION.search(subject.doc.text, *match.span("symbols")) or not _lacks_verb(text, match, plural=plural):
             continue
-        verb = "are" if re.search(r",|\band\b", match["symbols"]) else "is"
-        right = verb if match["word"] == "for" else f"{verb} {match['word']}" if match["word"] else f"{verb} the "
+        verb = _VERB_FOR.get(word, "are")
+        verb = verb if plural else words.third_person(verb)
+        right = f"{verb} the " if not word else f"{verb} {word}" if word in words.DETERMINERS else verb
         yield reword(subject, match.span("word"), right, "this definition has no verb")
+
+
+def _lacks_verb(text: str, definition: re.Match[str], *, plural: bool) -> bool:
+    later = after(text, definition.end("symbols"))
+    end = next((index for index, word in enumerate(later) if word in (",", "and", ")")), len(later))
+    if has_main_verb(later[bool(definition["word"]) : end], singular=not plural):
+        return False
+    if later[1:2] in (["each"], ["all"], ["every"], ["which"], ["any"]) or (later[0] == "as" and later[1:2] != ["the"]):
+        return False
+    return not set(later[end + 1 : end + 2]) & words.FINITE_VERBS
+
+
+def _names_an_axis(earlier: str, word: str) -> bool:
+    """Tell whether a plain word is a symbol, because a shape has it."""
+    return re.search(rf"[(\[](?:[^()]*, ?{word}[,)\]]|{word},)", earlier[-300:]) is not None
 
 
 def _continues_definitions(earlier: list[str], word: str) -> bool:
@@ -176,7 +176,8 @@ def _continues_definitions(earlier: list[str], word: str) -> bool:
     if word != "for" or "where" not in earlier:
         return False
     clause = earlier[earlier.index("where") + 1 :]
-    return clause[1:3] == ["is", "the"] and "for" not in clause
+    defines = clause[1:2] in (["is"], ["for"]) and not any(each.isdigit() for each in clause[2:3])
+    return defines and "for" not in clause[2 : clause.index(",") if "," in clause else None]
 
 
 @rule("WRD106", "warning")
@@ -198,14 +199,20 @@ def missing_article(subject: Subject) -> Iterator[Problem]:
     '''
     text = prose_if(subject.doc, _THE_CUE)
     for match in _NEEDS_THE.finditer(text):
-        earlier = before(text, match.start())
-        if not earlier or earlier[-1] not in (_TAKES_OBJECT if match["same"] else ("along", "over", "in", "of", "by")):
-            continue
-        if earlier[-1] in words.PREPOSITIONS | {"is"} and not after(text, match.end()):
-            continue
         types = (entry.type for section in subject.doc.sections for entry in section.entries)
-        if not any(type.start <= match.start() < type.end for type in types):
+        if _needs_article(text, match) and not any(type.start <= match.start() < type.end for type in types):
             yield reword(subject, match.span(), f"the {match[0]}", f'"the" is missing before "{match[0]}"')
+
+
+def _needs_article(text: str, match: re.Match[str]) -> bool:
+    earlier = before(text, match.start())
+    if not match["same"]:
+        leaders = (*_BEFORE_ORDINAL, "with", "using") if match["following"] else _BEFORE_ORDINAL
+        return bool(earlier) and earlier[-1] in leaders
+    leader = next((word for word in reversed(earlier) if word not in words.ADVERBS), "")
+    # In "it is set to same", the word is a value.
+    is_last = after(text, match.end())[:1] in ([], [","], [")"])
+    return leader in _TAKES_OBJECT and not (is_last and leader in words.PREPOSITIONS | {"is"})
 
 
 @rule("WRD109", "warning")
@@ -224,23 +231,5 @@ def plural_after_each(subject: Subject) -> Iterator[Problem]:
         def unit(x):
             """Normalise. Each of the rows is scaled on its own."""
     '''
-    text = prose_if(subject.doc, _EACH_CUE)
-    for match in _EACH.finditer(text):
-        earlier = before(text, match.start())
-        # Elsewhere the phrase is an object, and the verb belongs to another subject: "the sums of each of them are".
-        opens_clause = not earlier or earlier[-1] in words.CONJUNCTIONS - {"and", "or", "than"} | {
-            ",",
-            "that",
-            "(",
-            "-",
-        }
-        if not opens_clause and earlier[-2:] != [",", "and"] and not (earlier[-1] == "and" and has_main_verb(earlier)):
-            continue
-        may_be_noun = match["verb"] in words.VERBS - words.PURE_VERBS
-        if may_be_noun and (
-            match["verb"] in ("read", "set", "split", "run") or has_main_verb(after(text, match.end()))
-        ):
-            continue
-        group = "verb" if match["verb"] else "auxiliary"
-        right, leader = words.third_person(match[group]), match[0].split()[0].lower()
-        yield reword(subject, match.span(group), right, f'"{leader}" is singular, so the verb is "{right}"')
+    for leader, span, right in after_each(prose_if(subject.doc, _EACH_CUE)):
+        yield reword(subject, span, right, f'"{leader}" is singular, so the verb is "{right}"')

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from seqcli.docstrings.defaults import STRING
-from seqcli.docstrings.model import Entry, Fragment
-from seqcli.docstrings.prose import without_blocks
+from seqcli.docstrings.model import Entry
+from seqcli.docstrings.named_parameters import SETTING, NamedParameter, named_parameters
 from seqcli.docstrings.signature import Parameter, Signature
 from seqcli.lint.code import identifiers, with_bases
 from seqcli.lint.findings import Problem
@@ -15,11 +14,9 @@ from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _PLAIN_DECORATOR = re.compile(r"(?:method|cache|dataclass|overload|override|final|contextmanager|jit|no_grad)$")
-_SETTING = re.compile(
-    r"(?=[IiWwUuSsPp])\b(?:(?P<condition>[Ii]f|[Ww]hen|[Uu]nless)|[Ww]ith|[Ss]et|[Ss]etting|[Pp]ass|[Pp]assing|[Uu]se)\s+"
-    r"(?::attr:)?(?P<mark>`{0,2})(?P<name>[a-z][a-z0-9_]{2,40})"
-    rf"(?:`{{0,2}}\s*==?\s*|`{{0,2}}\s+(?P<verb>is)\s+(?:set\s+to\s+)?)`{{0,2}}(?P<value>True\b|False\b|{STRING})"
-)
+_NOT_ITSELF = re.compile(r"\b(?:was|been) removed|^(?:An? )?[Aa]lias (?:for|of)\b")
+# Libraries disagree on these names, so one is easily written for another.
+_SYNONYMS = ({"dim", "axis"}, {"dims", "axes"}, {"seed", "random_state", "rng"}, {"nonlinearity", "activation"})
 
 
 @rule("SIG101")
@@ -64,6 +61,7 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
             similar = similar or [other for other in signature.names[position : position + 1] if other in named]
             # Some projects list the arguments of a call beside those of the constructor.
             doubtful = _in_method(subject, name.text) or (not similar and _may_be_extended(subject))
+            doubtful |= _is_test_code(subject) or (not similar and _may_be_key(subject, entry))
             message = f"`{subject.name}` has no parameter `{name.text}`"
             yield Problem(name, message, _suggestion(similar, signature), severity="note" if doubtful else None)
 
@@ -95,36 +93,38 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
             """
     '''
     signature, doc = subject.signature, subject.doc
-    if (
-        signature is None
-        or subject.kind == "property"
-        or not any(sign in doc.text for sign in ("True", "False", "'", '"'))
-    ):
-        return
-    if all(match["name"] in signature.names for match in _SETTING.finditer(doc.text)):
+    if signature is None or subject.kind == "property":
         return
     docs = (doc, subject.class_doc) if subject.class_doc else (doc,)
     listed = {name.text for each in docs for part in each.sections for entry in part.entries for name in entry.names}
-    for match in _SETTING.finditer(without_blocks(doc.text)):
-        name = match["name"]
-        if name in signature.names or name in listed or (match["verb"] and not match["mark"] and "_" not in name):
-            continue
-        similar = _takers(subject, match["value"]) or _similar(name, signature.names, 0.8)
-        about_other = re.search(r":(?:func|meth|class|obj):|\w\.\w|\w\(", _sentence(doc.text, match))
-        if about_other or not (match["condition"] or similar):
+    for mention in dict.fromkeys(named_parameters(doc, frozenset({*signature.names, *listed}))):
+        name = mention.at.text
+        similar = _takers(subject, mention.value) or _similar(name, signature.names, 0.75)
+        if not _is_meant_as_parameter(mention, similar):
             continue
         if any(name.strip("_") in identifiers(node) for node in with_bases(subject)) or _in_decorator(subject, name):
             continue
         # The sentence may be about some other callable, unless nothing in the module has heard of the name.
         stray = subject.tree is not None and name.strip("_") not in identifiers(subject.tree)
-        if not (match["condition"] or stray):
+        if not (stray or (mention.is_condition and similar and subject.kind != "method")):
             continue
-        if (similar and (stray or subject.kind != "method")) or (stray and not signature.takes_any_keyword):
-            at = Fragment(name, match.start("name"))
+        if similar or not signature.takes_any_keyword:
             message = f"`{subject.name}` has no parameter `{name}`"
             # A name that many docstrings share, and no code, is usually a setting of the whole library.
             doubtful = not similar and (subject.kind == "method" or _docstrings_with(subject, name) > 1)
-            yield Problem(at, message, _suggestion(similar, signature), severity="note" if doubtful else None)
+            yield Problem(mention.at, message, _suggestion(similar, signature), severity="note" if doubtful else None)
+
+
+def _is_meant_as_parameter(mention: NamedParameter, similar: Sequence[str]) -> bool:
+    """Tell a parameter from a size or an attribute, which prose sets in the same words."""
+    if mention.value is None:
+        return bool(similar)
+    if mention.value[0] in "'\"" and similar:
+        return mention.is_marked or mention.is_condition
+    if mention.at.text in (f"{prefix}_{other}" for prefix in ("n", "num") for other in similar):
+        return False
+    is_option = mention.value in ("True", "False") or mention.value[0] in "'\""
+    return mention.is_marked and (mention.is_introduced if similar else mention.is_condition and is_option)
 
 
 @rule("SIG105", "note")
@@ -171,7 +171,7 @@ def _is_no_parameter(subject: Subject, entry: Entry, name: str) -> bool:
     head = entry.whole.text.partition(":")[0]
     if name in ("self", "cls", "args", "kwargs") or "." in name or head.startswith("(") or "..." in head:
         return True
-    if not (entry.type.text or entry.description.text) or re.search(r"\b(?:was|been) removed", entry.description.text):
+    if not (entry.type.text or entry.description.text) or _NOT_ITSELF.search(entry.description.text):
         return True
     code = ast.walk(subject.node) if subject.node else ()
     keys = (getattr(node, "slice", None) or _looked_up(node) for node in code)
@@ -186,7 +186,8 @@ def _looked_up(node: ast.AST) -> ast.AST | None:
 
 def _similar(name: str, names: Sequence[str], cutoff: float) -> list[str]:
     longer = [other for other in names if other.startswith(f"{name}_") or other.endswith(f"_{name}")]
-    return get_close_matches(name, names, 1, cutoff) or (longer if len(longer) == 1 else [])
+    synonyms = [other for group in _SYNONYMS if name in group for other in names if other in group]
+    return get_close_matches(name, names, 1, cutoff) or (longer if len(longer) == 1 else synonyms)
 
 
 def _suggestion(similar: Sequence[str], signature: Signature) -> str:
@@ -195,22 +196,29 @@ def _suggestion(similar: Sequence[str], signature: Signature) -> str:
     return f"its parameters are {', '.join(signature.names)}." if signature.names else "it takes no parameters."
 
 
-def _takers(subject: Subject, value: str) -> list[str]:
+def _takers(subject: Subject, value: str | None) -> list[str]:
     """Return the one parameter that is known to take a string, if there is just one."""
-    if value[0] not in "'\"" or subject.signature is None:
+    if not value or value[0] not in "'\"" or subject.signature is None:
         return []
     quoted = re.compile(rf"['\"`]{re.escape(value[1:-1])}['\"`]")
     takers = {each.name for each in subject.signature.parameters if quoted.search(f"{each.default} {each.annotation}")}
     for entry in subject.doc.entries("parameters"):
-        if quoted.search(_SETTING.sub("", entry.whole.text)):
+        if quoted.search(SETTING.sub("", entry.whole.text)):
             takers |= {name.text for name in entry.names if name.text in subject.signature.names}
     return list(takers) if len(takers) == 1 else []
 
 
-def _sentence(text: str, match: re.Match[str]) -> str:
-    end = re.compile(r"\.\s|\n\s*\n")
-    earlier = end.split(text[max(0, match.start() - 200) : match.start()])[-1]
-    return f"{earlier} {end.split(text[match.end() : match.end() + 200])[0]}"
+def _is_test_code(subject: Subject) -> bool:
+    """A fixture lists what its request holds, and a test of a checker is wrong on purpose."""
+    return not {"tests", "conftest"}.isdisjoint(subject.target.split(".")[:-1])
+
+
+def _may_be_key(subject: Subject, entry: Entry) -> bool:
+    """Tell whether the entry is listed as a keyword of a callable that takes a mapping."""
+    parameters = subject.signature.parameters if subject.signature else ()
+    titles = (section.title.text for section in subject.doc.sections if entry in section.entries)
+    takes_mapping = any(re.search(r"[Dd]ict|Mapping", each.annotation or "") for each in parameters)
+    return takes_mapping and any(title.startswith("Keyword") for title in titles)
 
 
 def _may_be_extended(subject: Subject) -> bool:

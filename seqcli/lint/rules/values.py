@@ -2,6 +2,7 @@
 
 import ast
 import math
+import operator
 import re
 from collections.abc import Iterator
 
@@ -18,6 +19,10 @@ from seqcli.lint.subject import Subject
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
 _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")
+_SENTINEL = re.compile(r"UNSET|MISSING|AUTO|SENTINEL|NO_?(?:NE|VALUE|DEFAULT)|NOT_|UNDEFINED|^_?DEFAULT$")
+_ARITHMETIC = re.compile(r"(\d{1,6}(?:\.\d+)?) (\*\*(?= \d\d?$)|[*/]) ([1-9]\d{0,5}(?:\.\d+)?)")
+_OPERATORS = {"**": operator.pow, "*": operator.mul, "/": operator.truediv}
+_DTYPE_NAME = re.compile(r"(?:u?int|b?float|complex)\d+")
 _RESTRICTS = re.compile(
     r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
 )
@@ -57,8 +62,9 @@ def stale_default(subject: Subject) -> Iterator[Problem]:
     '''
     parameters = {each.name: each for each in subject.signature.parameters} if subject.signature else {}
     for entry in subject.doc.entries("parameters"):
-        if len(entry.names) == 1 and (parameter := parameters.get(entry.names[0].text)):
-            yield from _stale(subject, entry, parameter)
+        named = [parameters[name.text] for name in entry.names if name.text in parameters]
+        if len(named) == len(entry.names) and len({parameter.default for parameter in named}) == 1:
+            yield from _stale(subject, entry, named[0])
 
 
 def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Problem]:
@@ -75,10 +81,11 @@ def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Pro
                 message = f"`{parameter.name}` has no default, but the docstring gives {each.at.text}"
                 yield Problem(each.at, message, severity="note" if doubtful else None)
         return
-    actual = literal(Fragment(parameter.default, 0))
+    actual = _actual(subject, parameter.default)
     if actual is None or actual.bare or (isinstance(actual.value, str) and _PLACEHOLDER.fullmatch(actual.value)):
         return
-    wrong = [each for each in stated if _contradicts(each, actual, entry) and not _worked_out(subject, parameter, each)]
+    wrong = [each for each in stated if _contradicts(subject, each, actual, entry)]
+    wrong = [each for each in wrong if not _worked_out(subject, parameter, each)]
     if any(_same(each.value, actual.value) for each in stated):
         # Beside the true default, a second value in the text is usually what that default comes to.
         wrong = [each for each in wrong if each.at.start < entry.type.end or type(each.value) is type(actual.value)]
@@ -88,10 +95,29 @@ def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Pro
         yield Problem(each.at, message, fix=Fix(each.at, right))
 
 
+def _actual(subject: Subject, code: str) -> Literal | None:
+    """Return the value of a default, which may be arithmetic or a constant of the module."""
+    if code.isupper() and code.isidentifier() and not _SENTINEL.search(code):
+        values = [
+            node.value
+            for node in ast.walk(subject.tree or ast.Pass())
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and code in map(ast.unparse, _targets(node))
+        ]
+        code = ast.unparse(values[0]) if len(values) == 1 and values[0] else code
+    if arithmetic := _ARITHMETIC.fullmatch(code):
+        left, right = (ast.literal_eval(arithmetic[side]) for side in (1, 3))
+        return Literal(Fragment(code, 0), _OPERATORS[arithmetic[2]](left, right))
+    return literal(Fragment(code, 0))
+
+
+def _targets(node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> list[ast.expr]:
+    return node.targets if isinstance(node, ast.Assign) else [node.target]
+
+
 def _explains_none(entry: Entry) -> bool:
     """Tell whether the entry offers None as a choice that does something other than pick a value."""
     meaning = _NONE_MEANS.search(entry.description.text)
-    if meaning is None or "None" not in entry.type.text or _PICKS_VALUE.search(meaning[0]):
+    if meaning is None or _PICKS_VALUE.search(meaning[0]):
         return False
     values = (re.escape(str(each.value)) for each in stated_defaults(entry))
     return not any(re.search(rf"(?<!\w){value}(?!\w)", meaning[0]) for value in values)
@@ -102,7 +128,7 @@ def _is_private(subject: Subject) -> bool:
     return any(name.startswith("_") and not name.endswith("__") for name in names)
 
 
-def _contradicts(stated: Literal, actual: Literal, entry: Entry) -> bool:
+def _contradicts(subject: Subject, stated: Literal, actual: Literal, entry: Entry) -> bool:
     if _same(stated.value, actual.value) or "\\" in stated.at.text + actual.at.text:
         return False
     # The code may spell the documented choice with an undocumented abbreviation.
@@ -116,13 +142,23 @@ def _contradicts(stated: Literal, actual: Literal, entry: Entry) -> bool:
     if f"{stated.at.text} (or {actual.at.text})" in entry.whole.text:
         return False
     if stated.bare:
-        # A word without quotes is a string only where the entry quotes it too.
-        return isinstance(actual.value, str) and re.search(f"['\"]{stated.value}['\"]", entry.whole.text) is not None
+        return isinstance(actual.value, str) and _is_string(subject, entry, str(stated.value), actual.value)
     if isinstance(stated.value, float) and isinstance(actual.value, float):
         digits = len(re.sub(r"[eE].*|\D", "", stated.at.text).lstrip("0"))
         return digits < 2 or float(f"{actual.value:.{digits}g}") != stated.value
     # An empty container is a placeholder too, and to say None of it misleads nobody.
     return actual.value not in ((), [], {}, "") or isinstance(stated.value, type(actual.value))
+
+
+def _is_string(subject: Subject, entry: Entry, word: str, actual: str) -> bool:
+    """Tell whether a word without quotes is a value: the entry quotes it, lists it, or the code knows it."""
+    if re.search(f"['\"]{word}['\"]", entry.whole.text) or all(map(_DTYPE_NAME.fullmatch, (word, actual))):
+        return True
+    if {word, actual} <= {choice.value for choice in stated_choices(entry)}:
+        return True
+    return any(
+        getattr(node, "value", None) == word for owner in with_bases(subject) for node in ast.walk(owner)
+    )
 
 
 def _same(stated: object, actual: object) -> bool:
@@ -134,20 +170,33 @@ def _same(stated: object, actual: object) -> bool:
     if isinstance(actual, tuple | list):
         return _same(actual, stated)
     if isinstance(stated, float) and isinstance(actual, float):
-        return math.isclose(stated, actual)
+        return math.isclose(stated, actual) or (math.isnan(stated) and math.isnan(actual))
     return stated == actual or str(stated).lower() == str(actual).lower()
 
 
 def _worked_out(subject: Subject, parameter: Parameter, stated: Literal) -> bool:
     """Tell whether the code swaps its default for the documented value, as in ``if n == -1: n = 5``."""
-    tests = re.compile(rf"\b{parameter.name} (?:==|!=|is|is not) {re.escape(parameter.default or '')}")
-    for branch in ast.walk(subject.node) if subject.node else ():
-        if isinstance(branch, ast.If | ast.IfExp) and tests.search(ast.unparse(branch.test)):
-            arms = [*branch.body, *branch.orelse] if isinstance(branch, ast.If) else [branch.body, branch.orelse]
-            values = (arm.value if isinstance(arm, ast.Assign) else arm for arm in arms)
-            if any(isinstance(value, ast.Constant) and _same(stated.value, value.value) for value in values):
-                return True
+    for node in ast.walk(subject.node) if subject.node else ():
+        match node:
+            case ast.BoolOp(ast.Or(), [test, *arms]):
+                pass
+            case ast.IfExp(test, taken, other):
+                arms = [taken, other]
+            case ast.If(test, body, other_body):
+                arms = [each.value for each in (*body, *other_body) if isinstance(each, ast.Assign)]
+            case _:
+                continue
+        gives_it = any(isinstance(arm, ast.Constant) and _same(stated.value, arm.value) for arm in arms)
+        if gives_it and _tests_default(test, parameter):
+            return True
     return False
+
+
+def _tests_default(test: ast.expr, parameter: Parameter) -> bool:
+    name, default, code = parameter.name, parameter.default or "", ast.unparse(test)
+    if default in ("0", "0.0", "-1", "''", "()") and re.fullmatch(rf"(?:not )?{name}(?: [<>]=? [01])?", code):
+        return True
+    return re.search(rf"\b{name} (?:==|!=|is|is not) {re.escape(default)}", code) is not None
 
 
 def _in_style_of(stated: Literal, actual: Literal) -> str:

@@ -8,13 +8,16 @@ from seqcli.docstrings.prose import prose
 from seqcli.lint.code import identifiers
 from seqcli.lint.english.clauses import before
 from seqcli.lint.english.confusions import confusions, may_confuse
-from seqcli.lint.english.cues import repeated_words, spaced
+from seqcli.lint.english.cues import prose_if, repeated_words, spaced
 from seqcli.lint.english.words import FUNCTION_WORDS
 from seqcli.lint.findings import Fix, Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _DOUBLED = re.compile(r"(?<![^\s(\x02])([A-Za-z][a-z]*+)(\s++\1)(?![^\s.,;:)\x02])", re.IGNORECASE)
+_DOUBLED_PAIR = re.compile(r"(?<![\w-])((?:of|in|to|is|on|for|with|by|as)\s+(?:the|an?|be))\s+\1(?![\w-])")
+_DOUBLED_PAIR_CUE = re.compile(r" (the|an?|be) (?:of|in|to|is|on|for|with|by|as) \1 ")
+_CITED = re.compile(r"\.|,\s+[A-Z]\.|\s+et\s+al|,?\s+\(?\d{4}")
 _MAY_REPEAT = re.compile(r"that|had|long|log|very|many|do|bye|[b-z]")
 
 
@@ -77,6 +80,8 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
         def pad(x):
             """Add zeros to the right edge."""
     '''
+    for pair in _DOUBLED_PAIR.finditer(prose_if(subject.doc, _DOUBLED_PAIR_CUE)):
+        yield reword(subject, pair.span(), pair[1], f'"{" ".join(pair[1].split())}" is doubled')
     text = prose(subject.doc) if any(repeated_words(subject.doc.text)) else ""
     for match in _DOUBLED.finditer(text):
         word, second = match[0].split()
@@ -84,6 +89,10 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
             continue
         # "A" and "a" may be variables, and a line under a deeper margin describes the one above it.
         if second == "a" and (word == "A" or _is_parameter(subject, "a")):
+            continue
+        # In "which stage we are in in the run", the first word ends a clause. In "names names = ...", code begins.
+        stranded = second == "in" and {"which", "what"} & set(before(text, match.start())[-4:-2])
+        if stranded or text.startswith(" =", match.end()):
             continue
         line = subject.doc.text[: match.start()].rpartition("\n")[2]
         deeper = "\n" in match[2] and len(match[2].rpartition("\n")[2]) - len(second) > len(line) - len(line.lstrip())
@@ -113,7 +122,7 @@ def confused_word(subject: Subject) -> Iterator[Problem]:
         def frames(signal, window):
             """Cut the signal up. The window must be shorter than the signal."""
     '''
-    text = prose(subject.doc) if may_confuse(spaced(subject.doc.text)) else ""
+    text = prose(subject.doc) if may_confuse(subject.doc.text, spaced(subject.doc.text).split()) else ""
     for (start, end), right in confusions(text):
         yield reword(subject, (start, end), right, f'"{text[start:end]}" is confused with "{right}"')
 
@@ -164,7 +173,7 @@ def _is_name(subject: Subject, text: str, word: re.Match[str]) -> bool:
     if subject.doc.text.endswith("\\ ", 0, word.start()):
         return True
     opens_sentence = before(text, word.start())[-1:] in ([], ["-"], ["*"])
-    return word[0].istitle() and (not opens_sentence or text.startswith(".", word.end()))
+    return word[0].istitle() and (not opens_sentence or _CITED.match(text, word.end()) is not None)
 
 
 def _phrase(words: str, match_case: bool = False) -> re.Pattern[str]:

@@ -1,0 +1,70 @@
+"""The places where prose speaks of a parameter, as in "if mode='edge'" or "the `mode` argument"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from seqcli.docstrings.defaults import NUMBER, STRING
+from seqcli.docstrings.model import Doc, Fragment
+from seqcli.docstrings.prose import without_blocks
+
+_NAME = r"(?<![\w.\\'\"/-])(?::attr:)?(?P<mark>`{0,2})(?P<name>(?!(?:defaults?|values?)\b)[a-z][a-z0-9_]{2,40})"
+SETTING = re.compile(
+    rf"{_NAME}`{{0,2}}(?:\s*==?\s*|\s+(?P<verb>(?:(?:argument|parameter|option)\s+)?is(?:\s+set\s+to)?|to)\s+)"
+    rf"`{{0,2}}(?P<value>(?:[Tt]rue|[Ff]alse|None|set)\b|{STRING}|{NUMBER})"
+)
+_CALLED_A_PARAMETER = (
+    re.compile(rf"[Tt]he\s+{_NAME}`+\s+(?:parameter|argument)\b(?!\s+(?:of|in|to|from|for|on)\b)"),
+    re.compile(rf"[Tt]he\s+(?:parameter|argument)\s+{_NAME}`+(?!`|\s+(?:of|in|to|from|for|on)\b)"),
+)
+_CUE = re.compile(r"=|\b(?:is|to)\s+[`'\"TF]|`\s+(?:is|param|arg)|(?:parameter|argument)\s+[`:]")
+_LEADER = re.compile(
+    r"\b(?:(?P<condition>if|when|unless)(?:\s+the)?|with|(?P<sets>set|setting)|pass|passing|use)\s+\Z", re.IGNORECASE
+)
+# A reference, a dotted name, a call, a proper name, a comparison or the past: the sentence is about something else.
+_ABOUT_OTHER = re.compile(
+    r":(?:func|meth|class|obj|mod):|(?!e\.g|i\.e)\b[A-Za-z_]\w*\.[A-Za-z_]|\w\("
+    r"|\b(?:(?<!-)[Ll]ike|[Uu]nlike|[Ss]ame\s+as|[Ss]imilar|[Ee]quivalent|calls?\s+this|old|former\w*|[Pp]revious\w*"
+    r"|removed|renamed|[Dd]eprecated|PyTorch|NumPy|SciPy|Keras|TensorFlow|MATLAB|Matlab)\b"
+)
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.\s|\n\s*\n")
+
+
+@dataclass(frozen=True, slots=True)
+class NamedParameter:
+    at: Fragment
+    # As it is written; None where the prose only calls the name a parameter.
+    value: str | None
+    is_marked: bool
+    # Whether it follows a word such as "if", and whether it follows that or a word such as "pass".
+    is_condition: bool = False
+    is_introduced: bool = False
+
+
+def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter]:
+    """Yield the names, other than the known ones, that the prose treats as parameters of its own callable."""
+    if not _CUE.search(doc.text):
+        return
+    text = without_blocks(doc.text)
+    for match in SETTING.finditer(text):
+        if match["name"] in known or _is_about_other(text, match):
+            continue
+        leader = _LEADER.search(text, max(0, match.start() - 30), match.start())
+        if match["verb"] == "to" and not (leader and leader["sets"]):
+            continue
+        is_marked = bool(match["mark"]) or "_" in match["name"] or not match["verb"]
+        # In "if the padding is 'same'", a plain word is no name.
+        if not is_marked and text.endswith("the ", 0, match.start()):
+            continue
+        at = Fragment(match["name"], match.start("name"))
+        yield NamedParameter(at, match["value"], is_marked, bool(leader and leader["condition"]), bool(leader))
+    for pattern in _CALLED_A_PARAMETER if "parameter" in text or "argument" in text else ():
+        for match in pattern.finditer(text):
+            if match["name"] not in known and not _is_about_other(text, match):
+                yield NamedParameter(Fragment(match["name"], match.start("name")), None, is_marked=True)
+
+
+def _is_about_other(text: str, match: re.Match[str]) -> bool:
+    earlier = _SENTENCE_END.split(text[max(0, match.start() - 200) : match.start()])[-1]
+    later = _SENTENCE_END.split(text[match.end() : match.end() + 200])[0]
+    return _ABOUT_OTHER.search(f"{earlier} {later}") is not None
