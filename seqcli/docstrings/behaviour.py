@@ -4,7 +4,7 @@ import re
 
 from seqcli.docstrings.choices import stated_choices
 from seqcli.docstrings.dtypes import has_dtype_claim
-from seqcli.docstrings.layouts import LAYOUT_OPTION
+from seqcli.docstrings.layouts import layout_options, layout_strings
 from seqcli.docstrings.model import Doc
 from seqcli.docstrings.promises import read_promises
 
@@ -13,10 +13,14 @@ _ARRAY = re.compile(r"[Aa]rray|[Tt]ensor")
 
 def has_behaviour_claim(doc: Doc) -> bool:
     """Tell whether it gives a dtype, a promise about memory, or the choices or layouts of an operation on arrays."""
+    parameters = doc.entries("parameters")
+    options = layout_options(doc, (name.text for entry in parameters for name in entry.names))
+    # A keyboard has a layout too.
+    if any(not option.endswith("layout") or layout_strings(doc.text) for option in options):
+        return True
     if not _ARRAY.search(doc.text) and "dtype" not in doc.text:
         return False
-    parameters = doc.entries("parameters")
-    if any(LAYOUT_OPTION.fullmatch(name.text) for entry in parameters for name in entry.names):
+    if options:
         return True
     takes_array = any(_ARRAY.search(entry.whole.text[:120]) for entry in doc.entries("parameters", "inputs"))
     return has_dtype_claim(doc) or bool(read_promises(doc)) or (takes_array and any(map(stated_choices, parameters)))

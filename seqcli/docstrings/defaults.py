@@ -40,6 +40,8 @@ _RARE = (
     ("If ", re.compile(rf"If\s+{_OMITTED},\s+(?:it\s+is\s+)?{_VALUE}(?:\s+is\s+used)?(?=\.(?!\d)|\s*$)")),
 )
 _ASSIGNED = re.compile(rf"[^=,{{]*\s=\s*{_VALUE}\s*$")
+# From here on, the text is about a key of the parameter, or is an entry with a slip in its heading.
+_INNER_ENTRY = re.compile(r"""\bkey\s+['"`]|\n[ \t]*\w+ ?\((?!(?:the )?default)[^\n:]{1,60}\):""")
 _HISTORY = re.compile(r"\.\. (?:version|deprecated)")
 _UNCONDITIONAL = re.compile(
     r"\b(?:if|when)\s+(?:set\s+to\s+)?[`'\"]*"
@@ -85,7 +87,8 @@ def stated_defaults(entry: Entry) -> Iterator[Literal]:
     assigned = _ASSIGNED.match(entry.type.text) if " =" in entry.type.text else None
     if assigned and not re.search("efault|type|shape", assigned[0]):
         yield from filter(None, [literal(entry.type.part(*assigned.span("value")))])
-    for part in (entry.type, current(entry.description)):
+    inner = _INNER_ENTRY.search(entry.description.text)
+    for part in (entry.type, current(entry.description.part(0, inner.start() if inner else None))):
         patterns = [_STATED] * ("efault" in part.text) + [pattern for cue, pattern in _RARE if cue in part.text]
         for match in (match for pattern in dict.fromkeys(patterns) for match in pattern.finditer(part.text)):
             found = literal(part.part(*match.span("value")))
@@ -114,4 +117,7 @@ def current(description: Fragment) -> Fragment:
 
 
 def sentence_before(part: Fragment, position: int) -> str:
-    return _SENTENCE_END.split(part.text[max(0, position - 300) : position + 7].ljust(min(position, 300) + 7))[-1][:-7]
+    start = max(0, position - 300)
+    # The search goes a little further, because the word "Default" itself opens a sentence.
+    ends = (end.end() for end in _SENTENCE_END.finditer(part.text, start, position + 7))
+    return part.text[max((end for end in ends if end <= position), default=start) : position]

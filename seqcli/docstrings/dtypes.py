@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
+from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Doc, Entry, Fragment
 
 _EXACT = r"b?float(?:16|32|64)|u?int(?:8|16|32|64)|complex(?:64|128)"
-_KIND = r"bool(?:ean|_)?|int(?:eger|p)?|float(?:ing(?:[- ]point)?)?|complex|double|long"
+_SPELT_OUT = (
+    r"(?:8|16|32|64)[- ]bit\s+(?:(?:un)?signed\s+)?(?:int(?:eger)?|float(?:ing[- ]point)?)"
+    r"|(?:single|double)[- ]precision"
+)
+_KIND = rf"{_SPELT_OUT}|bool(?:ean|_)?|int(?:eger|p)?|float(?:ing(?:[- ]point)?)?|complex|double|long"
 _TENSOR_CLASSES = {
     "Bool": "bool",
     "Byte": "uint8",
@@ -23,19 +29,26 @@ _SYNONYMS = {
     "integer": "int",
     "intp": "int",
     "floating": "float",
+    "single": "float32",
     "double": "float64",
     "long": "int",
 }
 _PREFIX = r"[`'\"]{0,3}(?:\b\w{1,20}\.)?"
 _ONE = rf"{_PREFIX}\b(?:{_EXACT}|{_KIND})s?\b[`'\"]{{0,3}}"
 _SEVERAL = rf"{_ONE}(?:(?:\s*[,|/][\s\\]*(?:or\s+|and\s+)?|\s+(?:or|and)\s+){_ONE}){{0,15}}"
+_EXACTLY = rf"{_PREFIX}\b(?:{_EXACT}|{_SPELT_OUT})s?\b[`'\"]{{0,3}}"
 _ARRAY = r"(?:(?:np\.|numpy\.|torch\.)?(?:nd)?array(?:[-_]like)?|(?:torch\.)?tensor|mask|matrix|vector)"
+_BROAD = r"(?:int(?:eger)?|float(?:ing[- ]point)?|real|complex)s?\b"
+_EITHER_KIND = rf"{_BROAD}\s+or\s+{_BROAD}"
 _DTYPE = r"(?:d-?types?|data[- ]?types?)"
 _NAMED = re.compile(
     rf"(?:{_DTYPE}|(?:of|with|and)\s+(?:the\s+)?type)(?:\s+of\s+(?:the\s+)?[\w`]+(?:\s+tensor)?)?[\s:=]*"
     rf"(?:(?:is|are|be|of|can|must|should|will|always|only|one|either|supports?)[\s:]+){{0,4}}[\[{{(]?(?P<after>{_SEVERAL})"
     rf"|{_ARRAY}`*(?:\s+of\s+|\[)(?P<of>{_SEVERAL})(?=\s*(?:$|[,.;:\]()]|of\b|with\b|shape\b|values\b))"
-    rf"|(?P<before>{_SEVERAL})(?:-valued)?,?\s+(?:[\dN]-?D\s+)?`*{_ARRAY}\b"
+    rf"|(?P<before>{_SEVERAL})(?:-valued)?,?\s+(?:[\dN]-?D\s+)?`*(?:{_ARRAY}|indices)\b"
+    rf"|(?P<exact>(?={_EXACTLY}){_SEVERAL})\s+(?:image|label|value|number|count|code|sample|score)s?\b"
+    rf"|(?:(?:,|\bstored|\breturned)\s+as(?:\s+an?)?\s+|\bas\s+an?\s+(?=\S+\s+{_ARRAY})|(?<=\w\s)\((?={_EXACTLY}\)\s*$))"
+    rf"(?P<stored>(?={_EXACTLY}|\S+\s+{_ARRAY}){_SEVERAL})(?=\s*(?:$|[,)]|{_ARRAY}))"
     rf"|\b(?P<tensor>{'|'.join(_TENSOR_CLASSES)})Tensor\b",
     re.IGNORECASE,
 )
@@ -43,7 +56,7 @@ _WORD = re.compile(rf"\b({_EXACT}|{_KIND})s?\b", re.IGNORECASE)
 _SOURCE = r"(?:that\s+of\s+)?(?:the\s+)?(?:input\s+(?:tensor\s+|array\s+)?)?(?!an? \w)(?::\w+:)?[`*]*(?P<source>\w+)"
 _SAME = re.compile(
     rf"same\s+(?:(?:shape|size),?\s+(?:and\s+)?)?(?:{_DTYPE}|type)(?:\s+and\s+(?:shape|size|device))?\s+(?:as|with)\s+{_SOURCE}"
-    rf"|{_DTYPE}(?:\s+and\s+shape)?\s+(?:is\s+|are\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+(?:as|with)|matches|follows)\s+"
+    rf"|{_DTYPE}(?:\s+and\s+shape)?\s+(?:is\s+|are\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+(?:as|with)|matches|follows|that\s+of)\s+"
     + _SOURCE.replace("source", "other")
     + rf"|\b(?:keeps?|preserv(?:es?|ing)|retains?)\s+(?:its|their|the(?:\s+input(?:'s)?)?)\s+{_DTYPE}(?!\s+of)"
     + rf"|\b(?:has|have|with|keeps?|preserves?)\s+the\s+{_DTYPE}\s+of\s+{_SOURCE.replace('source', 'owner')}"
@@ -58,9 +71,10 @@ _FOR_INPUT = re.compile(
 )
 _HEDGE = re.compile(
     r"\b(?:if|when|unless|otherwise|else|except|defaults?|may|might|usually|typically|e\.g|depend\w*|least|promot\w+|not|"
-    r"(?:list|tuple|dict|sequence)\s+of|cast|convert\w*|such\s+as|for\s+\S+\s+inputs?)\b",
+    r"refused|rejected|raises?|unsupported|(?:list|tuple|dict|sequence)\s+of|cast|convert\w*|such\s+as|for\s+\S+\s+inputs?)\b",
     re.IGNORECASE,
 )
+_CAST = re.compile(r"^\s*(?:The\s+(?:result|output)\s+|It\s+)?is\s+(?:always\s+)?(?:cast|converted)\s+to")
 _BARE = re.compile(_SEVERAL)
 _OTHER_THING = re.compile(
     r"\b(?:than|precision|comput\w+\s+in|accumulat\w+|internal\w*|range|max\w*|min\w*|overflow\w*|eps\w*|from|to|for|in|"
@@ -68,8 +82,17 @@ _OTHER_THING = re.compile(
     re.IGNORECASE,
 )
 _CONTAINER = re.compile(r"(?i)sparse|frame|list|tuple|class|scalar|container|matrix|namespace")
-_RESULT_CUE = re.compile(r"\b[Uu]?[Ii]nt(?!o|er)|loat|ype|[Bb]ool|omplex|ouble|[Ll]ong\b|[a-z]Tensor")
-_INPUT_CUE = re.compile(r"t(?:8|16|32|64)|x(?:64|128)|bool(?!, (?:default|optional)|$)")
+_RESULT_CUE = re.compile(r"ingle[- ]prec|\b[Uu]?[Ii]nt(?!o|er)|loat|ype|[Bb]ool|omplex|ouble|[Ll]ong\b|[a-z]Tensor")
+_INPUT_CUE = re.compile(r"t(?:8|16|32|64)|x(?:64|128)|bool(?!, (?:default|optional)|$)|[tge]Tensor")
+_KINDS_OF_ARRAY = re.compile(
+    rf"{_ARRAY}\s+of\s+(?P<of>{_EITHER_KIND})|^(?:An?\s+)?(?P<before>{_EITHER_KIND})(?:-valued)?\s+(?!or\b)[a-z]", re.I
+)
+_ANY_INTEGER = re.compile(r"\b[Aa]ny\s+(integer)\s+d?type")
+_WIDEST = {"int": "int64", "float": "float64", "real": "float64", "complex": "complex128"}
+_ABOUT_RESULT = re.compile(
+    rf"\s*(?:The\s+(?:output|result|returned\s+{_ARRAY})(?=\s+(?:has|is|will|always|keeps)\b)"
+    rf"|Returns?\s+(?=an?\s+{_ONE}\s+{_ARRAY}\b|[^,]*\bas\s+an?\s+{_ONE}\s+{_ARRAY}\s*$))"
+)
 _OF_INPUT = re.compile(r"\bof\s+(?:the\s+)?`*(?:input|x)\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:[^.;]|\.(?=\S))+")
 _OUTPUT = re.compile(r"out(?:put)?s?", re.IGNORECASE)
@@ -95,7 +118,18 @@ def is_of(dtype: str, documented: str) -> bool:
 
 def result_entries(doc: Doc) -> tuple[Entry, ...]:
     items = (entry for entry in doc.entries("shape") if entry.names and _OUTPUT.fullmatch(entry.names[0].text))
-    return doc.entries("returns") or doc.entries("outputs") or tuple(items)
+    entries = doc.entries("returns") or doc.entries("outputs") or tuple(items)
+    if len(entries) > 1 or not _RESULT_CUE.search(doc.lead.text) or any(map(result_dtypes, entries)):
+        return entries
+    return tuple(islice(filter(result_dtypes, _in_summary(doc)), 1)) or entries
+
+
+def _in_summary(doc: Doc) -> Iterator[Entry]:
+    """Yield the opening sentences that describe the result, as if they were its entry."""
+    for sentence in sentences(doc, doc.lead):
+        if opening := _ABOUT_RESULT.match(sentence.text):
+            said = sentence.part(opening.end())
+            yield Entry((), said.part(0, 0), said, said)
 
 
 def result_dtypes(entry: Entry) -> list[DtypeClaim]:
@@ -108,6 +142,7 @@ def result_dtypes(entry: Entry) -> list[DtypeClaim]:
             text = re.sub(
                 rf"{re.escape(condition[0])}|(?:promoted|cast|converted) to", lambda cut: " " * len(cut[0]), text
             )
+        text = _CAST.sub(lambda cast: " " * len(cast[0]), text)
         for_input = _dtypes(condition["kinds"] or condition["tested"]) if condition else ()
         hedged = _HEDGE.search(text) is not None
         if same := _SAME.search(text):
@@ -130,7 +165,21 @@ def input_dtypes(entry: Entry) -> dict[str, Fragment]:
             for word in _WORD.finditer(clause.text, *named):
                 if re.fullmatch(f"{_EXACT}|bool", word[1]):
                     found.setdefault(word[1], clause.part(*word.span(1)))
-    return found
+            for word in re.finditer(r"\b(Byte|Short|Int|Long)Tensor", clause.text if clause is entry.type else ""):
+                found.setdefault(_TENSOR_CLASSES[word[1]], clause.part(*word.span()))
+    return found or dict(_kinds_of_input(entry))
+
+
+def _kinds_of_input(entry: Entry) -> Iterator[tuple[str, Fragment]]:
+    """For "an array of int or float", yield the dtype that each kind has by default."""
+    if " or " not in entry.whole.text and "ny integer" not in entry.whole.text:
+        return
+    for part in (entry.type, entry.description) if re.search(_ARRAY, entry.type.text, re.IGNORECASE) else ():
+        if (kinds := _KINDS_OF_ARRAY.search(part.text)) and not _HEDGE.search(part.text.partition(". ")[0]):
+            for kind in re.compile("|".join(_WIDEST), re.I).finditer(part.text, *kinds.span(kinds.lastgroup or 0)):
+                yield _WIDEST[kind[0].lower()], part.part(*kind.span())
+        elif integer := _ANY_INTEGER.search(part.text):
+            yield from ((dtype, part.part(*integer.span(1))) for dtype in ("int32", "int64"))
 
 
 def has_dtype_claim(doc: Doc) -> bool:
@@ -147,7 +196,13 @@ def _clauses(entry: Entry, cue: re.Pattern[str]) -> Iterator[tuple[bool, Fragmen
     prose = re.split(r"::|\n\s*(?:\.\. |>>>)|\n\s*\n\s*[-*] ", entry.description.text, maxsplit=1)[0]
     for clause in _CLAUSE.finditer(prose):
         if cue.search(clause[0]):
-            yield clause.start() == 0, entry.description.part(*clause.span())
+            # In "the same dtype as x, or float64 for integer input", the condition is about the second half.
+            same = _SAME.search(clause[0]) if ", " in clause[0] else None
+            joint = re.compile(r",\s+(?:or|but|and)\s").search(prose, clause.start() + same.end()) if same else None
+            end = joint.start() if joint and _FOR_INPUT.search(prose[joint.end() : clause.end()]) else clause.end()
+            yield clause.start() == 0, entry.description.part(clause.start(), end)
+            if joint and end < clause.end():
+                yield False, entry.description.part(joint.end(), clause.end())
 
 
 def _about_itself(text: str, *, opening: bool, about_result: bool = False) -> tuple[int, int] | None:
@@ -156,16 +211,27 @@ def _about_itself(text: str, *, opening: bool, about_result: bool = False) -> tu
         earlier = text[: match.start()]
         if about_result and _OF_INPUT.search(match[0]):
             return None
-        if match["after"] or (opening and not re.search(r"\b(?!or\b|an\b|the\b|new\b)[a-z]{2,}\s", earlier)):
+        if (
+            match["after"]
+            or match["stored"]
+            or (opening and not re.search(r"\b(?!or\b|an\b|the\b|new\b)[a-z]{2,}\s", earlier))
+        ):
             return match.span(match.lastgroup or 0) if not match["tensor"] else match.span()
     # An exact dtype is seldom named for any other reason, unless the clause speaks of some other thing.
     for bare in _BARE.finditer(text):
-        if re.search(f"{_EXACT}|\\.bool", bare[0]) and not _OTHER_THING.search(text):
+        if re.search(f"{_EXACT}|-bit|\\.bool", bare[0]) and not _OTHER_THING.search(text):
             return bare.span()
     return None
 
 
 def _dtypes(text: str) -> tuple[str, ...]:
-    words = [re.split(r"[-_ ]", word.lower())[0] for word in _WORD.findall(text)]
+    words = _WORD.findall(text.replace("torch.long", "int64"))
     classes = [dtype for name, dtype in _TENSOR_CLASSES.items() if f"{name}Tensor" in text]
-    return tuple(dict.fromkeys([*(_SYNONYMS.get(word, word) for word in words), *classes]))
+    return tuple(dict.fromkeys([*(_dtype(word.lower()) for word in words), *classes]))
+
+
+def _dtype(word: str) -> str:
+    first = re.split(r"[-_\s]", word)[0]
+    if first.isdigit():
+        return ("float" if "float" in word else "uint" if "unsigned" in word else "int") + first
+    return _SYNONYMS.get(first, first)

@@ -1,7 +1,7 @@
 """What a docstring says about layouts: which options choose one, what that costs, and which shapes go with which."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.docstrings.prose import BREAK, without_blocks
@@ -12,11 +12,13 @@ LAYOUT_OPTION = re.compile(
 )
 _SENTENCE_END = re.compile(rf"(?<!e\.g)(?<!i\.e)(?<!\.\.)\.(?=\s|$)|{BREAK}+|\n[ \t\r]*(?=\n)|\n[ \t]*[-*] ")
 _COST = re.compile(
-    r"\b(?:cop(?:y|ies|ied|ying)|allocat\w+|overhead|slow(?:er|s)?|faster|costs?|costly|expensive|(?:in)?efficient\w*"
-    r"|(?:extra|more|additional|much|temporary|peak)\s+(?:\w+\s+)?(?:memory|buffer)|duplicat\w+|materiali[sz]\w+"
-    r"|made\s+contiguous)\b",
+    r"\b(?:cop(?:y|ies|ied|ying)|allocat\w+|overhead|slow(?:er|s)?|fast(?:er|est)|costs?|costly|expensive|cheap(?:er|est)"
+    r"|(?:in|(?:more|most|less)\s+)efficient\w*|efficiency|performance|duplicat\w+|materiali[sz]\w+|made\s+contiguous"
+    r"|(?:extra|more|additional|much|temporary|peak|twice|doubl\w+)\s+(?:\w+\s+)?(?:memory|buffer|time)"
+    r"|(?:new|fresh|temporary|second|contiguous)\s+(?:array|tensor|buffer))\b",
     re.IGNORECASE,
 )
+_LAYOUT_STRING = re.compile(r"""(?<=['"`])[NBTCHWDL]{3,5}(?=['"`])""")
 _DENIED = re.compile(r"\b(?:no|not|never|without|zero|nothing|neither)[\s-]+(?:\w+\s+){0,2}$", re.IGNORECASE)
 _ABOUT_LAYOUT = re.compile(
     r"(?i:layout|transpos|permut|swap|reorder|format|(?:batch|time|channels?)[-_ ](?:first|major|last))"
@@ -39,15 +41,32 @@ def entry_for(doc: Doc, name: str) -> Entry | None:
     return next((entry for entry in entries if any(each.text == name for each in entry.names)), None)
 
 
+def layout_strings(text: str) -> list[str]:
+    """Return the quoted layouts of a text, such as "TNC"."""
+    return list(dict.fromkeys(_LAYOUT_STRING.findall(text)))
+
+
+def is_layout_option(name: str, entry: Entry | None) -> bool:
+    """Tell by the name, or else by a type that offers the same axes in two orders."""
+    offered = layout_strings(entry.type.text) if entry and "{" in entry.type.text else []
+    return bool(LAYOUT_OPTION.fullmatch(name)) or len({frozenset(layout) for layout in offered}) < len(offered)
+
+
+def layout_options(doc: Doc, names: Iterable[str]) -> list[str]:
+    has_strings = "{" in doc.text and _LAYOUT_STRING.search(doc.text)
+    return [name for name in names if is_layout_option(name, entry_for(doc, name) if has_strings else None)]
+
+
 def warns_of_cost(doc: Doc, option: str) -> bool:
     """Tell whether the docstring says that some value of a layout option costs a copy, memory or time."""
     entry = entry_for(doc, option)
-    previous = ""
+    previous = Fragment("", 0)
     for sentence in sentences(doc):
         costs = any(not _DENIED.search(sentence.text[: cost.start()]) for cost in _COST.finditer(sentence.text))
         in_entry = entry is not None and sentence.end > entry.whole.start and sentence.start < entry.whole.end
-        near = previous + sentence.text
+        same_paragraph = not re.search(r"\n[ \t\r]*\n", doc.text[previous.end : sentence.end])
+        near = previous.text * same_paragraph + sentence.text
         if costs and (in_entry or option in near or _ABOUT_LAYOUT.search(near)):
             return True
-        previous = sentence.text
+        previous = sentence
     return False

@@ -10,22 +10,36 @@ from seqcli.docstrings.model import Doc, Entry, Fragment
 
 Kind = Literal["view", "no copy", "in place"]
 
+# Such a view is a picture of something.
+_PICTURE = r"(?:random|augmented|top|side|front|bird|camera|summary|global|local|novel|perspective|rendered|zoomed)"
 _WORDS: dict[Kind, re.Pattern[str]] = {
     "view": re.compile(
         r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)"
-        r"\s+(?:[\w-]+\s+){0,2}view\b"
+        rf"\s+(?:(?!{_PICTURE})[\w-]+\s+){{0,2}}view\b(?!\s+of\s+(?:the|an?)\s+(?:scene|object|world))"
         r"|(?:^\s*[Vv]iews?|\b(?:as|are|[Rr]eturns?)\s+views)\s+(?:of|into|onto|on)\b"
         r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?"
         r"(?:memory|storage|data|buffer)\s+(?:with|as)\b"
     ),
     "no copy": re.compile(
-        r"\b(?:without\s+(?:(?:making\s+)?(?:a|any)\s+)?cop(?:y|ying|ies)|no\s+cop(?:y|ies|ying)|zero-copy"
-        r"|(?:no\s+data|nothing)\s+is\s+copied|(?:not|never)\s+(?:make\s+a\s+)?cop(?:y|ies|ied))\b",
+        r"\b(?:without\s+(?:(?:(?:mak|allocat|creat)ing\s+)?(?:a|any)\s+)?cop(?:y|ying|ies)|no\s+cop(?:y|ies|ying)|zero-copy"
+        r"|(?:no\s+data|nothing)\s+is\s+copied|(?:not|never|doesn't)\s+(?:make\s+a\s+)?cop(?:y|ies|ied)"
+        r"|no\s+(?:new\s+)?memory\s+is\s+allocated)\b",
         re.IGNORECASE,
     ),
-    "in place": re.compile(r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])", re.IGNORECASE),
+    "in place": re.compile(
+        r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])|\b(?:modifies|overwrites|mutates)\s+(?:the|its)\s+input\b"
+        r"|(?:`|\binput(?:\s+array|\s+tensor)?)\s+is\s+overwritten\b",
+        re.IGNORECASE,
+    ),
 }
-_CUE = re.compile(r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]")
+_CUE = re.compile(r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]|allocated|verwrit|(?:odifi|utat)es")
+_STAYS_PUT = re.compile(r"\b(?:stay|remain|leav|left|keep|kept|hold|held|fixed)\w*\s+(?:\S+\s+){0,4}?in\s+place", re.I)
+# What follows these words is a consequence of the promise, or its opposite.
+_ASIDE = re.compile(r",\s+so\b.*|(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+(?:\w+\s+)?a\s+copy", re.DOTALL)
+_IDLE = re.compile(
+    r"(?i)\bnot\s+(?:yet\s+|currently\s+)?(?:implemented|supported|used)|\b(?:ignored|unused|no\s+effect)\b"
+)
+_OTHERWISE = re.compile(r"[;,]\s*(?:otherwise|else|if)\b", re.IGNORECASE)
 _HEDGE = re.compile(
     r"\b(?:^\s*use|if|when(?:ever)?|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
     r"optional(?:ly)?|not|never|no|either|whether|rather|instead|unlike|see|than|default|cop(?:y|ies|ied)|"
@@ -33,9 +47,13 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 # Said anywhere in the docstring, such words take back the promise for some inputs.
-_CAVEAT = re.compile(r"\b(?:cop(?:y|ies|ied)|contiguous)\b", re.IGNORECASE)
+_CAVEAT = re.compile(r"\b(?:cop(?:y|ies|ied)|contiguous(?!\s+view))\b", re.IGNORECASE)
+_NO_CAVEAT = re.compile(
+    r"(?:not|than|of) a copy|(?:[Mm]ake|[Pp]ass|[Tt]ake) a copy (?:first|to|if you)|[Cc]opy it first"
+)
 _SWITCH = re.compile(
-    r"(?:If|When)\s+(?:set\s+to\s+)?[`'\"]*(True|False)\b[`'\"]*|Whether\b|can\s+optionally", re.IGNORECASE
+    r"(?:(?:If|When)\s+(?:set\s+to\s+)?|Set\s+(?:it\s+|this\s+)?to\s+)[`'\"]*(True|False)\b[`'\"]*|Whether\b|can\s+optionally",
+    re.IGNORECASE,
 )
 
 
@@ -64,28 +82,29 @@ def read_promises(doc: Doc) -> list[Promise]:
                 firm.setdefault(kind, Promise(kind, at))
     if "view" in firm:
         firm.pop("no copy", None)
-    if _CAVEAT.search(_WORDS["no copy"].sub("", re.sub(r"(?:not|than|of) a copy", "", doc.text.partition(">>>")[0]))):
+    if _CAVEAT.search(_WORDS["no copy"].sub("", _NO_CAVEAT.sub("", doc.text.partition(">>>")[0]))):
         firm = {}
     return switched or list(firm.values())
 
 
 def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
-    for sentence in (
-        sentences(doc, entry.description) if len(entry.names) == 1 and _CUE.search(entry.description.text) else ()
-    ):
-        if switch := _SWITCH.match(sentence.text.lstrip()):
-            rest = sentence.part(len(sentence.text) - len(sentence.text.lstrip()) + switch.end())
-            for kind, at in _firm(rest):
-                yield Promise(kind, at, (entry.names[0].text, (switch[1] or "true").lower() == "true"))
+    if len(entry.names) != 1 or not _CUE.search(entry.description.text) or _IDLE.search(entry.description.text):
+        return
+    name = entry.names[0].text
+    for sentence in sentences(doc, entry.description):
+        switch = _SWITCH.match(sentence.text, len(sentence.text) - len(sentence.text.lstrip()))
+        if switch or name in ("inplace", "in_place"):
+            end = _OTHERWISE.search(sentence.text)
+            for kind, at in _firm(sentence.part(switch.end() if switch else 0, end.start() if end else None)):
+                yield Promise(kind, at, (name, not switch or (switch[1] or "true").lower() == "true"))
                 return
 
 
 def _firm(sentence: Fragment) -> Iterator[tuple[Kind, Fragment]]:
-    if not _CUE.search(sentence.text):
+    if not _CUE.search(sentence.text) or _STAYS_PUT.search(sentence.text):
         return
-    rest = re.sub(
-        r"(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+a\s+copy", "", _WORDS["no copy"].sub("", sentence.text)
-    )
+    rest = _ASIDE.sub("", _WORDS["no copy"].sub("", sentence.text))
+    said = sentence.text.partition(", so ")[0] if _HEDGE.search(sentence.text.partition(", so ")[2]) else sentence.text
     for kind, words in _WORDS.items():
-        if (found := words.search(sentence.text)) and not _HEDGE.search(rest):
-            yield kind, sentence.part(found.end() - len(found[0].lstrip()), found.end())
+        if (found := words.search(said)) and not _HEDGE.search(rest):
+            yield kind, sentence.part(found.end() - len(found[0].lstrip("` \t\r\n")), found.end())

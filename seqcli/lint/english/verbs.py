@@ -186,7 +186,7 @@ def _is_in_noun_phrase(previous: str, word: str) -> bool:
     if word in FUNCTION_WORDS or word in _NEVER_NOUNS or "'" in word or not (word == CODE or word[0].isalnum()):
         return False
     # A second plural is the verb, or the subject of a clause within.
-    return not (ends_in_s(word) and (ends_in_s(previous) or previous in _IRREGULAR_PLURALS - {CODE, "data"}))
+    return not (ends_in_s(word) and (ends_in_s(previous) or previous in ("them", "which")))
 
 
 def _verb_after_singular(words: list[str]) -> int | None:

@@ -1,5 +1,7 @@
 """One module per family of rules. Importing this package registers them all."""
 
+from seqcli.lint.rules import choices as choices
+from seqcli.lint.rules import defaults as defaults
 from seqcli.lint.rules import dtypes as dtypes
 from seqcli.lint.rules import examples as examples
 from seqcli.lint.rules import grammar as grammar
@@ -11,5 +13,4 @@ from seqcli.lint.rules import promises as promises
 from seqcli.lint.rules import shape_layouts as shape_layouts
 from seqcli.lint.rules import shapes as shapes
 from seqcli.lint.rules import source as source
-from seqcli.lint.rules import values as values
 from seqcli.lint.rules import wording as wording

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from string import digits
 
 from seqcli.docstrings.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
 from seqcli.docstrings.model import Entry
@@ -131,7 +132,9 @@ def _allowed(subject: Subject, arrays: dict[str, str]) -> bool:
     """Tell whether the arguments have dtypes that the docstring allows, where it lists any."""
     for entry in subject.doc.entries("parameters", "inputs"):
         given = arrays.get(entry.names[0].text) if entry.names else None
-        if given and (listed := input_dtypes(entry)) and given not in listed:
+        listed = input_dtypes(entry) if given else {}
+        kinds = [dtype.rstrip(digits) for dtype, at in listed.items() if at.text.isalpha() and "Tensor" not in at.text]
+        if given and listed and not any(is_of(given, dtype) for dtype in (*listed, *kinds)):
             return False
     return True
 
@@ -141,7 +144,7 @@ def refused_input_dtype(subject: Subject) -> Iterator[Problem | Checked]:
     '''The code refuses a dtype that the docstring gives for an input.
 
     It is reported only beside a control: the same values in another dtype, with which the call succeeds. Half
-    precision is left unchecked where it fails, because it may work on another device.
+    precision is left unchecked where a tensor fails, because it may work on another device.
 
     Bad::
 
@@ -199,10 +202,10 @@ def _judge_input(subject: Subject, entry: Entry, name: str) -> Iterator[Problem 
 def _excuse(entry: Entry, call: Call, dtype: str) -> str | None:
     if option := next((option for option in call.changed if option in entry.description.text), None):
         return f"it fails, but may be meant for another value of `{option}`"
-    if dtype in _NEEDS_DEVICE:
+    if dtype in _NEEDS_DEVICE and call.facts["has_devices"]:
         return "it fails here, but half precision often needs another device"
     if (
-        call.instance
+        (call.instance or call.class_name)
         and "float" in call.facts["accepted_dtype"]
         and re.search(r"(?i)same|mismatch|expected|differ|match", call.error or "")
     ):

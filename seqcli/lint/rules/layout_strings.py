@@ -9,8 +9,11 @@ from seqcli.lint.findings import Fix, Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
-_LAYOUT = re.compile(r"\b(?=[A-Z]{0,4}[NB])(?:[NBTCHWDLSF]{3,5}\b|(?<=['\"])[NBTC]{2}(?=['\"]))")
-_CUE = re.compile(r"[NBTCHWDLSF]{2}[NBTCHWDLSF'\"]")
+_LAYOUT = re.compile(r"\b(?=[A-Z]{0,4}[NB]|HWC|CHW)(?:[NBTCHWDLSF]{3,5}\b|(?<=['\"])[NBTC]{2}(?=['\"]))")
+_IN_WORDS = re.compile(
+    r"\b(?P<first>[Bb]atch|[Tt]ime)(?:[- ](?:first|major)\b|_(?:first|major)`*(?:\s*=\s*|\s+is\s+)`*True\b)"
+)
+_CUE = re.compile(r"[NBTCHWDLSF]{2}[NBTCHWDLSF'\"]|(?:atch|ime)[-_ ](?:first|major)")
 _SHAPE = re.compile(r"[(\[]((?:[^()\[\],]{1,40},){1,4}[^()\[\],]{1,40})[)\]]")
 _LETTERS = str.maketrans("BLSF", "NTTC")
 _AXES = {
@@ -47,19 +50,21 @@ def layout_disagrees_with_shape(subject: Subject) -> Iterator[Problem]:
     '''
     for sentence in sentences(subject.doc) if _CUE.search(subject.doc.text) else ():
         for layout, shape in _pairs(sentence):
-            letters = layout.text.translate(_LETTERS)
             names = [name.strip() for name in shape.text.split(",")]
             axes = [_axis(name) for name in names]
+            letters = layout.text.translate(_LETTERS)
+            if not layout.text.isupper():
+                letters = ("NT" if layout.text[0] in "Bb" else "TN") + "".join(axes[2:])
             moved = [axis for axis, letter in zip(axes, letters, strict=True) if axis in letters and axis != letter]
             if len(set(moved)) < 2:
                 continue
-            right = None
+            right, said = None, layout.flat().replace("`", "")
             if sorted(axes) == sorted(letters):
                 right = ", ".join(names[axes.index(letter)] for letter in letters)
             yield Problem(
                 shape,
-                f'the layout "{layout.text}" and the shape ({shape.flat()}) put the axes in different orders',
-                right and f'in "{layout.text}" order the shape is ({right}).',
+                f'the layout "{said}" and the shape ({shape.flat()}) put the axes in different orders',
+                right and f'in "{said}" order the shape is ({right}).',
                 fix=Fix(shape, right, safe=False) if right else None,
             )
 
@@ -73,6 +78,7 @@ def _pairs(sentence: Fragment) -> Iterator[tuple[Fragment, Fragment]]:
     """Pair layouts with shapes in the order in which they come, as long as the sentence leaves no doubt."""
     text = sentence.text
     layouts = [found for found in _LAYOUT.finditer(text) if len(set(found[0])) == len(found[0])]
+    layouts = layouts or [found for found in _IN_WORDS.finditer(text) if "False" not in text]
     shapes = [found for found in _SHAPE.finditer(text) if not _LAYOUT.search(found[1])] if layouts else []
     if len(shapes) == len(layouts) + 1 and re.search(r"\b(?:otherwise|else)\b", text[layouts[-1].end() :]):
         shapes.pop()
@@ -81,6 +87,11 @@ def _pairs(sentence: Fragment) -> Iterator[tuple[Fragment, Fragment]]:
     start = 0
     for layout, shape in zip(layouts, shapes, strict=True):
         end = max(layout.end(), shape.end())
-        if len(layout[0]) == shape[1].count(",") + 1 and not _CONTRAST.search(text[start:end]):
+        fits = len(layout[0]) == shape[1].count(",") + 1
+        if layout.re is _IN_WORDS:
+            between = text[min(layout.end(), shape.end()) : max(layout.start(), shape.start())]
+            in_order = layout.start() < shape.start() or re.fullmatch(r"\W*(?:if|when)\W+", between)
+            fits = bool(in_order) and not re.search(r"\b(?:or|but)\b|;", between)
+        if fits and not _CONTRAST.search(text[start:end]):
             yield sentence.part(*layout.span()), sentence.part(*shape.span(1))
         start = end

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import starmap
 
-from seqcli.docstrings.layouts import LAYOUT_OPTION, entry_for, warns_of_cost
+from seqcli.docstrings.layouts import entry_for, layout_options, warns_of_cost
 from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.lint.call_text import script
 from seqcli.lint.findings import Fix, Problem
@@ -76,7 +76,7 @@ def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
                 x = x.swapaxes(0, 1).copy()
             return x.sum(axis=0)
     '''
-    for option in filter(LAYOUT_OPTION.fullmatch, subject.signature.names if subject.signature else ()):
+    for option in layout_options(subject.doc, subject.signature.names if subject.signature else ()):
         if (subject.name.startswith("_") and option not in subject.doc.text) or warns_of_cost(subject.doc, option):
             continue
         if len(calls := measured_layouts(subject, option)) > 1:

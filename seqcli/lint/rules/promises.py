@@ -1,9 +1,10 @@
 """LAY: promises of a view or of work in place, and that everything follows a layout option."""
 
+import ast
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.layouts import LAYOUT_OPTION, entry_for, sentences
+from seqcli.docstrings.layouts import entry_for, layout_options, sentences
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.docstrings.promises import Promise, read_promises
 from seqcli.lint.call_text import reproducer, script, show_call
@@ -24,9 +25,10 @@ def watch(function, *args, **kwargs):
     print("shares memory with an input:", any(numpy.shares_memory(result, x) for x in inputs))
     print("changed an input:", before != [x.tobytes() for x in inputs])"""
 
+_EVIDENCE = {"view": "copy_of", "no copy": "rearranged", "in place": "instead_of"}
 _RESULTS = r"(?:outputs?|results?|return(?:ed)?\s+\w+)"
 _EVERYTHING = re.compile(
-    rf"\b(?P<firm>(?:all|every|each)\s+(?:of\s+)?(?:the\s+|its\s+)?(?:inputs?\s+and\s+(?:all\s+|every\s+)?)?"
+    rf"\b(?P<firm>everything\s+(?:that\s+is\s+)?returned|(?:all|every|each|both)\s+(?:of\s+)?(?:the\s+|its\s+)?(?:inputs?\s+and\s+(?:all\s+|every\s+)?)?"
     rf"(?:{_RESULTS}|tensors?|arrays?)|(?:and|including)\s+(?:the\s+)?(?:\w+\s+)?states?)\b"
     rf"|\binputs?\s+and\s+(?:the\s+)?(?:outputs|results|output\s+(?:tensors|arrays))\b",
     re.IGNORECASE,
@@ -69,13 +71,35 @@ def broken_memory_promise(subject: Subject) -> Iterator[Problem | Checked]:
         about = f"promise: {promise.kind}"
         calls = [call for call in successes(subject) if call.facts.get("promise") == promise.at.start]
         kept = [call.facts["shares"] or (promise.kind == "in place" and call.facts["changed"]) for call in calls]
-        evidence = "instead_of" if promise.kind == "in place" else "copy_of"
+        evidence = _EVIDENCE[promise.kind]
         broken = [call for call, holds in zip(calls, kept, strict=True) if not holds and call.facts[evidence]]
         if broken:
             yield Checked(promise.at, "contradicted", about)
             yield _broken(promise, broken[0], broken[0].facts[evidence], sometimes=any(kept))
+        elif promise.kind == "in place" and calls and not any(kept) and (name := _only_rebound(subject, calls[0])):
+            yield Checked(promise.at, "contradicted", about)
+            message = f"the work is not done in place: `{name}` is unchanged, as the code only binds the name again"
+            yield Problem(promise.at, message, details=(("call", show_call(calls[0])),))
         else:
             yield Checked(promise.at, "verified", about) if any(kept) else unchecked(subject, promise.at, about)
+
+
+def _only_rebound(subject: Subject, call: Call) -> str | None:
+    """Return the array that a function assigns to, if it has no way to write to any. Other values cannot help then."""
+    nodes = list(ast.walk(subject.node)) if subject.kind == "function" and subject.node else []
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    may_write = any(
+        isinstance(node, ast.AugAssign)
+        or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
+        or (isinstance(node, ast.keyword) and re.search("out|copy|place|overwrite", node.arg or "out"))
+        or (isinstance(node, ast.Attribute) and node.attr.endswith("_"))
+        or (isinstance(node, ast.Return) and node.value)
+        for node in nodes
+    )
+    if may_write or not all(isinstance(node, ast.Name) for node in stored):
+        return None
+    arrays = (name for name, value in call.arguments.items() if value.kind == "array")
+    return next((name for name in arrays if name in map(ast.unparse, stored)), None)
 
 
 def _broken(promise: Promise, call: Call, name: str, *, sometimes: bool) -> Problem:
@@ -121,9 +145,7 @@ def result_ignores_layout(subject: Subject) -> Iterator[Problem]:
             sums = x.cumsum(axis=int(batch_first))
             return sums, (sums[:, -1] if batch_first else sums[-1])[None]
     '''
-    for option in filter(
-        LAYOUT_OPTION.fullmatch, subject.signature.names if subject.signature and subject.calls else ()
-    ):
+    for option in layout_options(subject.doc, subject.signature.names if subject.signature and subject.calls else ()):
         calls = measured_layouts(subject, option)
         if len(calls) < 2 or not (said := _said_of_everything(subject.doc, option)):
             continue

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from operator import methodcaller
 
+import numpy as np
+
 from seqcli.docstrings.dtypes import input_dtypes, result_dtypes, result_entries
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.trials import OPTION, Trial
@@ -31,8 +33,7 @@ _ABOUT_DTYPE = re.compile(r"type|int\d|float\d|Long|Double", re.IGNORECASE)
 def try_dtypes(runner: Runner, success: Outcome) -> None:
     trial, arrays = success.trial, _dtypes(success.trial)
     for key, current in arrays.items():
-        entry = parameter.entry if (parameter := trial.target.parameters.get(key)) else None
-        for dtype in input_dtypes(entry) if entry else ():
+        for dtype in _documented(trial, key):
             if dtype != current:
                 _try_documented(runner, trial, key, dtype)
     for key, dtype in dict.fromkeys(_for_results(trial, arrays)):
@@ -42,15 +43,21 @@ def try_dtypes(runner: Runner, success: Outcome) -> None:
 
 
 def in_other_dtypes(runner: Runner, trial: Trial) -> Outcome | None:
-    """No made-up call succeeds. If the error speaks of types, look for a dtype that one array may have instead."""
-    if not _ABOUT_DTYPE.search((runner.run(trial, quiet=True).call.error or "").partition(":")[2]):
-        return None
+    """No made-up call succeeds. If the error or an entry speaks of types, look for a dtype that will do."""
+    blames_type = _ABOUT_DTYPE.search((runner.run(trial, quiet=True).call.error or "").partition(":")[2])
     for key, current in _dtypes(trial).items():
+        if not blames_type and not _documented(trial, key):
+            continue
         others = ("int32", "int64", "uint8", "bool") if "float" not in current else ("float32", "float64")
         for cast in (_cast(trial, [key], dtype) for dtype in others if dtype != current):
             if cast and (outcome := runner.run(cast)):
                 return outcome
     return None
+
+
+def _documented(trial: Trial, key: str) -> list[str]:
+    parameter = trial.target.parameters.get(key)
+    return list(input_dtypes(parameter.entry)) if parameter and parameter.entry else []
 
 
 def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
@@ -66,7 +73,9 @@ def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
     # The control has the same values, in case the cast has spoilt them.
     back = _cast(refusals[alike].trial, alike, arrays[key])
     if back and (control := runner.run(back, quiet=True)):
-        runner.report_refusal(refusals[alike], control, key, {"refused_dtype": dtype, "accepted_dtype": arrays[key]})
+        has_devices = not isinstance(trial.arguments[key].value, np.ndarray)
+        facts = {"refused_dtype": dtype, "accepted_dtype": arrays[key], "has_devices": has_devices}
+        runner.report_refusal(refusals[alike], control, key, facts)
 
 
 def _for_results(trial: Trial, arrays: dict[str, str]) -> Iterator[tuple[str, str]]:

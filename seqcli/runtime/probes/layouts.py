@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from seqcli.docstrings.layouts import LAYOUT_OPTION
+from seqcli.docstrings.layouts import is_layout_option, layout_strings
 from seqcli.runtime.probes.allocation import can_see_resident_peak, resident_peak, traced_peak
 from seqcli.runtime.probes.arrays import TooLarge, fillings_like, make
 from seqcli.runtime.probes.guesses import choices_of
@@ -37,7 +37,7 @@ def measure_layouts(runner: Runner, success: Outcome) -> None:
     }
     shape = next(iter(arrays.values()), ())
     for key, parameter in trial.target.parameters.items():
-        layouts = list(_layouts(trial, key, len(shape))) if LAYOUT_OPTION.fullmatch(parameter.name) else []
+        layouts = list(_layouts(trial, key, len(shape))) if is_layout_option(parameter.name, parameter.entry) else []
         if len(layouts) > 1:
             _compare(runner, trial, key, arrays, layouts[:MOST_LAYOUTS])
 
@@ -45,7 +45,10 @@ def measure_layouts(runner: Runner, success: Outcome) -> None:
 def _layouts(trial: Trial, key: str, rank: int) -> Iterator[_Layout]:
     """Yield the layout of the trial, and then the others that order the same axes."""
     parameter, value = trial.target.parameters[key], trial.value(key)
-    values = [value, not value] if isinstance(value, bool) else [*([value] if value else []), *choices_of(parameter)]
+    docs = (callee.doc.text for callee in (trial.target.of_class, trial.target.callee) if callee)
+    offered = choices_of(parameter)
+    offered += layout_strings(" ".join(docs)) if len(offered) < 2 else []
+    values = [value, not value] if isinstance(value, bool) else [*([value] if value else []), *offered]
     letters = None
     for each in dict.fromkeys(each for each in values if isinstance(each, str | bool)):
         axes = _axes(parameter.name, each, rank)
@@ -56,6 +59,9 @@ def _layouts(trial: Trial, key: str, rank: int) -> Iterator[_Layout]:
 def _axes(option: str, value: str | bool, rank: int) -> str | None:
     if isinstance(value, str) and re.fullmatch(r"(?=.*[NB])[A-Z]{2,5}", value.upper()) and len(value) == rank:
         return value.upper().replace("B", "N")
+    # One image has no batch, so it grows in height.
+    if isinstance(value, str) and sorted(value.upper()) == ["C", "H", "W"] and rank == 3:
+        return value.upper().replace("H", "N")
     said = re.fullmatch(
         r"(batch|time|seq|channel|feature)\w*[_-](first|major|last)", value if isinstance(value, str) else option
     )

@@ -34,6 +34,9 @@ def _trials(trial: Trial, promise: Promise, prefix: str) -> Iterator[Trial]:
     yield trial
     # A reshape is a view of an array in one order, and a copy of the same array in the other.
     key, first = next(((key, each) for key, each in trial.arguments.items() if array_shape(each.value)), ("", None))
+    # Made-up values are positive, so much work in place, such as clipping at zero, would leave them as they are.
+    if isinstance(first, Made) and promise.kind == "in place" and first.filling.fill == "uniform":
+        yield trial.with_arguments({key: replace(first, value=first.value * 8 - 4, source=f"{first.source} * 8 - 4")})
     if isinstance(first, Made) and isinstance(first.value, np.ndarray) and first.value.ndim > 1:
         turned = replace(first, value=np.asfortranarray(first.value), source=f"np.asfortranarray({first.source})")
         yield trial.with_arguments({key: turned})
@@ -51,9 +54,33 @@ def _watched(call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any
         "shares": any(result is value for value in arguments.values() if array_shape(value))
         or any(np.may_share_memory(output, view) for output in outputs for view in inputs.values()),
         "changed": any(before[name].tobytes() != after[name].tobytes() for name in numbers),
-        "copy_of": next((name for name in numbers if outputs and np.isin(outputs[0], before[name]).all()), None),
+        "copy_of": next((name for name in numbers if outputs and _holds_values(outputs[0], before[name])), None),
+        "rearranged": next((name for name in numbers if outputs and _rearranges(outputs[0], before[name])), None),
         "instead_of": next((name for name in numbers if outputs and _replaces(outputs[0], before[name])), None),
     }
+
+
+def _holds_values(output: NDArray[Any], argument: NDArray[Any]) -> bool:
+    """Tell whether a result is made of the argument's values, perhaps rounded, or with zeros around them."""
+    # A constant is likelier to be made from nothing.
+    if output.size > 1 and output.min() == output.max():
+        return False
+    if output.dtype.kind == argument.dtype.kind == "f":
+        output, argument = output.astype(np.float32), argument.astype(np.float32)
+        output = output[output != 0] if output.size > 1 else output
+    return bool(np.isin(output, argument).all())
+
+
+def _rearranges(output: NDArray[Any], argument: NDArray[Any]) -> bool:
+    """Tell the argument's values in other places from a reduction, such as a maximum, which picks some of them."""
+    if not _holds_values(output, argument):
+        return False
+    if (output.ndim >= argument.ndim and 1 not in output.shape) or output.size >= argument.size:
+        return True
+    order = np.argsort(argument, axis=None)
+    places = order[np.searchsorted(argument.ravel(), output, sorter=order).clip(max=argument.size - 1)]
+    steps = (np.diff(places, axis=axis) for axis in range(places.ndim))
+    return output.size > 2 and all(np.unique(step).size < 2 for step in steps)
 
 
 def _replaces(output: NDArray[Any], argument: NDArray[Any]) -> bool:

@@ -52,6 +52,12 @@ def scan(note):
     return function("x, layout='TNC'", doc, "return x + 1, x.sum(axis=layout.index('T'))[None]")
 
 
+def turning(option, usual, other, entry, turn="x.swapaxes(0, 1)"):
+    data = f"x : ndarray of shape ({', '.join(usual)}), or ({', '.join(other)}) if {option} is '{other}'"
+    doc = numpydoc("Sum.", f"{data}\n    {entry}", "float\n        The total cost.")
+    return function(f"x, {option}='{usual}'", doc, f"return (x if {option} == '{usual}' else {turn} * 1).sum()")
+
+
 ROWS = "x: Array of shape (N, C)."
 IMAGES = "x: Images of shape (N, C, H, W), or (N, H, W, C) if data_format is 'NHWC'."
 INDEX = "index: Array of shape (K,). The data type is"
@@ -93,8 +99,43 @@ FAULTS = [
     ),
     ("DTY102", function("x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), ONLY_INT32)),
     ("DTY102", function("x, index", google("Pick.", ROWS, f"{INDEX} int64."), ONLY_INT32)),
+    ("LAY101", turning("layout", "TNC", "NTC", "layout : str")),
+    ("LAY101", turning("fmt", "CHW", "HWC", "fmt : {'CHW', 'HWC'}", "np.moveaxis(x, 2, 0)")),
+    ("LAY101", turning("layout", "TNC", "NTC", "layout : {'TNC', 'NTC'}\n        Both are equally efficient.")),
+    ("LAY102", function("x", google("In-place ReLU.", ROWS), "return np.maximum(x, 0)")),
+    ("LAY102", function("x", google("Double the rows in place.", ROWS), "x = x * 2")),
+    ("LAY102", function("x", google("Give the last row. It doesn't copy.", ROWS), "return x[-1].copy()")),
+    ("LAY102", function("x", google("Return a view, so it can be edited.", ROWS), "return x.astype('f4')")),
+    ("LAY102", function("x, copy=True", google("Negate.", ROWS, "copy: Set to False to work in place."), "return -x")),
+    ("DTY101", function("x", google("Return the best columns as an int32 array.", ROWS), "return x.argmax(1)")),
+    ("DTY101", function("x", google("Scale.", ROWS, returns="A uint8 image, from 0 to 255."), "return x * 255")),
+    ("DTY101", function("x", google("Scale.", ROWS, returns="An array of 32-bit floats."), "return x * 2")),
+    (
+        "DTY102",
+        function("x", google("Floor.", "x (ndarray): Real or complex rows of shape (N, C)."), "return np.floor(x)"),
+    ),
+    (
+        "DTY102",
+        function("x", google("Invert.", f"{ROWS} Its dtype is float16 or float64."), "return np.linalg.pinv(x)"),
+    ),
+    (
+        "DTY102",
+        function(
+            "x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), ONLY_INT32.replace("index type", "kind")
+        ),
+    ),
 ]
 TRUE = [
+    turning("layout", "TNC", "NTC", "layout : {'TNC', 'NTC'}\n        'NTC' is transposed into a new array."),
+    function("x", google("Find the largest values without copying.", ROWS), "return x.max(axis=1)"),
+    function("x", google("Return a top-down view.", ROWS), "return x.T.copy()"),
+    function("x", google("Zero small values, leaving the others in place.", ROWS), "return np.where(x > 0.5, x, 0)"),
+    function("x", google("Replace NaN in place.", ROWS), "x[np.isnan(x)] = 0"),
+    function(
+        "x, inplace=False", google("Negate.", ROWS, "inplace: If True, work in place. Not implemented."), "return -x"
+    ),
+    function("x", google("Halve.", ROWS, returns="Same dtype as `x`, or float64 for integer input."), "return x / 2"),
+    function("x, index", google("Pick.", ROWS, f"{INDEX} int32. An int64 index raises TypeError."), ONLY_INT32),
     layer("Whether the batch comes first.", "input.swapaxes(0, 1)"),
     layer("Whether the batch comes first, which costs a copy.", "input.swapaxes(0, 1).copy()"),
     function("x", google("Flatten.", ROWS, returns="A view of `x`, if possible."), "return x.reshape(-1)"),

@@ -15,8 +15,24 @@ def fields(signature, entry):
     return f'def f({signature}):\n    """Do it.\n\n    {entry}\n    """\n'
 
 
+HOLDS = '    """Hold.\n\n    Args:\n        n: Steps. Default: 3.\n    """\n'
+ACT = "act: 'tanh' or 'relu'."
+MODES = "mode : {'sum', 'mean', 'max'}"
 # Each is a module, and the words that the fix replaces with others.
 STALE = [
+    (google("n=5", "n: Number of steps. Defaults to 3 steps."), "3 steps", "5 steps"),
+    (google("n=5", "n: Steps. If omitted, 3 is used."), "3 is", "5 is"),
+    (google("n=5", "n: Steps. The default of 3 suits most data."), "of 3", "of 5"),
+    (google("n=5", "n: Steps to take if it is short, defaults to 3."), "to 3", "to 5"),
+    (google("k=0.5", "k (float = 0.1): Rate."), "0.1", "0.5"),
+    (numpydoc("m='clip'", "m : {clip, wrap}, default=wrap"), "=wrap", "=clip"),
+    (numpydoc("k=np.inf", "k : float, default=1.0"), "=1.0", "=np.inf"),
+    (numpydoc("k=2 ** 10", "k : int, default=512"), "=512", "=2 ** 10"),
+    (numpydoc("a=1, b=1", "a, b : int, default=2"), "=2", "=1"),
+    ("STEPS = 5\n" + numpydoc("k=STEPS", "k : int, default=3"), "=3", "=5"),
+    (fields("n=5", ":param n: Steps.\n    :type n: int, default 3"), "default 3", "default 5"),
+    (f"@dataclass(frozen=True)\nclass C:\n{HOLDS}    n: int = field(default=5)\n", ": 3", ": 5"),
+    (f"class B:\n    def __init__(self, n=5): ...\nclass C(B):\n{HOLDS}", ": 3", ": 5"),
     (numpydoc("n=5", "n : int, default=3"), "=3", "=5"),
     (numpydoc("n=5", "n : int, default: 3,"), ": 3", ": 5"),
     (numpydoc("n=-1", "n : int (default 0)"), "default 0", "default -1"),
@@ -34,6 +50,11 @@ STALE = [
     (fields("rate=0.5", ":param rate: The share, defaults to 0.1"), "0.1", "0.5"),
 ]
 UNKNOWN = [
+    (google("act='tanh'", ACT, "It clips for ``nonlinearity='relu'``."), "SIG102", "act"),
+    (google("act='tanh'", ACT, "Set `nonlinearity` to 'relu' to clip."), "SIG102", "act"),
+    (google("axis=0", "axis: Where.", "With ``dim=1`` it sums the rows."), "SIG102", "axis"),
+    (google("groups=1", "groups: How many. When group=2, it is halved."), "SIG102", "groups"),
+    (google("window", "window: Taper.", "The `windows` parameter tapers it."), "SIG102", "window"),
     (numpydoc("fill_value=0", "fill : int"), "SIG101", "fill_value"),
     (numpydoc("axis=0", "dim : int"), "SIG101", "axis"),
     (google("n_steps, **options", "nsteps: How many."), "SIG101", "n_steps"),
@@ -42,7 +63,35 @@ UNKNOWN = [
     (google("keepdims=False", "keepdims: Keep.", "When ``keep_dims=True``, keep."), "SIG102", "keepdims"),
     (google("x", "x: Data.", "If `normalize` is True, scale."), "SIG102", "x"),
 ]
+REFUSED = [
+    (numpydoc("mode", MODES, "assert mode in ('sum', 'mean')"), "'max'"),
+    (numpydoc("mode", MODES, "if mode not in {'sum', 'mean'}:\n        raise ValueError('sum, mean or max')"), "'max'"),
+    (numpydoc("mode", MODES, "if mode in ('sum', 'max'):\n        return 1\n    raise ValueError(mode)"), "'mean'"),
+    (numpydoc("mode", MODES, "return {'max': max, 'mean': mean}[mode]()"), "'sum'"),
+    ("KNOWN = (1, 2)\n" + numpydoc("mode", "mode : {1, 2, None}", "assert mode in KNOWN"), "None"),
+]
 TRUE = [
+    numpydoc("k=0.025", "k : float\nWindow in seconds. Default is 25 ms."),
+    numpydoc("k=0", "k : int\nHop. Defaults to 4 times the window."),
+    numpydoc("k=0", "k : int\nHop. Defaults to 4.", "k = k or 4"),
+    numpydoc("k=5", "k : int\nUnlike elsewhere, where the default is 3."),
+    numpydoc("k=float('nan')", "k : float, default=np.nan"),
+    numpydoc("k=1 / 3", "k : float, default=0.33"),
+    numpydoc("m='auto'", "m : int or 'auto', default='auto'"),
+    "UNSET = -1\n" + numpydoc("k=UNSET", "k : int, default=3"),
+    google("ctx", "ctx: Settings. The key 'parts' (int, default 1) splits it."),
+    google("act='tanh'", ACT, "Same as Keras with ``nonlinearity='relu'``."),
+    google("act='tanh'", ACT, "When the value is 'relu', it clips."),
+    google("classes", "classes: Labels.", "If `n_classes` is 2, one model is fitted."),
+    google("place", "place: Where.\n        device: An alias for `place`."),
+    numpydoc("mode", MODES, "mode = ALIASES.get(mode, mode)\n    assert mode in ('sum', 'mean')"),
+    numpydoc("mode", MODES, "if mode == 'max':\n        return 1\n    assert mode in ('sum', 'mean')"),
+    numpydoc("mode", MODES, "if mode in EXTRA:\n        return 1\n    assert mode in ('sum', 'mean')"),
+    numpydoc("mode, fast", MODES + "\nHow.\n    fast : bool", "if fast:\n        assert mode in ('sum', 'mean')"),
+    numpydoc("mode", "mode : str\n'sum' or 'mean'. 'max' raises ValueError.", "assert mode in ('sum', 'mean')"),
+    numpydoc(
+        "mode, kind", "mode : str\n'sum' or 'mean', only when ``kind='a'``. More.", "assert mode in ('sum', 'mean')"
+    ),
     numpydoc("m='a'", "m : str, default='a',"),
     numpydoc(r"p=r'\b\w+'", r"p : str, default=r'\\b\\w+'"),
     numpydoc("n=None", "n : int, default=5"),
@@ -66,7 +115,7 @@ TRUE = [
 
 @pytest.fixture(scope="module")
 def linted(lint_modules):
-    sources = [case[0] for case in STALE + UNKNOWN] + TRUE
+    sources = [case[0] for case in STALE + UNKNOWN + REFUSED] + TRUE
     return lint_modules(sources, "--static --select SIG,SRC", fix=True)
 
 
@@ -86,3 +135,8 @@ def test_an_unknown_parameter_comes_with_a_suggestion(linted, source, code, mean
 @pytest.mark.parametrize("source", TRUE)
 def test_a_true_docstring_is_left_alone(linted, source):
     assert linted[source]["findings"] == []
+
+
+@pytest.mark.parametrize(("source", "choice"), REFUSED)
+def test_a_choice_that_a_check_stops_is_found_in_the_source(linted, source, choice):
+    assert [each["message"] for each in linted[source]["findings"]] == [f"`mode={choice}` is documented, but refused"]

@@ -42,12 +42,16 @@ COPIES = [
     layer("import torch", "x.transpose(0, 1).contiguous()", "No copy is made."),
 ]
 DISAGREE = [
+    shapes("It takes time-major input of shape (batch, time, features)."),
+    shapes("An 'HWC' image has shape (channels, height, width)."),
     shapes('The input is (batch, time, features) when `layout` is "TNC".'),
     shapes("With NTC it is ``(T, N, C)``, and with TNC it is ``(T, N, C)``."),
     shapes('For "NHWC" the order is [batch_size, channels, height, width].'),
     shapes("It is (N, L, H) if the layout is 'TNC', otherwise (L, N, H)."),
 ]
 FINE = [
+    shapes("It is (batch, time, size) if batch_first is True, otherwise (time, batch, size)."),
+    shapes("It is (time, batch, size), or batch-first on request."),
     layer("import numpy as np", "np.swapaxes(x, 0, 1)"),
     layer("import torch", "x.transpose(0, 1)"),
     layer("from mxnet import nd", "nd.swapaxes(x, 0, 1)", "NTC adds the overhead of a transposition."),

@@ -11,6 +11,7 @@ FAULTS = {
         "A non-[negtive|negative] step.",
     ],
     "WRD102": [
+        "It is the sum [of the of the|of the] rows.",
         "Clip [the the|the] values.",
         "[The the|The] mask is kept.",
         "It is padded [with\n    with |with\n    ]zeros.",
@@ -18,6 +19,11 @@ FAULTS = {
         "It is [a a|a] view.",
     ],
     "WRD103": [
+        "It takes [an|a] step.",
+        "It is [a|an] all-zero row.",
+        "It finds [a|an] anomaly.",
+        "Pass [a|an] **integer** here.",
+        "Pass [a|an] (optional) mask.",
         *(
             f"Use [a|an] {word} here."
             for word in ("RNN", "MLP", "SVD", "hour", "8-bit code", "N-D array", "m-by-n grid")
@@ -33,6 +39,15 @@ FAULTS = {
         "It is [a|an]\n    identity.",
     ],
     "WRD104": [
+        "Let alpha [controls|control] how fast it decays.",
+        "Let us [assumes|assume] that it is sorted.",
+        "This lets the caller [chooses|choose] the axis.",
+        "Let the index [runs|run] over all rows.",
+        "Let the matrix `W` [holds|hold] weights.",
+        "Let `p` [denoting|denote] the padding.",
+        "Let the user [to choose|choose] the axis.",
+        "Let (i, j) [denotes|denote] a pixel.",
+        "It is used to [computes|compute] the sum.",
         "Let N [denotes|denote] the batch size.",
         "Let `a` and `b` [are|be] two rows.",
         "Let the kernel [has|have] odd length.",
@@ -46,6 +61,11 @@ FAULTS = {
         "It does not [supports|support] masks.",
     ],
     "WRD105": [
+        "It is M by K, where M is batch size, K [for|is] input size.",
+        "It is (batch, dim), where batch [for|is] the number of rows.",
+        "It has L rows, where L [for|is] the label set size.",
+        "It has L rows, where L [|is the ]sequence length.",
+        "It has L rows, where L [denoting|denotes] the length.",
         "It has T rows, where T [for|is] sequence length.",
         "It has shape (N, C), where `N` [the|is the] number of rows that remain.",
         "It has N rows, where N [|is the ]number of input samples.",
@@ -56,6 +76,10 @@ FAULTS = {
         "It is M by K, where M is the height and K [for|is] the output size.",
     ],
     "WRD106": [
+        "The output is not [same|the same] as the input.",
+        "Both reuse [same|the same] buffer.",
+        "Reduce over [last|the last] two axes.",
+        "It is computed with [following|the following] formula.",
         "Rows of [same|the same] width are joined.",
         "The result has [same|the same] rank.",
         "Its dtype is [same|the same] as that of `x`.",
@@ -63,6 +87,13 @@ FAULTS = {
         "Both live on [same|the same] device.",
     ],
     "WRD107": [
+        "Take the cumulative [produce|product] of the rows.",
+        "Use fewer rows [then|than] columns.",
+        "When the input is shorter [then|than] the kernel it is padded.",
+        "If it is empty, [than|then] zero is returned.",
+        "[It's|Its] shape is kept.",
+        "It can be [compute|computed] in one pass.",
+        "It [maybe|may be] empty.",
         "It is the dot [produce|product] of two rows.",
         "Keep values greater [then|than] zero.",
         "Pad rather [then|than] cut.",
@@ -82,6 +113,13 @@ FAULTS = {
         "Unlike [numpy|NumPy], it pads.",
     ],
     "WRD109": [
+        "Each of the workers [process|processes] one slice.",
+        "Each of the gates [squash|squashes] its input.",
+        "Each of the rows of the input matrix [are|is] cut.",
+        "Each of `x` and `y` [are|is] a row.",
+        "Each of the matrices [don't|doesn't] change.",
+        "In this mode each of the rows also [have|has] a weight.",
+        "Each element [represent|represents] a class.",
         "Each of these layers [have|has] a bias.",
         "Each of the input arrays [contain|contains] one step.",
         "It gives rows, each of which [are|is] sorted.",
@@ -93,6 +131,22 @@ FAULTS = {
     ],
 }
 CLEAN = [
+    "Let `k` neighbours vote, and let N rows pass through.",
+    "Let the point sets `a` and `b` denote the clouds.",
+    "Let the class counts in x explode.",
+    "Let each of the rows have a weight.",
+    "It requires that each of the rows have a weight.",
+    "One of the ways rows are stored is CSR.",
+    "Each of the rows' sums is kept.",
+    "Each of the change points marks a break.",
+    "For each of the inputs compute a mean.",
+    "It works, provided the wrapper and each part retain their state.",
+    "It has M bases, where M is the count, `n - 1` for periodic splines.",
+    "With mode set to same, the length is kept.",
+    "It tells which stage we are in in the run.",
+    "Unser, M. wrote of an Hadamard matrix.",
+    "The axis that it refers to depends on the layout.",
+    "If it's input to a layer, it is kept.",
     "Call ``teh(lenght)`` or :func:`moudle`, as https://example.org/lenght says of my_lenght and np.lenght.",
     "Run it::\n\n        the the lenght of a array\n\n    Then stop.",
     "See below.\n\n    .. math::\n\n        a a = lenght\n\n    >>> a  # teh teh",
@@ -142,3 +196,10 @@ def test_a_fault_is_found_and_fixed(linted, code, sentence):
 @pytest.mark.parametrize("sentence", CLEAN)
 def test_a_near_miss_is_left_alone(linted, sentence):
     assert linted[module(sentence)]["findings"] == []
+
+
+def test_an_article_that_may_be_a_slip_for_and_is_not_fixed(lint_modules):
+    source = module("It holds keys an values.")
+    result = lint_modules([source], "--static --select WRD", fix=True)[source]
+    assert [each["hint"] for each in result["findings"]] == ['write "a" or "and".']
+    assert result["fixed"] == source

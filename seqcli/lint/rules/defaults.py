@@ -1,4 +1,4 @@
-"""SIG: documented defaults and choices that the code does not have."""
+"""SIG: documented defaults that the code does not have."""
 
 import ast
 import math
@@ -8,12 +8,10 @@ from collections.abc import Iterator
 
 from seqcli.docstrings.choices import stated_choices
 from seqcli.docstrings.defaults import Literal, literal, stated_defaults
-from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.docstrings.signature import Parameter
 from seqcli.lint.code import with_bases
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.observations import refusal
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
@@ -23,9 +21,6 @@ _SENTINEL = re.compile(r"UNSET|MISSING|AUTO|SENTINEL|NO_?(?:NE|VALUE|DEFAULT)|NO
 _ARITHMETIC = re.compile(r"(\d{1,6}(?:\.\d+)?) (\*\*(?= \d\d?$)|[*/]) ([1-9]\d{0,5}(?:\.\d+)?)")
 _OPERATORS = {"**": operator.pow, "*": operator.mul, "/": operator.truediv}
 _DTYPE_NAME = re.compile(r"(?:u?int|b?float|complex)\d+")
-_RESTRICTS = re.compile(
-    r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
-)
 _NONE_MEANS = re.compile(r"\b(?:(?:[Ii]f|[Ww]hen)\s+[`'\"]*None\b|None[`'\"]*(?::|\s+means))[^.]*")
 _PICKS_VALUE = re.compile(
     r"\b(?:infer|automatic|determin|cho[os]|computed|derived|estimated|use[sd]?\b|set\b|taken|fall|equivalent|same\b|"
@@ -156,9 +151,7 @@ def _is_string(subject: Subject, entry: Entry, word: str, actual: str) -> bool:
         return True
     if {word, actual} <= {choice.value for choice in stated_choices(entry)}:
         return True
-    return any(
-        getattr(node, "value", None) == word for owner in with_bases(subject) for node in ast.walk(owner)
-    )
+    return any(getattr(node, "value", None) == word for owner in with_bases(subject) for node in ast.walk(owner))
 
 
 def _same(stated: object, actual: object) -> bool:
@@ -210,65 +203,3 @@ def _in_style_of(stated: Literal, actual: Literal) -> str:
         mantissa, exponent = f"{actual.value:.14e}".split("e")
         return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
     return actual.at.text
-
-
-@rule("SIG104")
-def refused_choice(subject: Subject) -> Iterator[Problem]:
-    '''The code does not know a value that the docstring offers for an option.
-
-    It is reported only if the call succeeds with another value, and fails with this one just as it does with nonsense.
-    A choice that merely does not suit the other arguments is therefore left alone.
-
-    Bad::
-
-        def pool(x, how="max"):
-            """Reduce the rows.
-
-            Args:
-                x: Array of shape (N, C).
-                how: Either "max" or "average".
-            """
-            return {"max": x.max, "mean": x.mean}[how](axis=1)
-
-    Good::
-
-        def pool(x, how="max"):
-            """Reduce the rows.
-
-            Args:
-                x: Array of shape (N, C).
-                how: Either "max" or "mean".
-            """
-            return {"max": x.max, "mean": x.mean}[how](axis=1)
-    '''
-    refused = {
-        (call.varied, call.facts["refused_choice"]): call for call in subject.calls if "refused_choice" in call.facts
-    }
-    for entry in subject.doc.entries("parameters") if refused else ():
-        for name in (name.text for name in entry.names):
-            for choice in stated_choices(entry):
-                call = refused.get((name, choice.value))
-                if call and not _works_elsewhere(subject, entry, name, str(choice.value)):
-                    yield refusal(
-                        choice.at, f"`{name}={choice.value!r}` is documented, but refused", call, f"another `{name}`"
-                    )
-
-
-def _works_elsewhere(subject: Subject, entry: Entry, name: str, choice: str) -> bool:
-    """Tell whether a call, the code or the entry suggests that a choice is for other inputs than the probe's."""
-    values = (
-        table[name]
-        for call in subject.calls
-        if not call.error
-        for table in (call.arguments, call.options)
-        if name in table
-    )
-    if any(value.literal == choice for value in values):
-        return True
-    tests = (node for owner in with_bases(subject) for node in ast.walk(owner) if isinstance(node, ast.Compare))
-    if any(getattr(node, "value", None) == choice for test in tests for node in ast.walk(test)):
-        return True
-    return any(
-        choice in sentence.text and _RESTRICTS.search(sentence.text)
-        for sentence in sentences(subject.doc, entry.description)
-    )
