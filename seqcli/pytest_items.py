@@ -31,6 +31,9 @@ class Docstrings:
         self._items: list[_Item] = []
         self._report: Report | None = None
         self._error: SeqcliError | None = None
+        # Not lazy properties: older versions of pytest read every property of a plugin before any item has run.
+        self._findings: defaultdict[tuple[Path, str], list[Finding]] = defaultdict(list)
+        self._docstrings: defaultdict[tuple[Path, str], list[Linted]] = defaultdict(list)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if self._paths_given and file_path in self.listing:
@@ -83,27 +86,23 @@ class Docstrings:
             try:
                 with self._one_process_at_a_time():
                     self._report = self._lint(Options())
+                self._share_out(self._report)
             except SeqcliError as error:
                 self._error = error
         if self._error is not None:
             pytest.fail(_explain(self._error), pytrace=False)
-        findings, docstrings = self._by_item
-        return findings[item.path, item.name], docstrings[item.path, item.name]
+        return self._findings[item.path, item.name], self._docstrings[item.path, item.name]
 
-    @cached_property
-    def _by_item(self) -> tuple[dict[tuple[Path, str], list[Finding]], dict[tuple[Path, str], list[Linted]]]:
-        report = self._report or Report()
-        findings, docstrings = defaultdict(list), defaultdict(list)
+    def _share_out(self, report: Report) -> None:
         for docstring in report.docstrings:
-            docstrings[self._absolute(docstring.place.path), docstring.target].append(docstring)
+            self._docstrings[self._absolute(docstring.place.path), docstring.target].append(docstring)
         for finding in report.faults:
             path, name = self._absolute(finding.place.path), finding.target
             if name not in self.listing.get(path, ()):
                 # A failed import or a docstring made at run time has no item of its own, and must still fail one.
                 host = next((item for item in self._items if item.path == path), self._items[0])
                 path, name = host.path, host.name
-            findings[path, name].append(finding)
-        return findings, docstrings
+            self._findings[path, name].append(finding)
 
     def _lint(self, options: Options) -> Report:
         targets = [argument.partition("::")[0] for argument in self._config.args] if self._paths_given else []
