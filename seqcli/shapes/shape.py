@@ -164,6 +164,9 @@ def _parse(text: str) -> Shape | None:
         while isinstance(dimension, Variadic) and dimension in dimensions:
             dimension = Variadic(dimension.label + "'")
         dimensions.append(dimension)
+    # "(k, k, ...)" shows a pattern, and does not promise a second axis.
+    if len(dimensions) == 3 and dimensions[0] == dimensions[1] and dimensions[2] == Variadic("..."):
+        del dimensions[0]
     if dimensions and all(isinstance(dimension, Unread) for dimension in dimensions) and "," not in text:
         return None
     return Shape(tuple(dimensions))

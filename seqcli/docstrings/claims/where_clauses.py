@@ -134,7 +134,8 @@ def _read(symbol: str, fragment: Fragment, text: str, found: re.Match[str], near
         if found["sign"] and re.search(r"floor|ceil|[+*/]", rest.split(",")[0]):
             yield Definition(symbol, None, None, span)
         return
-    if value.text == symbol:
+    # "e is 1 for an even size and 0 for an odd one" has a condition that we cannot read.
+    if value.text == symbol or (not value.names and re.match(r",? ?for\b", rest)):
         return
     condition = _stated_before(before, window)
     branches = _BRANCHES.fullmatch(rest)

@@ -26,7 +26,7 @@ def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claim
         return "an axis of size 1 may have been broadcast"
     if broken.scope.stars and ever_holds and _ONLY_ONE_RANK.search(unmarked(doc.text)):
         return "the docstring restricts the rank of the input in words"
-    if ever_holds and (reason := _against_stated_limit(broken, doc)):
+    if ever_holds and (reason := _against_stated_limit(broken, doc) or _from_undocumented_array(broken)):
         return reason
     if warning := _warning_about(broken):
         return f"the call warned that {warning}"
@@ -43,6 +43,17 @@ def _against_stated_limit(broken: Sighting, doc: Doc) -> str | None:
         limit = None if found[1] else parse_expression(found[2])
         if limit and limit.names <= scope.sizes.keys() and scope.holds(limit) is False:
             return f"the docstring asks for {limit.text}"
+    return None
+
+
+def _from_undocumented_array(broken: Sighting) -> str | None:
+    """A probe has resized an array that has no documented shape, and the result has followed."""
+    bound = [*broken.scope.sizes.values(), *(size for each in broken.scope.stars.values() for size in each[0])]
+    unexplained = set(broken.sizes or ()) - set(bound)
+    claimed = {each.name for each in broken.observed.binding.fitting}
+    for name, value in broken.call.arguments.items() if broken.call.origin == "probe" and claimed else ():
+        if value.kind == "array" and name not in claimed and unexplained & set(value.shape or ()):
+            return f"`{name}` has no documented shape, and the probe may have given it one that is not allowed"
     return None
 
 

@@ -118,6 +118,8 @@ def _other_reading_of_list(
 def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) -> str | None:
     """Say why a value that fits no shape may be something that the entry allows all the same."""
     container = value.kind in ("sequence", "mapping")
+    if value.dtype == "object" and all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised):
+        return "the value was an array of objects, which may hold the further axes"
     if claim.role == "yield" and value.kind == "array":
         return None
     if container and any(each.of == "items" for each in promised) and any(item.kind == "array" for item in value.items):

@@ -65,11 +65,15 @@ def of_star(runner: Runner, refused: Outcome, accepted: Outcome) -> None:
     trial = refused.trial
     # An option that names an axis needs that axis to be there.
     has_axis = any(re.search(r"axis|axes|dim", each.name) for each in trial.target.parameters.values())
-    if len(trial.shapes) == 1 and not has_axis:
-        ((key, alternative),) = trial.shapes.items()
-        dimensions = alternative.shape.dimensions
-        if len(dimensions) > 1 and isinstance(dimensions[0], Variadic):
-            _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
+    # An instance that was made from arrays has batch axes of its own to match.
+    holds_arrays = any(each.kind == "array" for each in refused.call.options.values())
+    if len(trial.shapes) != 1 or has_axis or holds_arrays:
+        return
+    ((key, alternative),) = trial.shapes.items()
+    first, *rest = alternative.shape.dimensions
+    before, after = shape_of(accepted.trial, key) or (), shape_of(trial, key) or ()
+    if rest and isinstance(first, Variadic) and before[-len(rest) :] == after[-len(rest) :]:
+        _with_control(runner, refused, key, before, documented=True)
 
 
 def of_example(runner: Runner, example: Outcome) -> None:
@@ -131,6 +135,17 @@ def _other_shapes(trial: Trial, key: str, swap: tuple[int, int] | None) -> Itera
     )
 
 
+def _blames_an_option(refused: Outcome, key: str, accepted: Sizes) -> bool:
+    """Tell whether the shape may be refused only for want of another `channel_axis`, one factor per axis, or such."""
+    trial = refused.trial
+    in_shape = {name for each in trial.shapes.values() for name in each.shape.names}
+    options = [each.name for name, each in trial.target.parameters.items() if name not in trial.shapes]
+    if (set(options) - in_shape) & set(re.findall(r"\w*_\w+|(?<=[`'\"])\w{2,}", refused.call.error or "")):
+        return True
+    lengths = {len(each.value) for each in trial.arguments.values() if isinstance(each.value, tuple)}
+    return len(shape_of(trial, key) or ()) != len(accepted) and len(accepted) in lengths
+
+
 def _with_control(
     runner: Runner, refused: Outcome, key: str, shape: Sizes | None, *, documented: bool
 ) -> Outcome | None:
@@ -138,6 +153,8 @@ def _with_control(
     trial = refused.trial
     like = next(fillings_like(trial.arguments[key]), None)
     if shape is None or like is None or not _ABOUT_SHAPE.search(refused.call.error or "") or misfits(trial):
+        return None
+    if _blames_an_option(refused, key, shape):
         return None
     try:
         changed = trial.with_arguments({key: make(like, shape)})
