@@ -19,7 +19,7 @@ _NO_KERNEL = re.compile(
     r"kernel \S+ is not registered|from the 'CPU' backend|not (?:implemented|supported) (?:on|for) (?:the )?CPU"
 )
 _INSTALL = re.compile(r"(?:pip|conda) install|not installed|(?:please|must|need to|to be) install", re.IGNORECASE)
-_REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency", re.IGNORECASE)
+_REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency|not available", re.IGNORECASE)
 _CLUSTER = re.compile(r"process group has not been initialized|environment variable \w+ expected", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\.\.\.|<[A-Za-z][\w -]*>|\u2026")
 _FILE_NAME = re.compile(r"[\w./~-]*(?:\w\.[a-z][a-z0-9]{1,10}|path/to[\w./-]*)")

@@ -50,6 +50,7 @@ class Session:
         self._namespace: dict[str, Any] | None = None
         self._script = Script(module)
         self._spoiled = names.Spoiled()
+        self._implied: set[str] = set()
         # xdoctest lets the output of several statements stand after the last of them.
         self._unshown: list[tuple[str, ExampleFailure | None]] = []
         self._halted = False
@@ -137,6 +138,12 @@ class Session:
             if line := names.implied_import(name, self._package):
                 exec(line, namespace)
                 self._script.add(line)
+                self._implied.add(name)
+
+    def _implied_submodule(self, value: object) -> str | None:
+        """Return the name that we bound to this module. The author may have meant a namesake from another package."""
+        guesses = sorted(self._implied - {"np", self._package})
+        return next((name for name in guesses if self._turn.namespace.get(name) is value), None)
 
     def _follows_from_earlier(self) -> bool:
         """Tell whether the statement used a spoiled value, in which case its failure says nothing new."""
@@ -157,6 +164,8 @@ class Session:
                 kind, got = "syntax", error.msg
             elif isinstance(error, NameError) and error.name and _raised_by_example(error):
                 kind, got = "name", error.name
+            elif isinstance(error, AttributeError) and (name := self._implied_submodule(error.obj)):
+                got = f"{got} (nothing defines `{name}`, so it was taken for that module)"
             elif isinstance(error, EOFError) and "reading a line" in got:
                 got, reproducer = "EOFError: the example waits for input", ""
             elif isinstance(error, MemoryError) or "allocate memory" in got:

@@ -53,6 +53,9 @@ CASES = {
     "requires": (">>> # xdoctest: +REQUIRES(env:NO_SUCH_THING)\n>>> 1\n2", "skipped", "env:NO_SUCH_THING"),
     "requirement met": (">>> # xdoctest: +REQUIRES(module:os)\n>>> 1\n2", "failed", "output"),
     "optional package": (">>> import not_installed_here\n>>> 1\n2", "skipped", "`not_installed_here`"),
+    "optional feature": (">>> raise ImportError('the solver is not available')", "skipped", "not installed"),
+    "namesake": (">>> other.norm", "failed", "exception"),
+    "imported on purpose": (">>> from lib import other\n>>> other.norm", "failed", "exception"),
     "own module gone": (">>> import lib.gone", "failed", "exception"),
     "own name gone": (">>> from lib import gone", "failed", "exception"),
     "gpu": (">>> raise AssertionError('Torch not compiled with CUDA enabled')", "skipped", "GPU"),
@@ -97,6 +100,11 @@ def test_verdict(results, case):
         assert words in result.reason
     else:
         assert [failure.kind for failure in result.failures if not failure.doubt] == words.split()
+
+
+def test_a_failure_says_when_a_name_was_only_taken_for_a_submodule(results):
+    assert "nothing defines `other`" in results["namesake"].failures[0].got
+    assert "nothing defines" not in results["imported on purpose"].failures[0].got
 
 
 @pytest.mark.parametrize(
