@@ -204,7 +204,8 @@ def _is_public(qualname: str) -> bool:
 def _why_not_probed(docstring: Docstring, probes: bool) -> str | None:
     if not probes:
         return "--no-probes runs only the examples"
-    is_private = docstring.kind == "function" and not _is_public(docstring.qualname)
+    name = docstring.qualname.rpartition(".")[2]
+    is_private = docstring.kind in ("function", "method") and not _is_public(name) and not name.endswith("__")
     return "private functions are not probed, and no probe led to it" if is_private else None
 
 

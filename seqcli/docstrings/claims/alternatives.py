@@ -45,6 +45,7 @@ _OF_ANOTHER = re.compile(
     r"|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
     re.IGNORECASE,
 )
+_DEPENDS_ON = re.compile(r"\bdepends\s+on\s+(\w+)")
 _DENIED = re.compile(r"\b(?:not|never|rather\s+than|instead\s+of)\s+(?:an?|the|of|shaped?)\b[\w\s]{0,40}$")
 _EXAMPLE = re.compile(
     r"\b(?:e\.g\.|for\s+(?:example|instance)|such\s+as|typically|usually|previously|used\s+to)|version(?:changed"
@@ -178,7 +179,11 @@ def _condition(text: str, word: re.Match[str], end: int) -> tuple[Expression, in
     rest = text[word.end() : end][:MAX_LENGTH]
     stop = next((found.start() for found in _CONDITION_END.finditer(rest) if not _enclosed(rest, found)), len(rest))
     words = rest[:stop].rstrip(" \n.")
-    condition = parse_condition(words.removesuffix(")") if words.count(")") > words.count("(") else words)
+    words = words.removesuffix(")") if words.count(")") > words.count("(") else words
+    # "The shape depends on mode: (n,) if 'diag', (n, n) if 'full'" names the option only once.
+    if words.lstrip().startswith(("'", '"')) and (subject := _DEPENDS_ON.search(text, 0, word.start())):
+        words = f"{subject[1]} is {words.strip()}"
+    condition = parse_condition(words)
     return (none_of([condition]) if word[1].lower() == "unless" else condition), word.end() + stop
 
 

@@ -12,7 +12,7 @@ _PRODUCT = (
 )
 # Further into a sentence, "3x3 matrix" is as likely to describe one item, or another value.
 _OPENING_PRODUCT = re.compile(rf"\A\s*(?:(?:An?|The|an?|the)\s+)?({_PRODUCT})\s+(?:[a-z]+\s+)?{_ARRAY}")
-_ANNOUNCED_PRODUCT = re.compile(rf"\bshape(?: of| is)?\s{{1,20}}({_PRODUCT})\b(?![ -]*(?:or|[x*+/]|by)\b)")
+_ANNOUNCED_PRODUCT = re.compile(rf"\bshape(?: of| is)?\s{{1,20}}(?!\w+ by )({_PRODUCT})\b(?![ -]*(?:or|[x*+/]|by)\b)")
 _OPENING_LENGTH = re.compile(
     rf"\A\s*(?:(?:An?|The|an?|the)\s+)?(?:1-?[dD]|[Oo]ne-dimensional)\s+{_ARRAY}\s+of\s+(?:length|size)\s+"
     r"([\w(][\w*/+() -]{0,60}?)(?=\s*(?:$|[,;]|\.(?!\w)|\b(?:with|containing|holding|giving|that|which|where)\b))"

@@ -23,6 +23,7 @@ _NO_ARRAY = re.compile(
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
 _SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|int|complex|bool|double))")
 _LISTS_MEMBERS = re.compile(r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b")
+_ALTERNATIVE_TYPE = re.compile(r"\bor\b|\|")
 _SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?|(?:n|num)_\w+")
 _SEVERAL = re.compile(
     r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
@@ -100,7 +101,7 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
         holds_values = is_choice or _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
         if _CALLABLE.search(type_text) or (role in ("input", "attribute") and holds_values):
             return [], []
-    if not holds_array and _LISTS_MEMBERS.search(entry.description.text):
+    if (not holds_array or _ALTERNATIVE_TYPE.search(type_text)) and _LISTS_MEMBERS.search(entry.description.text):
         return typed, []
     one_array = place == "prose" and holds_array and not _cued(typed) and not _NO_ARRAY.search(type_text)
     return typed, readings(entry.description, "array prose" if one_array else place)

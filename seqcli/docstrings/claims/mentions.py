@@ -33,7 +33,7 @@ ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w{0,20}tensors?|matri(?:x|ces)|v
 _BRACKET = re.compile(r"[()\[\]]")
 _CUE = re.compile(
     r"(?:\bshape[sd]?|\bof\s+(?:size|dimensions?)|\b(?:with|has|having)\s+(?:the\s+|a\s+)?(?:size|dimensions?)"
-    r"|[,(]\s*size)"
+    r"|[,(]\s*size|\bshape\s+depends\s+on\s+\w+)"
     r"(?:\s+of(?:\s+(?:the|this|each))?(?:\s+\w+){0,2}?(?=\s+(?:is|are|must|should|will)\b))?"
     r"(?:\s+(?:is|are|of|as|like|be|must|should|will|would|can|then|also|always|either|equals?|to|being|given\s+by))*"
     r"\s*[:=,]*\s*(?:\\left|\{)?\s*$",

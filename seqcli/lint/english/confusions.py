@@ -48,7 +48,12 @@ _PAIRS = (
     ("effect", "affect", rf"(?:does|do|will)(?:\s+not|n't)|{any_of(MODALS)}", r"(?!an? )\w"),
     ("it's", "its", any_of(PREPOSITIONS - {"as", "after", "before", "until", "like", "except", "out"}), ""),
     ("it's", "its", r"keeps?|has|have|changes?|uses?|updates?|resets?|retains?|preserves?|returns?", ""),
-    ("it's", "its", "", r"(?:own|shape|size|length|dtype|type|values?|elements|(?:in|out)puts?\s+(?:is|are)|rank|gradient)\b"),
+    (
+        "it's",
+        "its",
+        "",
+        r"(?:own|shape|size|length|dtype|type|values?|elements|(?:in|out)puts?\s+(?:is|are)|rank|gradient)\b",
+    ),
     ("its", "it's", "", r"(?:an?|the|not) "),
     ("there", "their", "", r"(?:own|respective|corresponding|shapes?|sizes?|lengths?|order|original|dtypes?)\b"),
     ("their", "there", "", r"(?:is|are) "),

@@ -20,8 +20,11 @@ def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claim
     call = broken.call
     if call.role == "inner":
         return "the library made this call itself, so it cannot be shown on its own"
+    if "yielded" in call.facts and _is_short(broken):
+        return "the only item seen may be a last and shorter one"
     if "guessed" in call.facts and (ever_holds or not _copies_a_shape(broken)):
-        return f"the rank of `{call.facts['guessed'][0]}` is not documented, so the probe had to guess it"
+        name = call.facts["guessed"][0].rpartition(" ")[2]
+        return f"the rank of `{name}` is not documented, so the probe had to guess it"
     if "one" in call.facts and ever_holds and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
         return "an axis of size 1 may have been broadcast"
     if broken.scope.stars and ever_holds and _ONLY_ONE_RANK.search(unmarked(doc.text)):
@@ -44,6 +47,13 @@ def _against_stated_limit(broken: Sighting, doc: Doc) -> str | None:
         if limit and limit.names <= scope.sizes.keys() and scope.holds(limit) is False:
             return f"the docstring asks for {limit.text}"
     return None
+
+
+def _is_short(broken: Sighting) -> bool:
+    """Tell whether the one wrong axis is an option's, and smaller than that."""
+    wrong = broken.comparison.wrong
+    limit = broken.scope.values.get(str(wrong[0])) if len(wrong) == 1 else None
+    return type(limit) is int and broken.sizes is not None and 0 < broken.sizes[0] < limit
 
 
 def _from_undocumented_array(broken: Sighting) -> str | None:

@@ -137,6 +137,8 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
         about_shape = states_shape or _SHAPE_TALK.search(text) or symbols & _words(text) or is_tuple
         if about_shape and (hedge := _HEDGE.search(text)):
             return f'the entry hedges with "{hedge[0]}"'
+        if call.role == "construct" and re.search(r"\b(?:before|until|at first|initially|after|once)\b", text):
+            return "the entry may describe the attribute as it is after some use"
         if "broadcast" in text and any(isinstance(each, Variadic) for each in broken.comparison.wrong):
             return "the entry speaks of broadcasting"
         if states_shape and not broken.comparison.wrong and re.search(r"\bstacked\b|\b[Oo]ne \w+ .* per \w", text):
@@ -152,6 +154,8 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
             return "the entry defines the symbol in words"
         named = options & _words(text)
         concerns_call = not named or named & call.changed.keys() or re.search(r"False|None|otherwise|default", text)
+        if "depends on" in text and named and named <= understood(claim, claims):
+            continue
         if special and about_shape and concerns_call and _CONDITIONAL.search(text):
             return "the entry describes special cases in words"
     return None
@@ -162,6 +166,9 @@ def _by_option(broken: Sighting, fitting: list[Sighting], subject: Subject, clai
     # An option that other entries use as a size is not forgotten here by accident.
     known = understood(claim, claims) | {name for each in claims for alt in each.promised for name in alt.shape.names}
     described = _descriptions(subject) | {k: v for each in (*fitting, broken) for k, v in each.call.changed.items()}
+    # That another branch of the claim holds says nothing of why this one fails.
+    if broken.alternative and broken.scope.holds(broken.alternative.condition):
+        fitting = [each for each in fitting if each.alternative == broken.alternative and not each.comparison.missing]
     blamed = to_blame(broken, fitting)
     arrays = {each.name for each in broken.observed.binding.fitting}
     for name in dict.fromkeys([*blamed, *broken.call.changed]):
@@ -227,6 +234,10 @@ def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
         1 in axes for each in broken.scope.stars.values() for axes in each
     )
     lost_axis = has_ones and not broken.comparison.wrong
+    if lost_axis and any(
+        "squeez" in name and _setting(call, name) == "True" for name in (*call.arguments, *call.options)
+    ):
+        return "an option says that axes of size 1 are squeezed"
     prose = [
         doc.lead,
         *(each.body for each in doc.sections if each.kind in ("notes", "other", "returns", "shape", "outputs")),

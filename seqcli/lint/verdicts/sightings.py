@@ -9,6 +9,7 @@ from seqcli.docstrings.claims.model import Alternative, Claim
 from seqcli.runtime.binding import Binding, applicable, sizes_under
 from seqcli.runtime.calls import Call, Value
 from seqcli.shapes.scope import Scope
+from seqcli.shapes.shape import Named
 from seqcli.shapes.unify import Comparison, compare
 
 _CONTAINER = re.compile(r"\b(?:list|tuple|sequence|pair|iterable|dict)", re.IGNORECASE)
@@ -141,7 +142,7 @@ def _of_one_member(claim: Claim, value: Value, scope: Scope) -> str | None:
 
 
 def _parallel_to_inputs(allowed: list[Alternative], observed: Observed, scope: Scope) -> list[Alternative]:
-    """With "(N, C) or (C,)" for both input and result, a batched input calls for the batched result."""
+    """With "(N, C) or (C,)" for both input and result, the input's form calls for the like form of the result."""
     batched, single = (
         sorted(allowed, key=lambda each: -len(each.shape.dimensions)) if len(allowed) == 2 else (None, None)
     )
@@ -155,4 +156,6 @@ def _parallel_to_inputs(allowed: list[Alternative], observed: Observed, scope: S
         for found in observed.binding.fitting
     )
     parallel = tuple(rest) == single.shape.dimensions and optional_in_input
-    return [batched] if parallel and str(batch) in scope.sizes else allowed
+    if parallel and str(batch) in scope.sizes:
+        return [batched]
+    return [single] if parallel and len(observed.binding.scopes) == 1 and isinstance(batch, Named) else allowed

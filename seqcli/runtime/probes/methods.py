@@ -115,6 +115,11 @@ class Methods:
         for sample in [each for each in probing.samples if each.method and each.method == target.method][:1]:
             yield planned(Trial(target, sample.arguments))
         with suppress(CannotMakeUp):
+            # An array with no documented shape may have to match one that the instance was made from.
+            shapes = [each.shape or () for each in target.history.options.values()] if target.history else []
+            for size in dict.fromkeys(size for shape in shapes for size in reversed(shape)):
+                sizes = {f"{key}#0": size for key in target.parameters if key not in target.input_claims}
+                yield from islice(attempts(target, probing.libraries, sizes=sizes), 2 if sizes else 0)
             yield from made_up
 
     def _vary(self, start: Outcome) -> None:

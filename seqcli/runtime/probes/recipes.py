@@ -33,7 +33,7 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
     instance = made.instance.value if made and made.instance else None
     if made is None:
         methods.explore(None)
-    elif callable(getattr(instance, "fit", None)):
+    elif _is_estimator(instance):
         probe_estimator(probing, methods, *_calling(probing, made, "fit"))
     elif callable(instance) and called:
         layer, made_by, calls = _calling(probing, made, "__call__")
@@ -45,6 +45,12 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
         if any(of_class.claims) or any(methods.symbols()):
             Explorer(probing.runner, methods.repeat).everything(made)
     methods.explore_samples()
+
+
+def _is_estimator(instance: object) -> bool:
+    """A model that gets its data when it is made has a `fit` too, but one that needs no argument."""
+    fit = getattr(instance, "fit", None)
+    return callable(fit) and any(each.is_required or each.name == "X" for each in callee_of(fit).parameters.values())
 
 
 def _calling(probing: Probing, made: Outcome, method: str) -> tuple[Target, Trial, list[Trial]]:

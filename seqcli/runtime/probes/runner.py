@@ -73,7 +73,9 @@ class Runner:
         """Make the call. One that succeeds is recorded, unless `quiet`; for one that fails, see `report_refusal`."""
         self._spend()
         setup, expression = _source(trial)
-        all_facts = {**(facts or {}), **({"guessed": list(trial.guessed)} if trial.guessed else {})}
+        past = trial.target.history
+        guessed = trial.guessed + (past.guessed if past else ())
+        all_facts = {**(facts or {}), **({"guessed": list(guessed)} if guessed else {})}
         template = Call("", "call", "probe", {}, setup=setup, expression=expression, facts=all_facts)
         if risky := _risky(trial):
             self.last_error = f"`{risky}` holds a path, a URL or an open file, so the call is left alone"
@@ -92,11 +94,11 @@ class Runner:
             _alarm_in(0)
         self._deadline = self._deadline or time.process_time() + SECONDS
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
-        earlier = trial.target.history.warnings if trial.target.history else ()
+        earlier = past.warnings if past else ()
         warned = tuple(sorted({*earlier, *(one_line(each.message) for each in caught[:_MOST_WARNINGS])}))
         for record in () if quiet else records:
             self.write(replace(record, facts={**record.facts, "warnings": warned}) if warned else record)
-        return replace(outcome, history=outcome.history and replace(outcome.history, warnings=warned))
+        return replace(outcome, history=outcome.history and replace(outcome.history, warnings=warned, guessed=guessed))
 
     def report_refusal(self, refused: Outcome, control: Outcome, varied: str, facts: Mapping[str, Any]) -> None:
         """Record a failed call beside a control that succeeded and differs only in the parameter `varied`."""

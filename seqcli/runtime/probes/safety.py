@@ -5,7 +5,7 @@ import io
 import os
 import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -26,41 +26,38 @@ def names_outside_thing(name: str) -> bool:
     return bool(_OUTSIDE_NAME.search(name)) and not _HARMLESS_NAME.search(name)
 
 
-def reaches_outside(name: str, value: object, depth: int = _DEEPEST) -> bool:
+def reaches_outside(name: str, value: object, depth: int = _DEEPEST, private: bool = False) -> bool:
     """Tell whether a value is, or holds, a path, a URL, a command or an open file."""
     if isinstance(value, os.PathLike | io.IOBase | socket.socket):
         return True
     if isinstance(value, str | bytes):
-        text = os.fsdecode(value[:1000])
-        # A regular expression has backslashes too.
-        pattern = re.search(r"pattern|regex", name)
-        return names_outside_thing(name) or (not pattern and bool(_OUTSIDE_TEXT.search(text))) or _exists(text)
+        return names_outside_thing(name) or _looks_outside(name, os.fsdecode(value[:1000]), private)
     if type(value) is int:
         return names_outside_thing(name)
-    if inspect.isroutine(value) and not inspect.ismodule(owner := getattr(value, "__self__", None)):
-        return bool(depth) and reaches_outside(name, owner, depth - 1)
     if not depth or isinstance(value, type) or type(value).__name__ in ("module", "function"):
         return False
-    if isinstance(value, list | tuple | set | frozenset):
-        return any(reaches_outside(name, item, depth - 1) for item in islice(value, _MOST_ITEMS))
-    if getattr(value, "filename", None) and hasattr(value, "flush"):
+    if hasattr(value, "flush") and getattr(value, "filename", None):
         return True
-    if isinstance(value, np.ndarray) and value.dtype.kind in "SUOT":
-        return reaches_outside(name, value.flat[:_MOST_ITEMS].tolist(), depth)
-    if isinstance(value, Mapping) and reaches_outside("", list(islice(value, _MOST_ITEMS)), 1):
-        return True
-    parts = value if isinstance(value, Mapping) else getattr(value, "__dict__", None)
-    items = islice(parts.items(), _MOST_ITEMS) if isinstance(parts, Mapping) else ()
-    # An object's private text is full of dotted names and labels, so there only a telling name counts.
-    return any(
-        reaches_outside(str(key), item, depth - 1)
-        for key, item in items
-        if not str(key).startswith("__")
-        if not (
-            isinstance(item, str) and str(key).startswith("_") and not names_outside_thing(str(key)) and "/" not in item
-        )
-    )
+    parts = islice(_parts(name, value), 2 * _MOST_ITEMS)
+    return any(reaches_outside(key, part, depth - 1, private or key.startswith("_")) for key, part in parts)
 
 
-def _exists(text: str) -> bool:
-    return bool(text.strip(".")) and "\0" not in text and os.path.lexists(text)
+def _parts(name: str, value: object) -> Iterator[tuple[str, object]]:
+    if inspect.isroutine(value):
+        yield name, getattr(value, "__self__", None)
+    elif isinstance(value, np.ndarray) and value.dtype.kind in "SUOT":
+        yield from ((name, item) for item in value.flat)
+    elif isinstance(value, list | tuple | set | frozenset):
+        yield from ((name, item) for item in value)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from (("", key), (str(key), item))
+    elif isinstance(attributes := getattr(value, "__dict__", None), Mapping):
+        yield from ((str(key), item) for key, item in attributes.items() if not str(key).startswith("__"))
+
+
+def _looks_outside(name: str, text: str, private: bool) -> bool:
+    if text.strip(".") and "\0" not in text and os.path.lexists(text):
+        return True
+    # An object's private text is full of dotted names and labels, and a regular expression has backslashes too.
+    return not re.search(r"pattern|regex", name) and ("/" in text if private else bool(_OUTSIDE_TEXT.search(text)))

@@ -156,7 +156,8 @@ def _plan(trial: Trial, kinds: Mapping[str, Kind], rung: Rung, variant: int) -> 
     scope = trial.scope()
     shapes: dict[str, Alternative] = {}
     guessed = []
-    for key in (key for key, kind in kinds.items() if kind == "array"):
+    arrays = [key for key, kind in kinds.items() if kind == "array"]
+    for key in sorted(arrays, key=lambda key: key not in target.input_claims):
         claim, rank = target.input_claims.get(key), stated_rank(target.parameters[key])
         if claim:
             allowed = [each for each in applicable(claim.promised, scope) if each.shape.dimensions] or list(
@@ -170,9 +171,15 @@ def _plan(trial: Trial, kinds: Mapping[str, Kind], rung: Rung, variant: int) -> 
             )
         else:
             twin = next((each for each in shapes.values() if rank in (None, each.shape.rank)), None)
-            shapes[key] = twin or unclaimed(key, rank or max(variant, 1))
+            shapes[key] = twin or _one_per_row(key, rank, shapes) or unclaimed(key, rank or max(variant, 1))
             guessed += [] if rank else [key]
-    return _with_sizes(replace(trial, shapes=shapes, guessed=tuple(guessed)), rung)
+    return _with_sizes(replace(trial, shapes={key: shapes[key] for key in arrays}, guessed=tuple(guessed)), rung)
+
+
+def _one_per_row(key: str, rank: int | None, shapes: Mapping[str, Alternative]) -> Alternative | None:
+    """A vector beside a matrix mostly has one value for each of its rows."""
+    rows = next((each.shape.dimensions[:1] for each in shapes.values() if each.shape.rank == 2), None)
+    return replace(unclaimed(key, 0), shape=Shape(rows)) if rows and rank == 1 else None
 
 
 def _with_sizes(trial: Trial, rung: Rung) -> Trial:

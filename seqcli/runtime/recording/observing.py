@@ -31,8 +31,9 @@ class History:
     sizes: Mapping[str, int] = field(default_factory=dict)
     # Whether its training data had a shape that `fit` does not document.
     off_the_record: bool = False
-    # What the probes that made and fitted it were warned of.
+    # What the probes that made and fitted it were warned of, and the arrays whose rank they had to guess.
     warnings: tuple[str, ...] = ()
+    guessed: tuple[str, ...] = ()
 
 
 def describe_arguments(callee: Callee, arguments: Mapping[str, Any]) -> dict[str, Value]:
