@@ -2,6 +2,7 @@
 
 import ast
 
+from seqcli.docstrings.layouts import layout_options
 from seqcli.docstrings.model import Fragment
 from seqcli.lint.call_text import refusal_reproducer, show_call
 from seqcli.lint.findings import Checked, Problem
@@ -24,6 +25,16 @@ def refusal(at: Fragment, message: str, call: Call, control: str) -> Problem:
     return Problem(
         at, message, details=details, reproducer=refusal_reproducer(call, f"accepted: {control}", "refused:")
     )
+
+
+def layout_options_of(subject: Subject) -> list[str]:
+    """Return the layout options, also those that only the docstring names and ``**kwargs`` takes."""
+    signature = subject.signature
+    if signature is None:
+        return []
+    entries = subject.doc.entries("parameters") if signature.takes_any_keyword else ()
+    documented = (name.text for entry in entries for name in entry.names)
+    return layout_options(subject.doc, dict.fromkeys([*signature.names, *documented]))
 
 
 def measured_layouts(subject: Subject, option: str) -> list[Call]:

@@ -145,7 +145,10 @@ def _compares(text: str, then: re.Match[str]) -> bool:
     if not later or not earlier or later[0] == ",":
         return False
     follows_amount = earlier[-2:-1] in (["more"], ["less"], ["fewer"]) and earlier[-1] not in FUNCTION_WORDS
-    if earlier[-1] not in COMPARATIVES and not (follows_amount and earlier[-1].isalpha()):
+    by_ending = earlier[-1].endswith(("er", "different")) and earlier[-2:-1] in (["is"], ["are"], ["much"])
+    if earlier[-1] in ("more", "less", "fewer") and (later[0].isdigit() or later[0] in ("two", "three", "once")):
+        return True
+    if earlier[-1] not in COMPARATIVES and not by_ending and not (follows_amount and earlier[-1].isalpha()):
         return False
     if earlier[-2:] in (["the", "other"], ["each", "other"]) or earlier[-2:-1] in (["or"], ["and"]):
         return False

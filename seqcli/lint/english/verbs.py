@@ -92,13 +92,14 @@ def _bare_form(word: str, later: list[str], *, symbol: bool, pronoun: bool) -> s
         return _PARTICIPLES.get(word, "be") if symbol and is_last_verb else None
     if not ends_in_s(word):
         return None
-    has_object = following in _OPENS_OBJECT and ("be" not in later if symbol else is_last_verb and word in BARE_FORMS)
+    has_object = following in _OPENS_OBJECT and ("be" not in later if symbol else is_last_verb and following != CODE)
     if pronoun or has_object:
         return without_s(word)
     # One last word after a preposition cannot be the verb, as a second could: "let the counts in x explode".
     rest = [each for each in later[1:] if each not in DETERMINERS]
     ends_soon = following in PREPOSITIONS - {"of"} and len(rest) == 1
-    return BARE_FORMS.get(word) if is_last_verb and later and (symbol or ends_soon) else None
+    goes_on = len(later) > 1 or ends_in_s(following) or following.isdigit() or following in ("zero", "two")
+    return BARE_FORMS.get(word) if is_last_verb and ((symbol and goes_on) or ends_soon) else None
 
 
 def _has_bare_verb(words: list[str]) -> bool:
@@ -163,7 +164,9 @@ def _verb_after_plural(words: list[str], *, guess: bool) -> int | None:
         is_plural = ends_in_s(previous) or previous in _IRREGULAR_PLURALS
         has_head |= is_plural
         later = words[index + 1 :]
-        if has_head and (is_plural or previous not in FUNCTION_WORDS):
+        if (has_head or (words[0] == "the" and index == 2 and word == "are")) and (
+            is_plural or previous not in FUNCTION_WORDS
+        ):
             if word in _PLURAL_AUXILIARIES or (word in PURE_VERBS - _UNCHANGING and later):
                 return index
             if guess and is_plural and _acts_as_verb(word, later) and not has_main_verb(later):
@@ -177,7 +180,8 @@ def _verb_after_plural(words: list[str], *, guess: bool) -> int | None:
 def _acts_as_verb(word: str, later: list[str]) -> bool:
     if word in VERBS:
         return bool(later) and word not in _UNCHANGING
-    return bool(later) and later[0] in DETERMINERS and word not in FUNCTION_WORDS and not _NO_VERB.fullmatch(word)
+    leads_on = bool(later) and (later[0] in DETERMINERS or (later[0].endswith("ly") and len(later) == 1))
+    return leads_on and word not in FUNCTION_WORDS and not _NO_VERB.fullmatch(word)
 
 
 def _is_in_noun_phrase(previous: str, word: str) -> bool:

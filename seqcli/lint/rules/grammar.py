@@ -161,7 +161,9 @@ def _lacks_verb(text: str, definition: re.Match[str], *, plural: bool) -> bool:
     end = next((index for index, word in enumerate(later) if word in (",", "and", ")")), len(later))
     if has_main_verb(later[bool(definition["word"]) : end], singular=not plural):
         return False
-    if later[1:2] in (["each"], ["all"], ["every"], ["which"], ["any"]) or (later[0] == "as" and later[1:2] != ["the"]):
+    if later[1:2] in (["each"], ["all"], ["every"], ["which"], ["any"], ["that"]) or (
+        later[0] == "as" and later[1:2] != ["the"]
+    ):
         return False
     return not set(later[end + 1 : end + 2]) & words.FINITE_VERBS
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import starmap
 
-from seqcli.docstrings.layouts import entry_for, layout_options, warns_of_cost
+from seqcli.docstrings.layouts import entry_for, warns_of_cost
 from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.lint.call_text import script
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.observations import as_arguments, measured_layouts, setting_in
+from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, setting_in
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.lint.transpositions import copying_transposition
@@ -76,7 +76,7 @@ def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
                 x = x.swapaxes(0, 1).copy()
             return x.sum(axis=0)
     '''
-    for option in layout_options(subject.doc, subject.signature.names if subject.signature else ()):
+    for option in layout_options_of(subject):
         if (subject.name.startswith("_") and option not in subject.doc.text) or warns_of_cost(subject.doc, option):
             continue
         if len(calls := measured_layouts(subject, option)) > 1:

@@ -4,12 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.layouts import entry_for, layout_options, sentences
+from seqcli.docstrings.layouts import entry_for, sentences
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.docstrings.promises import Promise, read_promises
 from seqcli.lint.call_text import reproducer, script, show_call
 from seqcli.lint.findings import Checked, Problem
-from seqcli.lint.observations import as_arguments, measured_layouts, successes, unchecked
+from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, successes, unchecked
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.runtime.calls import Call, Value
@@ -145,7 +145,7 @@ def result_ignores_layout(subject: Subject) -> Iterator[Problem]:
             sums = x.cumsum(axis=int(batch_first))
             return sums, (sums[:, -1] if batch_first else sums[-1])[None]
     '''
-    for option in layout_options(subject.doc, subject.signature.names if subject.signature and subject.calls else ()):
+    for option in layout_options_of(subject):
         calls = measured_layouts(subject, option)
         if len(calls) < 2 or not (said := _said_of_everything(subject.doc, option)):
             continue

@@ -124,6 +124,12 @@ FAULTS = [
             "x, index", google("Pick.", ROWS, f"{INDEX} int32 or int64."), ONLY_INT32.replace("index type", "kind")
         ),
     ),
+    (
+        "LAY101",
+        layer("Whether the batch comes first. Default: False", "input.swapaxes(0, 1) * 1")
+        .replace("self, batch_first=False", "self, *args, **kwargs")
+        .replace("batch_first != False", "kwargs.get('batch_first')"),
+    ),
 ]
 TRUE = [
     turning("layout", "TNC", "NTC", "layout : {'TNC', 'NTC'}\n        'NTC' is transposed into a new array."),

@@ -33,7 +33,19 @@ def shapes(sentence):
     return f'def f():\n    """Scan.\n\n    {sentence}\n    """\n'
 
 
+MXNET = layer("from mxnet import nd", "nd.swapaxes(x, 0, 1)")
+BRANCH = 'if self._layout == "NTC":\n            x = nd.swapaxes(x, 0, 1)\n        return x'
+OTHER_BRANCHES = [
+    MXNET.replace("_layout = layout", "_axis = layout.find('T')").replace('_layout == "NTC"', "_axis == 1"),
+    MXNET.replace(BRANCH, 'if self._layout == "TNC":\n            return x\n        return nd.swapaxes(x, 0, 1)'),
+    MXNET.replace(BRANCH, 'match self._layout:\n            case "NTC":\n                return x.T'),
+    layer("from mxnet import nd", "self.turn(x)\n    def turn(self, x):\n        x").replace(
+        "x\n        return x", "return nd.swapaxes(x, 0, 1)"
+    ),
+    layer("import numpy as np", "x.swapaxes(0, 1)\n            x = x.copy()"),
+]
 COPIES = [
+    layer("import numpy as np", "np.array(x.swapaxes(0, 1))"),
     layer("from mxnet import nd", "nd.swapaxes(x, 0, 1)"),
     layer("from ... import ndarray", "ndarray.swapaxes(x, dim1=0, dim2=1)"),
     layer("import mxnet as mx", "x.transpose((1, 0, 2))"),
@@ -50,6 +62,8 @@ DISAGREE = [
     shapes("It is (N, L, H) if the layout is 'TNC', otherwise (L, N, H)."),
 ]
 FINE = [
+    MXNET.replace("return x", "else:\n            x = nd.swapaxes(x, 1, 2)"),
+    layer("import mxnet, numpy as np", "np.swapaxes(x, 0, 1)"),
     shapes("It is (batch, time, size) if batch_first is True, otherwise (time, batch, size)."),
     shapes("It is (time, batch, size), or batch-first on request."),
     layer("import numpy as np", "np.swapaxes(x, 0, 1)"),
@@ -64,13 +78,18 @@ FINE = [
 
 @pytest.fixture(scope="module")
 def linted(lint_modules):
-    return lint_modules(COPIES + DISAGREE + FINE, "--static --select LAY,SRC", fix=True)
+    return lint_modules(COPIES + OTHER_BRANCHES + DISAGREE + FINE, "--static --select LAY,SRC", fix=True)
 
 
 @pytest.mark.parametrize("source", COPIES)
 def test_a_transposition_that_allocates_gets_a_note(linted, source):
     assert [(each["code"], each["line"]) for each in linted[source]["findings"]] == [("LAY101", 20)]
     assert ".\n            With ``layout='NTC'``, the data is copied" in linted[source]["fixed"]
+
+
+@pytest.mark.parametrize("source", OTHER_BRANCHES)
+def test_a_branch_on_the_layout_may_take_any_form(linted, source):
+    assert [each["code"] for each in linted[source]["findings"]] == ["LAY101"]
 
 
 @pytest.mark.parametrize("source", DISAGREE)

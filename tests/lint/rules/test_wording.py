@@ -39,6 +39,7 @@ FAULTS = {
         "It is [a|an]\n    identity.",
     ],
     "WRD104": [
+        "Let the mask [hides|hide] the padding.",
         "Let alpha [controls|control] how fast it decays.",
         "Let us [assumes|assume] that it is sorted.",
         "This lets the caller [chooses|choose] the axis.",
@@ -87,6 +88,8 @@ FAULTS = {
         "Both live on [same|the same] device.",
     ],
     "WRD107": [
+        "It is quieter [then|than] the input.",
+        "If there are more [then|than] two rows it fails.",
         "Take the cumulative [produce|product] of the rows.",
         "Use fewer rows [then|than] columns.",
         "When the input is shorter [then|than] the kernel it is padded.",
@@ -131,6 +134,8 @@ FAULTS = {
     ],
 }
 CLEAN = [
+    "Let `k` steps elapse.",
+    "It is true where `x` for that row exists.",
     "Let `k` neighbours vote, and let N rows pass through.",
     "Let the point sets `a` and `b` denote the clouds.",
     "Let the class counts in x explode.",
