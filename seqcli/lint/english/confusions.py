@@ -162,7 +162,7 @@ def _compares(text: str, then: re.Match[str]) -> bool:
 
 
 def _has_two_subjects(clause: list[str]) -> bool:
-    """Tell whether a second noun phrase starts at once, as in "if it is shorter then the kernel it is padded"."""
+    """Tell whether a second noun phrase starts at once, as in ``shorter then the kernel it is padded``."""
     noun, *rest = clause[1:] if clause[0] in DETERMINERS and len(clause) > 1 else clause
     is_noun = clause[0] in DETERMINERS or not noun.isalpha()
     return is_noun and rest[:1] in (["it"], ["an"], ["a"], ["the"], ["they"]) and noun not in FUNCTION_WORDS

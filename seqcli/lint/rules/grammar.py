@@ -77,7 +77,7 @@ def wrong_article(subject: Subject) -> Iterator[Problem]:
 
 
 def _may_be_and(text: str, match: re.Match[str]) -> bool:
-    """Tell "keys an values" and "stored an used"."""
+    """Tell ``keys an values`` and ``stored an used``."""
     previous = "".join(before(text, match.start())[-1:])
     return match[1] == "an" and (words.ends_in_s(match[2]) or previous[-2:] == match[2][-2:] == "ed")
 
