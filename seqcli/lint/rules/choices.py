@@ -16,6 +16,7 @@ from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _OFFERS = re.compile(r"""['"`{]|[Oo]ne of|[Ee]ither|s are""")
+_ONLY_SOME = re.compile(r"\bonly\s+\S+\s+is\s+(?:currently\s+)?(?:implemented|supported)", re.IGNORECASE)
 _RESTRICTS = re.compile(
     r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
 )
@@ -98,7 +99,7 @@ def _works_elsewhere(subject: Subject, entry: Entry, name: str, choice: str) -> 
 
 
 def _is_restricted(subject: Subject, entry: Entry, choice: str) -> bool:
-    return any(
+    return bool(_ONLY_SOME.search(entry.description.text)) or any(
         choice in sentence.text and _RESTRICTS.search(sentence.text)
         for sentence in sentences(subject.doc, entry.description)
     )

@@ -17,6 +17,7 @@ from seqcli.lint.subject import Subject
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
 _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")
+_MAPPING = re.compile(r"kwargs|kwds|[Dd]ict|Mapping")
 _SENTINEL = re.compile(r"UNSET|MISSING|AUTO|SENTINEL|NO_?(?:NE|VALUE|DEFAULT)|NOT_|UNDEFINED|^_?DEFAULT$")
 _ARITHMETIC = re.compile(r"(\d{1,6}(?:\.\d+)?) (\*\*(?= \d\d?$)|[*/]) ([1-9]\d{0,5}(?:\.\d+)?)")
 _OPERATORS = {"**": operator.pow, "*": operator.mul, "/": operator.truediv}
@@ -69,7 +70,8 @@ def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Pro
     if not stated:
         return
     if parameter.default is None:
-        for each in stated[:1]:
+        # The defaults in the entry of a mapping are those of its keys.
+        for each in stated[:1] if not _MAPPING.search(f"{parameter.name} {entry.type.text}") else ():
             if not each.bare:
                 # The entry of a setter often gives the default of the attribute.
                 doubtful = each.value is None or _is_private(subject) or subject.name.startswith("set_")

@@ -102,16 +102,18 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
         similar = _takers(subject, mention.value) or _similar(name, signature.names, 0.75)
         if not _is_meant_as_parameter(mention, similar):
             continue
-        if any(name.strip("_") in identifiers(node) for node in with_bases(subject)) or _in_decorator(subject, name):
+        if any(name.strip("_") in identifiers(node) for node in with_bases(subject)):
             continue
         # The sentence may be about some other callable, unless nothing in the module has heard of the name.
         stray = subject.tree is not None and name.strip("_") not in identifiers(subject.tree)
         if not (stray or (mention.is_condition and similar and subject.kind != "method")):
             continue
-        if similar or not signature.takes_any_keyword:
+        if (similar or not signature.takes_any_keyword) and not _is_taken_otherwise(subject, name):
             message = f"`{subject.name}` has no parameter `{name}`"
             # A name that many docstrings share, and no code, is usually a setting of the whole library.
-            doubtful = not similar and (subject.kind == "method" or _docstrings_with(subject, name) > 1)
+            # A record of results speaks of the options of whatever made it.
+            is_record = subject.kind == "class" and not doc.entries("parameters")
+            doubtful = not similar and (subject.kind == "method" or is_record or _docstrings_with(subject, name) > 1)
             yield Problem(mention.at, message, _suggestion(similar, signature), severity="note" if doubtful else None)
 
 
@@ -173,6 +175,11 @@ def _is_no_parameter(subject: Subject, entry: Entry, name: str) -> bool:
         return True
     if not (entry.type.text or entry.description.text) or _NOT_ITSELF.search(entry.description.text):
         return True
+    return _is_taken_otherwise(subject, name)
+
+
+def _is_taken_otherwise(subject: Subject, name: str) -> bool:
+    """Tell whether the code looks the name up as a key, or a decorator knows it."""
     code = ast.walk(subject.node) if subject.node else ()
     keys = (getattr(node, "slice", None) or _looked_up(node) for node in code)
     return any(isinstance(key, ast.Constant) and key.value == name for key in keys) or _in_decorator(subject, name)

@@ -10,6 +10,7 @@ from seqcli.runtime.recording.arguments import literal
 from seqcli.runtime.recording.values import array_shape
 
 MOST_CHOICES = 16
+MOST_FLAGS = 8
 NONSENSE = "qzxjv"
 
 
@@ -39,6 +40,11 @@ def _try(runner: Runner, success: Outcome, key: str, choice: str, choices: list[
         or (nonsense := run(NONSENSE))
         or not _same_error(refused.call.error or "", choice, nonsense.call.error or "")
     ):
+        return
+    # A flag may pick between two implementations, of which one knows fewer choices.
+    flags = [(flag, value) for flag, _, value in open_to_change(refused.trial) if isinstance(value, bool)]
+    flipped = (refused.trial.with_arguments({flag: literal(not value)}) for flag, value in flags[:MOST_FLAGS])
+    if any(runner.run(trial, quiet=True) for trial in flipped):
         return
     # Where no text at all passes, the choices are meant for other inputs.
     others = (run(other) for other in choices if other != choice)

@@ -132,6 +132,11 @@ FAULTS = [
     ),
 ]
 TRUE = [
+    function(
+        "x, how='sum', fast=True",
+        google("Reduce.", ROWS, "how: 'sum' or 'max'."),
+        "return ({'sum': x.sum} if fast else {'sum': x.sum, 'max': x.max})[how]()",
+    ),
     turning("layout", "TNC", "NTC", "layout : {'TNC', 'NTC'}\n        'NTC' is transposed into a new array."),
     function("x", google("Find the largest values without copying.", ROWS), "return x.max(axis=1)"),
     function("x", google("Return a top-down view.", ROWS), "return x.T.copy()"),

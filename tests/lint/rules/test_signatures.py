@@ -71,6 +71,8 @@ REFUSED = [
     ("KNOWN = (1, 2)\n" + numpydoc("mode", "mode : {1, 2, None}", "assert mode in KNOWN"), "None"),
 ]
 TRUE = [
+    google("way='a', **more", "way: 'a' or 'b'.", "Set ``design='b'`` to change it.", "return more.get('design')"),
+    google("settings", "settings (dict): Holds the accuracy (default: 1e-7)."),
     numpydoc("k=0.025", "k : float\nWindow in seconds. Default is 25 ms."),
     numpydoc("k=0", "k : int\nHop. Defaults to 4 times the window."),
     numpydoc("k=0", "k : int\nHop. Defaults to 4.", "k = k or 4"),
