@@ -17,11 +17,12 @@ LAYOUTS = {"rnn": RECURRENT, "gru": RECURRENT, "lstm": RECURRENT, "sequence_last
 
 
 def spoil(shape):
-    """Yield the shape with its first two sizes swapped, or with one more axis."""
+    """Yield the shape with its first two sizes swapped (or one more axis), and with each product doubled."""
     axes = shape[1:-1].split(", ")
     pair = [axis for axis in axes if axis != "..."][:2]
     swapped = dict(zip(pair, reversed(pair), strict=True))
     changed = [[swapped.get(axis, axis) for axis in axes] if len(pair) == 2 else [*axes, "1"]]
+    changed += [[*axes[:i], f"2 * {axis}", *axes[i + 1 :]] for i, axis in enumerate(axes) if " * " in axis]
     yield from (f"({', '.join(each)})" for each in changed)
 
 
