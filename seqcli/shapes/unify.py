@@ -68,7 +68,7 @@ def expected(dimension: Dimension, scope: Scope) -> list[Sizes]:
             least = 0 if name in scope.sizes else 1
             return [(size,) for value in scope.candidates(name) for size in _roundings(value, name, least)]
         case Computed(expression):
-            return [(size,) for size in _roundings(expression.value(scope.lookup), expression.text, 0)]
+            return [(size,) for value in _values(expression, scope) for size in _roundings(value, expression.text, 0)]
         case Spliced(expression):
             axes = expression.value(scope.lookup)
             if isinstance(axes, tuple) and all(isinstance(size, int) for size in axes):
@@ -91,6 +91,18 @@ def evaluated(shape: Shape, scope: Scope) -> str:
 
 def star_label(star: Variadic) -> str:
     return star.label.replace("...", "*")
+
+
+def _values(expression: Expression, scope: Scope) -> list[Any]:
+    """Evaluate with each value of a symbol that the docstring leaves open between a few, such as 1 or 2."""
+    try:
+        return [expression.value(scope.lookup)]
+    except Unknown as unknown:
+        name = str(unknown)
+        choices = scope.candidates(name) if name in scope.definitions and name in expression.names else []
+        if not choices or any(type(each) is not int for each in choices):
+            raise
+        return [expression.value(scope.with_sizes({name: each}).lookup) for each in dict.fromkeys(choices)]
 
 
 def _star_axes(star: Variadic, scope: Scope) -> Sizes:

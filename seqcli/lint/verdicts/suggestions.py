@@ -61,9 +61,9 @@ def _known_axes(broken: Sighting) -> list[Dimension]:
 
 
 def _one_axis_changed(written: Shape, broken: Sighting) -> Iterator[Shape]:
-    if len(broken.comparison.wrong) != 1 or isinstance(wrong := broken.comparison.wrong[0], Variadic):
+    if len(set(broken.comparison.wrong)) != 1 or isinstance(wrong := broken.comparison.wrong[0], Variadic):
         return
-    place = written.dimensions.index(wrong)
+    places = [i for i, dimension in enumerate(written.dimensions) if dimension == wrong]
     old = str(wrong) if isinstance(wrong, Named | Fixed) else f"({wrong})"
     known = _known_axes(broken)
     texts = (
@@ -72,7 +72,10 @@ def _one_axis_changed(written: Shape, broken: Sighting) -> Iterator[Shape]:
         else []
     )
     for each in (*known, *(shape.dimensions[0] for text in texts for shape in parse_shapes(text))):
-        yield Shape((*written.dimensions[:place], each, *written.dimensions[place + 1 :]))
+        if len(broken.comparison.wrong) > 1:
+            yield Shape(tuple(each if dimension == wrong else dimension for dimension in written.dimensions))
+        else:
+            yield from (Shape((*written.dimensions[:i], each, *written.dimensions[i + 1 :])) for i in places)
 
 
 def _plus_one(dimension: Dimension, sign: str) -> str:

@@ -18,6 +18,7 @@ _SIZE_NAME = re.compile(
     r"|deg|order|nfft"
 )
 _AXIS_NAME = re.compile(r"(?:\w+_)?axis\d?|dim\d?|(?:start|end|channel|batch|time)_dim")
+_WIDTH = re.compile(r"\b(?:number|size|features?|embedding|channels?|hidden|model|width)\b", re.IGNORECASE)
 _INTEGERS = re.compile(
     r"\b(?:u?int\d*|integer|long)(?:Tensor)?s?\b|\b(?:ind(?:ex|ices)|labels?|ids)\b|^(?:\w+ )?lengths?\b", re.IGNORECASE
 )
@@ -31,7 +32,7 @@ def kind_of(parameter: Parameter, claim: Claim | None, named_by_claims: frozense
         return None
     if claim:
         return "array"
-    if _AXIS_NAME.fullmatch(name) and not re.match(r"(?:the )?(?:number|size)", parameter.words, re.IGNORECASE):
+    if _AXIS_NAME.fullmatch(name) and not is_width(parameter):
         return "axis"
     leading = re.search(
         r"(?i)tuple|sequence|list|\bint|float|bool|array|tensor|matrix|str\b|literal|\{|callable", declared
@@ -60,6 +61,11 @@ def kind_of(parameter: Parameter, claim: Claim | None, named_by_claims: frozense
     if _ARRAY_NAME.fullmatch(name) or (not declared and _ARRAY.search(parameter.words[:60])):
         return "array"
     return "size" if name in named_by_claims and not declared else None
+
+
+def is_width(parameter: Parameter) -> bool:
+    """Tell a layer's `dim`, the size of its features, from a reduction's, which names an axis."""
+    return bool(_WIDTH.search(parameter.words[:60])) and not re.search(r"\b(?:along|axis|which)\b", parameter.words)
 
 
 def choices_of(parameter: Parameter) -> list[str]:

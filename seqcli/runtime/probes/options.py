@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from seqcli.runtime.binding import CONVENTIONS
-from seqcli.runtime.probes.guesses import choices_of
+from seqcli.runtime.probes.guesses import choices_of, is_width
 from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
 from seqcli.runtime.probes.trials import Target, Trial
@@ -49,9 +49,13 @@ def integer_options(trial: Trial, also_named: set[str]) -> list[str]:
     return [
         key
         for key, parameter, value in open_to_change(trial)
-        if (parameter.name in named or _GEOMETRY.fullmatch(parameter.name)) and not _AXIS.fullmatch(parameter.name)
+        if (parameter.name in named or _GEOMETRY.fullmatch(parameter.name)) and not _is_axis(parameter)
         if type(value) is int or _is_sizes(value) or _is_left_open(parameter, value)
     ]
+
+
+def _is_axis(parameter: Parameter) -> bool:
+    return bool(_AXIS.fullmatch(parameter.name)) and not is_width(parameter)
 
 
 def _is_left_open(parameter: Parameter, value: object) -> bool:
@@ -102,7 +106,7 @@ def switched(trial: Trial) -> Iterator[tuple[str, Any]]:
             yield key, not value
         elif unset and re.match(r"(?:Optional\[)?bool", parameter.type):
             yield from ((key, flag) for flag in (True, False))
-        elif _AXIS.fullmatch(parameter.name) and (unset or type(value) is int) and "size" not in parameter.words[:30]:
+        elif _is_axis(parameter) and (unset or type(value) is int):
             offered = re.match(r"\{((?:-?\d(?:, ?)?)+)\}", parameter.type)
             axes = map(int, re.findall(r"-?\d", offered[1])) if offered else (0, 1, -1)[: rank + 1]
             yield from ((key, axis) for axis in axes if axis != value)

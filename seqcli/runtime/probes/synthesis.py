@@ -81,6 +81,8 @@ def required_kinds(target: Target, fixed: Mapping[str, Argument], wanted: tuple[
             # The first thing that a layer is called with is its input, whatever its name.
             is_input = target.method == "__call__" and not parameter.type and key == _first_parameter(target)
             kind = kind_of(parameter, target.input_claims.get(key), named)
+            # An undescribed `dim` that a layer cannot do without is its width.
+            kind = "size" if kind == "axis" and key == f"{OPTION}dim" and not parameter.words else kind
             if (kind is None and not (key in wanted or is_input)) or names_outside_thing(parameter.name):
                 raise CannotMakeUp(parameter.name)
             kinds[key] = kind or "array"
