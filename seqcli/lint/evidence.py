@@ -85,7 +85,8 @@ def _describe(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
     failures = {unit.module.name: outcome.failure.message for unit, outcome in described.items() if outcome.failure}
     seen = {member.identity for unit, outcome in described.items() if unit.module.file for member in outcome.members}
     result = []
-    for survey in surveys:
+    # A compiled object is named after the first module that shows it, so public modules come first.
+    for survey in sorted(surveys, key=lambda each: not _is_public(each.unit.module.name)):
         outcome = described.get(survey.unit)
         if outcome is None:
             reason = survey.barred or "its module has no example and no claim, so it was not imported"

@@ -336,7 +336,7 @@ def flag_as_size(subject: Subject) -> Iterator[Problem]:
             return x.copy()
     '''
     for verdict in judge(subject).verdicts:
-        for sighting in sorted(verdict.fitting, key=lambda each: simplicity(each.call)):
+        for sighting in sorted([] if verdict.broken else verdict.fitting, key=lambda each: simplicity(each.call)):
             call, alternative = sighting.call, sighting.alternative
             parameters = {**call.options, **call.arguments}
             flags = [
