@@ -66,9 +66,9 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
 
 
 def _stopped_by_guard(subject: Subject, entry: Entry, name: str) -> Iterator[Problem]:
-    if not _OFFERS.search(entry.whole.text) or not (guard := find_guard(subject, name)):
+    choices = [*stated_choices(entry), *braced_values(entry)] if _OFFERS.search(entry.whole.text) else []
+    if not choices or not (guard := find_guard(subject, name)):
         return
-    choices = [*stated_choices(entry), *braced_values(entry)]
     # Unless most of them pass, they are no values of this parameter.
     passing = sum(choice.value in guard.listed for choice in choices)
     for choice in choices if 2 * passing >= len(choices) else ():
