@@ -17,7 +17,7 @@ _CALLED_A_PARAMETER = (
     re.compile(rf"[Tt]he\s+{_NAME}`+\s+(?:parameter|argument)\b(?!\s+(?:of|in|to|from|for|on)\b)"),
     re.compile(rf"[Tt]he\s+(?:parameter|argument)\s+{_NAME}`+(?!`|\s+(?:of|in|to|from|for|on)\b)"),
 )
-_CUE = re.compile(r"=|\b(?:is|to)\s+[`'\"TF]|`\s+(?:is|param|arg)|(?:parameter|argument)\s+[`:]")
+_SETS = re.compile(r"=(?<!default=)|\s(?:is|to)\s+[`'\"TFN\d]|`\s+is\s")
 _LEADER = re.compile(
     r"\b(?:(?P<condition>if|when|unless)(?:\s+the)?|with|(?P<sets>set|setting)|pass|passing|use)\s+\Z", re.IGNORECASE
 )
@@ -43,10 +43,8 @@ class NamedParameter:
 
 def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter]:
     """Yield the names, other than the known ones, that the prose treats as parameters of its own callable."""
-    if not _CUE.search(doc.text):
-        return
     text = without_blocks(doc.text)
-    for match in SETTING.finditer(text):
+    for match in _settings(text):
         if match["name"] in known or _is_about_other(text, match):
             continue
         leader = _LEADER.search(text, max(0, match.start() - 30), match.start())
@@ -62,6 +60,16 @@ def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter
         for match in pattern.finditer(text):
             if match["name"] not in known and not _is_about_other(text, match):
                 yield NamedParameter(Fragment(match["name"], match.start("name")), None, is_marked=True)
+
+
+def _settings(text: str) -> Iterator[re.Match[str]]:
+    """Search only beside a sign or a verb, since trying every word is slow."""
+    position = 0
+    for sign in _SETS.finditer(text):
+        start = max(position, sign.start() - 70)
+        if (match := SETTING.search(text, start, sign.end() + 100)) and match.start() <= sign.start():
+            position = match.end()
+            yield match
 
 
 def _is_about_other(text: str, match: re.Match[str]) -> bool:

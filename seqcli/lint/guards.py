@@ -24,6 +24,9 @@ def find_guard(subject: Subject, name: str) -> Guard | None:
     # A decorator may translate the value.
     if not isinstance(function, FUNCTIONS) or any("method" not in ast.unparse(d) for d in function.decorator_list):
         return None
+    # Most functions have no such check, which shows without a walk through their bodies.
+    if not any(isinstance(each, ast.Raise) or _let_through(subject, each, name, ()) for each in function.body):
+        return None
     handled: list[object] = []
     for statement in function.body:
         listed = _let_through(subject, statement, name, handled)
