@@ -70,6 +70,11 @@ def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
         if cast is None or (outcome := runner.run(cast, facts={"cast": key})):
             return
         refusals[group] = outcome
+    # Some functions also take two of their arrays in the other order, which is then what the control did.
+    others = [other for other in arrays if arrays[other] == dtype]
+    swapped = _cast(refusals[(key,)].trial, others, arrays[key]) if others else None
+    if swapped and runner.run(swapped, facts={"cast": key}):
+        return
     # The control has the same values, in case the cast has spoilt them.
     back = _cast(refusals[alike].trial, alike, arrays[key])
     if back and (control := runner.run(back, quiet=True)):

@@ -133,6 +133,12 @@ FAULTS = [
 ]
 TRUE = [
     function(
+        "index, x",
+        google("Look up.", "index (LongTensor): Of shape (N,).", "x: Array of shape (N,).")
+        + "\n\n    >>> f(np.ones(3), np.zeros(3, int))\n    array([1., 1., 1.])",
+        "assert index.dtype != x.dtype\n    return index[x] if x.dtype == int else x[index]",
+    ),
+    function(
         "x, how='sum', fast=True",
         google("Reduce.", ROWS, "how: 'sum' or 'max'."),
         "return ({'sum': x.sum} if fast else {'sum': x.sum, 'max': x.max})[how]()",
