@@ -169,7 +169,7 @@ def _solved(expression: Expression, size: int, scope: Scope) -> dict[str, int]:
     try:
         at_one, at_two = (expression.value(scope.with_sizes({free[0]: trial}).lookup) for trial in (1, 2))
         solution = 1 + Fraction(size - at_one) / (at_two - at_one)
-    except (Unknown, TypeError, ZeroDivisionError):
+    except (Unknown, TypeError, ValueError, ArithmeticError):
         return {}
     if solution.denominator != 1 or solution < 0:
         return {}

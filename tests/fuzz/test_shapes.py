@@ -1,6 +1,6 @@
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from seqcli.docstrings.claims import read_claims
@@ -80,6 +80,8 @@ def test_any_shape_can_be_matched(text, sizes):
 
 
 @given(DOCSTRINGS, SIZES)
+@example("Returns\n-------\ny : array of shape (nan[N],)", (0,))
+@example("Returns\n-------\ny : array of shape (inf[N],)", (0,))
 def test_any_claim_points_into_its_docstring_and_can_be_matched(text, sizes):
     assert len(unmarked(text)) == len(text)
     claims = read_claims(read_doc(text))
