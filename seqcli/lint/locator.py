@@ -79,6 +79,10 @@ class Locator:
     def _edit(self, fix: Fix) -> Edit | None:
         if not (self.source and self.places and (piece := self.places.editable(fix.at))):
             return None
+        try:
+            fix.replacement.encode(self.source.encoding)
+        except UnicodeEncodeError:
+            return None
         start, end = map(self.source.byte_offset, self.places.span(fix.at))
         return Edit(start, end, fix.replacement, fix.safe, piece.raw, piece.quote, self.source.checksum)
 

@@ -84,3 +84,9 @@ def test_a_new_line_takes_the_ending_of_its_neighbour():
 def test_an_edit_that_cannot_be_made_does_not_stop_the_others(old, new):
     data = b'# coding: latin\n"""One two three."""\nx = 1, "kept"\n'
     assert apply_edits(data, [edit(data, b"One", "Four"), edit(data, old, new)]) == data.replace(b"One", b"Four")
+
+
+@pytest.mark.parametrize(("encoding", "fixable"), [("latin-1", False), ("utf-8", True)])
+def test_a_fix_that_the_encoding_cannot_hold_is_not_offered(project, report, encoding, fixable):
+    project({"greek.py": f'# coding: {encoding}\n"""\n>>> print(chr(0x3B1))\na\n"""\n'})
+    assert [each["fixable"] for each in report("greek.py --no-cache")["findings"]] == [fixable]

@@ -130,7 +130,7 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
         if last and start < last.end:
             continue
         before = text[max(start - _LOOK_BACK, 0) : start]
-        if before.endswith(".shape") and text[start] == "[":
+        if text[start] == "[" and (before.endswith(".shape") or (before.endswith("shape") and end - start < 5)):
             continue
         announced = bool(_CUE.search(before)) or (place == "type" and _subscripts_tensor(before, text[start:end]))
         if not announced and re.search(r"(?<!\\left)(?<=[\w)\]}])$", before):

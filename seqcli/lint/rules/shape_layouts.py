@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from seqcli.lint.call_text import reproducer, show_call
 from seqcli.lint.findings import Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.lint.verdicts import judge
 from seqcli.lint.verdicts.causes import Cause, cause_of, layout_option
 from seqcli.lint.verdicts.problems import contradiction
+from seqcli.lint.verdicts.single_batch import undocumented_loss
 
 
 def _under_option(subject: Subject, cause: Cause) -> Iterator[Problem]:
@@ -96,11 +98,22 @@ def batch_of_one(subject: Subject) -> Iterator[Problem]:
             return (x @ weight).squeeze(-1)
     '''
     judgement = judge(subject)
+    hint = "keep the batch axis, or say that a batch of one loses it"
     for verdict in judgement.verdicts:
         if cause_of(verdict, judgement) == "batch of one":
             problem = contradiction(verdict, subject)
-            hint = "keep the batch axis, or say that a batch of one loses it"
             yield replace(problem, message=f"for a batch of one, {problem.message}", hint=hint, fix=None)
+    if loss := undocumented_loss(judgement, subject.doc):
+        found, single, other = loss
+        assert single.result and other.result
+        yield Problem(
+            found.claim.at,
+            f"for a batch of one, the result loses its batch axis: it is {single.result.shape}",
+            hint,
+            (("call", show_call(single)), ("control", f"{show_call(other)} gives {other.result.shape}")),
+            reproducer(single, "", f"print('a larger batch gives {other.result.shape}; one gives', value.shape)"),
+            severity="warning",
+        )
 
 
 @rule("LAY112")

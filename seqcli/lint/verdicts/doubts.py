@@ -25,9 +25,10 @@ def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claim
     if "guessed" in call.facts and (ever_holds or not _copies_a_shape(broken)):
         name = call.facts["guessed"][0].rpartition(" ")[2]
         return f"the rank of `{name}` is not documented, so the probe had to guess it"
-    if "one" in call.facts and ever_holds and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
+    has_one = "one" in call.facts or (call.origin == "probe" and 1 in call.instance_sizes.values())
+    if has_one and ever_holds and any(not isinstance(each, Variadic) for each in broken.comparison.wrong):
         return "an axis of size 1 may have been broadcast"
-    if broken.scope.stars and ever_holds and _ONLY_ONE_RANK.search(unmarked(doc.text)):
+    if broken.scope.stars and _ONLY_ONE_RANK.search(unmarked(doc.text)):
         return "the docstring restricts the rank of the input in words"
     if ever_holds and (reason := _against_stated_limit(broken, doc) or _from_undocumented_array(broken)):
         return reason

@@ -54,7 +54,7 @@ _BOUND = re.compile(
     re.IGNORECASE,
 )
 _TWO_CLASSES = re.compile(r"\b(?:binary|(?:two|2)[- ]class\w*)", re.IGNORECASE)
-_SQUEEZES = re.compile(
+SQUEEZES = re.compile(
     r"squeez|singleton|batch of (?:one|1)\b|(?:size|length|batch_size)(?: is| of| ==?)? ?(?:one|1)\b|\b(?:single"
     r"|only one)\b",
     re.IGNORECASE,
@@ -245,7 +245,7 @@ def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
     others = [part for other in doc.entries("returns", "shape", "outputs") for part in (other.whole,) if other.names]
     for sentence, text in (pair for part in prose for pair in _sentences(part)):
         own = any(_overlap(part, sentence) for part in claim.parts)
-        if lost_axis and _SQUEEZES.search(text) and (own or _SHAPE_TALK.search(text)):
+        if lost_axis and SQUEEZES.search(text) and (own or _SHAPE_TALK.search(text)):
             return "the docstring warns that an axis of size 1 is special"
         if own or any(_overlap(each, sentence) for each in others) or not _SHAPE_TALK.search(text):
             continue

@@ -98,8 +98,8 @@ def first_filling(parameter: Parameter, library: str, seed: int) -> Filling:
     return plain
 
 
-def simple_value(parameter: Parameter, kind: Kind, size: int) -> Any:
-    """Return a value for a parameter that is no array. `size` is used wherever any size will do."""
+def simple_value(parameter: Parameter, kind: Kind, size: int, turn: int) -> Any:
+    """Return a value that is no array. `size` is used wherever any size will do, and `turn` picks a choice."""
     name = parameter.name
     small = re.search(r"kernel|stride|factor|pad|dilation|deg|order", name)
     match kind:
@@ -110,5 +110,6 @@ def simple_value(parameter: Parameter, kind: Kind, size: int) -> Any:
         case "axis":
             return -1 if name.endswith(("1", "2")) or "end" in name else 0
         case "choice":
-            return choices_of(parameter)[0]
+            choices = choices_of(parameter)
+            return choices[turn % len(choices)]
     return 0.5 if kind == "fraction" else False

@@ -154,7 +154,7 @@ def _plan(trial: Trial, kinds: Mapping[str, Kind], rung: Rung, variant: int) -> 
             preset = rung.channels if _CHANNELS.fullmatch(parameter.name) or rung.others == rung.channels else None
             size = preset or unused_size(used, 3)
             used.add(size)
-            trial = trial.with_arguments({key: literal(simple_value(parameter, kind, size))})
+            trial = trial.with_arguments({key: literal(simple_value(parameter, kind, size, LADDER.index(rung)))})
     scope = trial.scope()
     shapes: dict[str, Alternative] = {}
     guessed = []

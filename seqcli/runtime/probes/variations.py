@@ -178,13 +178,14 @@ class Explorer:
             # Until it is fitted, an estimator cannot tell what size an option such as its priors must have.
             if trial.target.method == "fit" and key.startswith(OPTION):
                 continue
+            allowed.sort(key=lambda each: len(each.shape.names - trial.sizes.keys()))
             filling = first_filling(trial.target.parameters[key], like.library, len(trial.arguments))
             for each in dict.fromkeys([filling, Filling(like.library, seed=filling.seed)]):
                 if outcome := self.attempt(replace(trial, shapes={**trial.shapes, key: allowed[0]}), {key: each}):
                     full = outcome if full is start else full
                     break
             else:
-                if outcome is not None:
+                if outcome is not None and len(allowed) == 1:
                     refusals.of_optional(self._runner, outcome, key)
         return full
 
