@@ -18,6 +18,7 @@ from typing import Any
 
 import seqcli
 from seqcli.errors import SeqcliError
+from seqcli.runtime.tasks import LISTED, LOOKED_FOR
 
 FOLDER = ".seqcli_cache"
 VERSION = 1
@@ -69,7 +70,7 @@ class Cache:
 
     def _group_name(self, files: tuple[str, ...]) -> str:
         if files not in self._group_names:
-            name = self._group_names[files] = "files-" + digest("\0".join(files))
+            name = self._group_names[files] = "files-" + digest(repr(files))
             self._group_states[name] = self._state_of(files)
             self._write(name, files)
         return self._group_names[files]
@@ -93,7 +94,11 @@ class Cache:
 
     def _file_state(self, file: str) -> str | None:
         try:
-            status = os.stat(file)
+            if file.endswith(LISTED):
+                return repr(sorted(set(os.listdir(file.removesuffix(LISTED))) - {FOLDER, "__pycache__"}))
+            status = os.stat(file.removesuffix(LOOKED_FOR))
+            if file.endswith(LOOKED_FOR):
+                return str(status.st_size) if stat.S_ISREG(status.st_mode) else "there"
             if stat.S_ISDIR(status.st_mode):
                 return _importable_names(file)
             if self._started <= status.st_ctime_ns <= time.time_ns():
@@ -104,7 +109,7 @@ class Cache:
             # A fresh checkout has new times, so the project's own files are known by content.
             folder, name = os.path.split(file)
             return digest(Path(file).read_bytes()) + (_importable_names(folder) if name == "__init__.py" else "")
-        except OSError:
+        except (OSError, ValueError):
             return "missing"
 
     def _read(self, name: str) -> Any:

@@ -1,5 +1,6 @@
 """Keep a worker's accidents inside it. This is no sandbox: code that wants to get out can."""
 
+import functools
 import os
 import socket
 import sys
@@ -7,10 +8,13 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from seqcli.runtime.tasks import LISTED, LOOKED_FOR
+
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
 _SENDS = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 _LAUNCHES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
-_WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open", "open"})
+_LISTINGS = {"os.listdir", "os.scandir"}
+_WATCHED = frozenset(_LOOKUPS | _SENDS | _LAUNCHES | {"os.startfile", "webbrowser.open", "open"} | _LISTINGS)
 _STATISTICS = "/proc/self/statm"
 _HOME_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -26,10 +30,11 @@ _guard = _Guard()
 
 
 def install(allow_network: bool, on_read: Callable[[str], None]) -> None:
-    """Start watching this process and its forks. `on_read` is told of each file that is opened for reading."""
+    """Start watching this process and its forks. `on_read` is told of each path that is read, listed or looked for."""
     _guard.on_read = on_read
     _guard.network_blocked = not allow_network
     sys.addaudithook(_audit)
+    _watch_stat()
 
 
 def on_network(callback: Callable[[], None] | None) -> None:
@@ -73,10 +78,26 @@ def limit_memory(extra: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if extra and os.path.exists(_STATISTICS):
         descriptor = os.open(_STATISTICS, os.O_RDONLY)
-        limit = int(os.read(descriptor, 256).split()[5]) * resource.getpagesize() + extra
+        limit = min(int(os.read(descriptor, 256).split()[5]) * resource.getpagesize() + extra, sys.maxsize)
         os.close(descriptor)
         _, most = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (limit if most == resource.RLIM_INFINITY else min(limit, most), most))
+
+
+def _watch_stat() -> None:
+    """Asking whether a file exists raises no audit event."""
+    real = os.stat
+
+    @functools.wraps(real)
+    def stat(path: Any, *arguments: Any, **options: Any) -> os.stat_result:
+        if isinstance(path, str | os.PathLike) and options.get("dir_fd") is None:
+            _guard.on_read(os.fsdecode(path) + LOOKED_FOR)
+        return real(path, *arguments, **options)
+
+    for group in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if real in group:
+            group.add(stat)
+    os.stat = stat
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -86,6 +107,10 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         path, _, flags = arguments
         if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_TRUNC):
             _guard.on_read(os.fsdecode(path))
+    elif event in _LISTINGS:
+        # The import system lists every folder on the path, and cares only for the modules in them.
+        if not isinstance(arguments[0], int) and "importlib" not in sys._getframe(1).f_code.co_filename:
+            _guard.on_read(os.fsdecode(arguments[0] or ".") + LISTED)
     elif event.startswith("socket."):
         if _guard.network_blocked and _needs_network(event, arguments):
             if _guard.on_network is not None:

@@ -48,7 +48,9 @@ class Loaded:
     def note_read(self, path: str) -> None:
         # The working folder may have been removed, and a bytecode file may have no source.
         with contextlib.suppress(OSError, ValueError):
-            self._read.add(os.path.abspath(source_from_cache(path) if path.endswith(".pyc") else path))
+            path, separator, mark = path.partition("\0")
+            path = os.path.abspath(source_from_cache(path) if path.endswith(".pyc") else path)
+            self._read.add(path + separator + mark)
 
     def news(self) -> dict[str, list[str]]:
         names = sorted(sys.modules.keys() - self._modules) if len(sys.modules) != len(self._modules) else []

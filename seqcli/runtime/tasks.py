@@ -9,6 +9,8 @@ from seqcli.runtime.calls import Call
 Kind = Literal["module", "class", "function", "method", "property"]
 # The files of all loaded modules, in groups. Outcomes share most groups, so each needs to be examined only once.
 FileGroups = tuple[tuple[str, ...], ...]
+# Endings for a path of which only the entries, or the existence, mattered. No real path holds a NUL.
+LISTED, LOOKED_FOR = "\0listed", "\0looked for"
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,6 +43,18 @@ def test_only_what_depends_on_an_edit_runs_again(project, cli, found, ran):
     assert found("--select EXA") == [("EXA101", "p/a.py", 5), ("EXA101", "p/b.py", 4)]
 
 
+@pytest.mark.parametrize("look", ["bool(list(data.glob('*.txt')))", "(data / 'a.txt').exists()"])
+def test_a_file_that_was_only_listed_or_looked_for_counts(project, found, ran, look):
+    example = f">>> from pathlib import Path\n>>> data = Path(__file__).with_name('data')\n>>> {look}\nTrue"
+    root = project({"a.py": f'"""Look.\n\n{example}\n"""', "data/a.txt": ""})
+    assert found("", 0) == []
+    ran.clear()
+    project({"report.txt": ""})
+    assert found("", 0) == ran == []
+    (root / "data/a.txt").unlink()
+    assert found() == [("EXA101", "a.py", 6)]
+
+
 def test_a_new_module_can_change_an_outcome(project, found):
     project({"a.py": '"""Add.\n\n>>> import helper\n>>> helper.SIZE\n1\n"""'})
     assert found("", 0) == []
