@@ -108,6 +108,8 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
       seqcli lint sklearn.decomposition.PCA -v
       seqcli lint --static --fix
     """
+    if flags["diff"] and flags["output_format"] not in ("text", "concise"):
+        raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
     settings = _override(load_settings(targets), flags)
     options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"])
     baseline = flags["baseline"] or (settings.root / settings.baseline if settings.baseline else None)

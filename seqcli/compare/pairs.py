@@ -75,6 +75,8 @@ def pair_members(
     """Pair arrays by name. A lone array with no namesake goes with the other side's only array, or its `output`."""
     if not re.fullmatch("[A-Z]+", layout) or layout.count("T") > 1 or layout.count("N") > 1:
         raise SeqcliError(f"--layout is {layout!r}, but must be one capital letter for each axis, such as TNC or NTC.")
+    if not {"T", "N"} & set(layout):
+        raise SeqcliError(f"--layout is {layout!r}, which has neither a T for the steps nor an N for the sequences.")
     if not expected.keys() & actual.keys():
         if len(actual) == 1 and (len(expected) == 1 or "output" in expected):
             name = "output" if "output" in expected else next(iter(expected))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from seqcli.errors import SeqcliError, did_you_mean
+from seqcli.shapes.expressions import parse_expression
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,13 @@ def _code(value: object) -> str:
     return code
 
 
+def _size(value: object) -> str:
+    text = str(value) if type(value) is int else _text(value)
+    if parse_expression(text) is None:
+        raise _Expected("a size")
+    return text
+
+
 def _table(read: Callable[[Any], Any], of: str) -> Callable[[object], dict[str, Any]]:
     def read_table(value: object) -> dict[str, Any]:
         try:
@@ -193,7 +201,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "allow-network": _flag,
     "working-folder": _text,
     "setup": _code,
-    "symbols": _table(lambda value: str(value) if type(value) is int else _text(value), "strings"),
+    "symbols": _table(_size, 'sizes such as "n_fft // 2 + 1"'),
     "words": _texts,
     "terms": _table(_text, "strings"),
 }

@@ -10,6 +10,8 @@ Message = dict[str, Any]
 
 # A fork server takes these instead of lines: a fork comes with a socket, and the others name a process.
 REQUEST = struct.Struct("=cq")
+# A socket refuses a time-out that is much longer.
+_YEAR = 365 * 24 * 3600
 FORK, WAIT, RELEASE = b"f", b"w", b"r"
 
 
@@ -26,7 +28,7 @@ class Channel:
         while (end := self._unread.find(b"\n")) < 0:
             if deadline is not None and deadline <= time.monotonic():
                 raise TimeoutError
-            self.socket.settimeout(None if deadline is None else max(deadline - time.monotonic(), 0.001))
+            self.socket.settimeout(None if deadline is None else min(max(deadline - time.monotonic(), 0.001), _YEAR))
             try:
                 data = self.socket.recv(1 << 16)
             except ConnectionError:

@@ -172,3 +172,20 @@ def test_fail_under(project, cli):
     assert "under 10%" in cli("lint --static --fail-under 10", 1).stderr
     cli("lint --static --fail-under 0")
     cli("lint --static")
+
+
+def test_limits_too_large_for_the_system_are_no_limits(project, report):
+    settings = '[tool.seqcli]\nmemory-limit = "9999999999999 GiB"'
+    project({"pyproject.toml": settings, "a.py": '"""Add.\n\n>>> 1 + 1\n2\n"""'})
+    assert report("--timeout 9999999999999", 0)["summary"]["examples"]["passed"] == 1
+
+
+def test_a_diff_is_no_json(project, cli):
+    project({"a.py": '"""Add teh numbers."""'})
+    result = cli("lint --diff --output-format json", 2)
+    assert (result.stdout, "--diff" in result.stderr) == ("", True)
+
+
+def test_a_symbol_must_stand_for_a_size(project, cli):
+    project({"pyproject.toml": '[tool.seqcli.symbols]\nH = "a b ("', "a.py": '"""Add."""'})
+    assert "`symbols`" in cli("lint", 2).stderr

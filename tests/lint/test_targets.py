@@ -128,6 +128,9 @@ def test_scripts_and_tests_are_barred_unless_named(project):
         ("def f(x=launch()): ...", True),
         ("from os import remove as list\nlist('a')", True),
         ("import runner", True),
+        ("from tools import job", True),
+        ("raise SystemExit(main())", True),
+        ("raise ImportError('needs a GPU')", False),
         ("import numpy as np\nEYE = np.eye(3)\ndef f(): train()", False),
         ("from typing import TypeVar\nimport logging\nT = TypeVar('T')\nlog = logging.getLogger()", False),
         ("def f(): ...\nf.__doc__ = 'a {}'.format(1)", False),
@@ -135,5 +138,5 @@ def test_scripts_and_tests_are_barred_unless_named(project):
     ],
 )
 def test_a_loose_file_that_does_work_is_barred(project, code, barred):
-    root = project({"runner.py": "print(1)"})
+    root = project({"runner.py": "print(1)", "tools/job.py": "print(1)"})
     assert bool(barred_by_content(root / "a.py", ast.parse(code))) == barred

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from seqcli.docstrings.definitions import FUNCTIONS, statements
@@ -47,14 +47,24 @@ def barred_by_content(path: Path, tree: ast.Module) -> str | None:
         file, tree = pending.pop()
         if line := _first_work(tree):
             return f"{file.name} does work at its top level (line {line}) with no `__main__` guard, so it is only read"
-        for name in sorted({origin.partition(".")[0] for origin in _imports(tree).values()}):
-            if (neighbour := path.with_name(f"{name}.py")) not in seen and neighbour.is_file():
+        for neighbour in _loose_files(path.parent, _imports(tree).values()):
+            if neighbour not in seen and neighbour.is_file():
                 seen.add(neighbour)
                 try:
                     pending.append((neighbour, parse_source(neighbour.read_bytes()).tree))
                 except (OSError, UnreadableSource):
                     continue
     return None
+
+
+def _loose_files(folder: Path, origins: Iterable[str]) -> Iterator[Path]:
+    """Yield the files outside any package that some dotted names may stand for."""
+    for origin in sorted(origins):
+        place = folder
+        for name in origin.split("."):
+            yield place / f"{name}.py"
+            if is_package(place := place / name) or not place.is_dir():
+                break
 
 
 def _first_work(tree: ast.Module) -> int | None:
@@ -82,7 +92,10 @@ def _run_on_import(tree: ast.Module) -> Iterator[ast.AST]:
             pending += reversed(node.body)
         elif isinstance(node, FUNCTIONS):
             pending += filter(None, [*node.args.defaults, *node.args.kw_defaults])
-        elif not isinstance(node, ast.Lambda | ast.Raise):
+        elif isinstance(node, ast.Raise):
+            # Making an exception is harmless, but `raise SystemExit(main())` is not.
+            pending += node.exc.args if isinstance(node.exc, ast.Call) else []
+        elif not isinstance(node, ast.Lambda):
             pending += reversed(list(ast.iter_child_nodes(node)))
 
 

@@ -13,7 +13,10 @@ from seqcli.shapes.unify import compare
 _BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _INEQUALITY = re.compile(r"(\b(?:[Ii]f|[Ww]hen|[Ff]or) )?\b([A-Za-z]\w{0,30} ?[<>]=? ?\w{1,30})\b(?! ?[-+*/(\[])")
-_DIVISIBLE = re.compile(r"\b(?:be|are|is) (?:an? )?(?:even|odd|(?:evenly )?divisible|multiples? of|powers? of)\b")
+_DIVISIBLE = re.compile(
+    r"\b(?:be|are|is) (?:an? )?(?:(?:(?:evenly )?divisible by|multiples? of) (?P<divisor>\w+)(?! ?[-+*/(\[])"
+    r"|(?P<parity>even|odd)|(?:evenly )?divisible|multiples? of|powers? of)\b"
+)
 
 
 def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claims) -> str | None:
@@ -30,18 +33,22 @@ def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claim
         return "an axis of size 1 may have been broadcast"
     if broken.scope.stars and _ONLY_ONE_RANK.search(unmarked(doc.text)):
         return "the docstring restricts the rank of the input in words"
-    if ever_holds and (reason := _against_stated_limit(broken, doc) or _from_undocumented_array(broken)):
+    if reason := _against_stated_limit(broken, doc, ever_holds) or (ever_holds and _from_undocumented_array(broken)):
         return reason
     if warning := _warning_about(broken):
         return f"the call warned that {warning}"
     return _batch_from_elsewhere(broken, claims) or _symbol_of_two_meanings(broken)
 
 
-def _against_stated_limit(broken: Sighting, doc: Doc) -> str | None:
+def _against_stated_limit(broken: Sighting, doc: Doc, ever_holds: bool) -> str | None:
     text, scope = plain(unmarked(doc.text)), broken.scope
     axes = {*Shape(broken.comparison.wrong).names, "height", "width", "length", "dimensions", "dimension"}
     for found in _DIVISIBLE.finditer(text) if broken.comparison.wrong else ():
-        if axes & set(re.findall(r"\w+", text[max(found.start() - 40, 0) : found.start()])):
+        subjects = axes & set(re.findall(r"\w+", text[max(found.start() - 40, 0) : found.start()]))
+        divisor = found["divisor"] or {"even": "2"}.get(found["parity"], "__unread__")
+        truths = [scope.holds(parse_expression(f"{name} % {divisor} == 0")) for name in subjects & scope.sizes.keys()]
+        unsure = subjects and (not truths or None in truths)
+        if False in truths or (unsure and (ever_holds or broken.call.origin == "probe")):
             return f'the docstring restricts the sizes with "{found[0]}"'
     for found in _INEQUALITY.finditer(text):
         limit = None if found[1] else parse_expression(found[2])

@@ -71,6 +71,7 @@ def _one_axis_changed(written: Shape, broken: Sighting) -> Iterator[Shape]:
         if not isinstance(wrong, Fixed)
         else []
     )
+    texts += [f"ceil({str(wrong).replace('//', '/')})"] if str(wrong).count("//") == 1 else []
     for each in (*known, *(shape.dimensions[0] for text in texts for shape in parse_shapes(text))):
         if len(broken.comparison.wrong) > 1:
             yield Shape(tuple(each if dimension == wrong else dimension for dimension in written.dimensions))

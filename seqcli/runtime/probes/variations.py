@@ -42,6 +42,8 @@ class Explorer:
                 self.switches(outcome, flags_only=True)
         elif _divides(start.trial):
             self.distinct_sizes(distinct, step=1)
+        if _divides(start.trial):
+            self.multiples(distinct)
         self.alternatives(distinct)
         self.stars(distinct)
         self.ones(distinct)
@@ -102,6 +104,14 @@ class Explorer:
                 if not step and failures[0] is not None:
                     refusals.after_resizing(self._runner, failures[0], name, size)
         return start
+
+    def multiples(self, start: Outcome) -> None:
+        """Try sizes that the small integer options divide, since a docstring may allow no others."""
+        trial = start.trial
+        options = (trial.value(key) for key in integer_options(trial, set()))
+        factor = math.lcm(2, *(value for value in options if type(value) is int and 1 < value <= 16))
+        for name in list(trial.sizes)[:MOST_SYMBOLS]:
+            self.attempt(replace(trial, sizes={**trial.sizes, name: factor * trial.sizes[name]}))
 
     def integers(
         self, start: Outcome, also_named: frozenset[str] = frozenset(), reserved: frozenset[int] = frozenset()
