@@ -64,6 +64,11 @@ class Promise:
     # The option and value under which it is made.
     option: tuple[str, bool] | None = None
 
+    @property
+    def key(self) -> str:
+        """Tell it from the docstring's other promises. An offset would not do: Python 3.13 dedents ``__doc__``."""
+        return f"{self.kind} {self.option}"
+
 
 def read_promises(doc: Doc) -> list[Promise]:
     """Return the first firm promise of each kind, and those that a boolean option switches on."""

@@ -156,9 +156,9 @@ def test_spawned_and_forked_workers_agree_whatever_the_jobs(run_texts, monkeypat
 @pytest.mark.parametrize("library", ["torch", "paddle"])
 def test_frameworks_work_under_the_memory_limit(run_texts, library):
     texts = {
-        "small": f">>> float(({library}.ones([99, 99]) @ {library}.ones([99, 99]))[0, 0])\n99.0",
+        "small": f">>> ({library}.ones([99, 99]) @ {library}.ones([99, 99]))[0, 0].item()\n99.0",
         "large": f">>> x = {library}.ones([1 << 29])",
-        "random": f">>> float({library}.rand([1]))\n0.123456",
+        "random": f">>> {library}.rand([1]).item()\n0.123456",
     }
     results = run_texts(texts, Module(library), memory_limit=512 << 20)
     assert [results[key].status for key in texts] == ["passed", "failed", "skipped"]

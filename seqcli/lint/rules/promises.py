@@ -69,7 +69,7 @@ def broken_memory_promise(subject: Subject) -> Iterator[Problem | Checked]:
     '''
     for promise in read_promises(subject.doc):
         about = f"promise: {promise.kind}"
-        calls = [call for call in successes(subject) if call.facts.get("promise") == promise.at.start]
+        calls = [call for call in successes(subject) if call.facts.get("promise") == promise.key]
         kept = [call.facts["shares"] or (promise.kind == "in place" and call.facts["changed"]) for call in calls]
         evidence = _EVIDENCE[promise.kind]
         broken = [call for call, holds in zip(calls, kept, strict=True) if not holds and call.facts[evidence]]

@@ -23,7 +23,7 @@ def watch_promises(runner: Runner, success: Outcome) -> None:
     for callee, prefix in ((target.of_class, OPTION), (target.callee, "")):
         for promise in read_promises(callee.doc) if callee else ():
             for trial in _trials(success.trial, promise, prefix):
-                runner.run(trial, facts={"promise": promise.at.start}, measure=_watched)
+                runner.run(trial, facts={"promise": promise.key}, measure=_watched)
 
 
 def _trials(trial: Trial, promise: Promise, prefix: str) -> Iterator[Trial]:

@@ -91,7 +91,7 @@ FAULTS = [
         "DTY101",
         function("x", numpydoc("Rank.", "x : ndarray of shape (n,)", "ndarray, dtype=int32"), "return x.argsort()"),
     ),
-    ("DTY101", function("x", google("Scale.", ROWS, returns="Has the same dtype as `x`."), "return x * np.float64(2)")),
+    ("DTY101", function("x", google("Scale.", ROWS, returns="Has the same dtype as `x`."), "return x * np.ones(1)")),
     ("DTY101", function("x", google("Mark.", ROWS, returns="np.ndarray: A boolean mask."), "return (x > 0) * 1.0")),
     (
         "DTY101",
