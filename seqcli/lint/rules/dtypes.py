@@ -81,7 +81,9 @@ def _judge(
     call, dtype, expected = min(wrong, key=lambda each: (not each[0].expression, len(each[0].changed)))
     # A result that merely follows an input of another dtype, or an option, is not what the author had in mind.
     by_option = bool(call.changed) and any(not each.changed for each, _, _ in seen)
-    doubtful = len(wrong) < len(seen) and (by_option or not (claim.same_as or claim.for_input))
+    # "The same type" may mean the same library's array.
+    vague = re.search(r"same\s+type", claim.at.text) is not None
+    doubtful = len(wrong) < len(seen) and (by_option or vague or not (claim.same_as or claim.for_input))
     only = {dtype for _, dtype, _ in seen} == {dtype} and len(expected) == 1 and claim.at.text == expected[0]
     source = f", the dtype of `{claim.same_as}`" if claim.same_as else ""
     path = "" if position is None else f"[{position}]"

@@ -105,8 +105,8 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
         if any(name.strip("_") in identifiers(node) for node in with_bases(subject)):
             continue
         # The sentence may be about some other callable, unless nothing in the module has heard of the name.
-        stray = subject.tree is not None and name.strip("_") not in identifiers(subject.tree)
-        if not (stray or (mention.is_condition and similar and subject.kind != "method")):
+        is_own = mention.is_condition and similar and subject.kind != "method"
+        if not is_own and (subject.tree is None or name.strip("_") in identifiers(subject.tree)):
             continue
         if (similar or not signature.takes_any_keyword) and not _is_taken_otherwise(subject, name):
             message = f"`{subject.name}` has no parameter `{name}`"
