@@ -11,7 +11,7 @@ from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.lint.verdicts import checked, judge, simplicity
 from seqcli.lint.verdicts.causes import cause_of, misordered
-from seqcli.lint.verdicts.pairing import paired
+from seqcli.lint.verdicts.pairing import may_be_forms_of_one, paired
 from seqcli.lint.verdicts.problems import called, contradiction, shape_report
 from seqcli.runtime.binding import plain_value
 from seqcli.runtime.calls import Call
@@ -151,6 +151,7 @@ def wrong_result_count(subject: Subject) -> Iterator[Problem]:
         if (
             len(slots) < 2
             or not distinct
+            or may_be_forms_of_one(results)
             or _VARYING_COUNT.search(results.words)
             or not any(slot.claim for slot in slots)
         ):

@@ -238,6 +238,9 @@ def _elsewhere(broken: Sighting, subject: Subject) -> str | None:
         "squeez" in name and _setting(call, name) == "True" for name in (*call.arguments, *call.options)
     ):
         return "an option says that axes of size 1 are squeezed"
+    batched = broken.sizes is not None and broken.sizes[:1] == (1,) and not broken.comparison.wrong
+    if batched and any(_setting(call, name) == "False" for name in call.options if name.startswith("keepdim")):
+        return "an option says that the result is given a batch axis"
     prose = [
         doc.lead,
         *(each.body for each in doc.sections if each.kind in ("notes", "other", "returns", "shape", "outputs")),

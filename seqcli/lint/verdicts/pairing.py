@@ -30,7 +30,8 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
         parts = list(zip(keys, result.items, strict=True))
         return [(slots[names.index(name)], part) for name, part in zip(result.fields, parts, strict=True)]
     is_shape = len(parts) > 1 and all(type(part.literal) is int for _, part in parts)
-    if is_shape or result.kind == "mapping" or (result.type == "list" and len(parts) != len(slots)):
+    one_list = len(parts) != len(slots) or may_be_forms_of_one(results)
+    if is_shape or result.kind == "mapping" or (result.type == "list" and one_list):
         return []
     flattened = [(path + inner, item) for path, part in parts for inner, item in _members(part)]
     for candidates in sorted((parts, flattened), key=lambda each: len(each) != len(slots)):
@@ -38,6 +39,11 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
             agreed = (len({id(way[i]) for way in ways}) == 1 for i in range(len(candidates)))
             return [(slot, part) for slot, part, sure in zip(ways[0], candidates, agreed, strict=True) if sure]
     return []
+
+
+def may_be_forms_of_one(results: Results) -> bool:
+    """Nameless entries for an array and for a list may describe one result in two ways."""
+    return any(not slot.name and slot.claim and slot.claim.type.lower().startswith("list") for slot in results.slots)
 
 
 def _members(part: Value) -> list[Part]:

@@ -133,6 +133,12 @@ FAULTS = [
 ]
 TRUE = [
     function(
+        "x",
+        google("Average.", ROWS, returns="An array of the same type as `x`.")
+        + "\n\n    >>> f(np.ones((2, 3), int)).shape\n    (3,)\n    >>> f(np.ones((2, 3))).shape\n    (3,)",
+        "return x.mean(0)",
+    ),
+    function(
         "index, x",
         google("Look up.", "index (LongTensor): Of shape (N,).", "x: Array of shape (N,).")
         + "\n\n    >>> f(np.ones(3), np.zeros(3, int))\n    array([1., 1., 1.])",
