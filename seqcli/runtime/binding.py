@@ -29,6 +29,8 @@ CONVENTIONS = {
     "C_out": "out_channels",
 }
 _CONVENTIONS = {name: expression for name, text in CONVENTIONS.items() if (expression := parse_expression(text))}
+# `N` is left out: it counts rows or points as often as it counts a batch.
+BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _INPUT_WORDS = ("input", "inputs", "x", "data", "image", "tensor", "array")
 
 

@@ -5,12 +5,12 @@ import re
 from seqcli.docstrings.claims.model import Claims
 from seqcli.docstrings.model import Doc
 from seqcli.lint.verdicts.sightings import Sighting
+from seqcli.runtime.binding import BATCH
 from seqcli.shapes.expressions import parse_expression
 from seqcli.shapes.notation import plain, unmarked
 from seqcli.shapes.shape import Named, Shape, Variadic
 from seqcli.shapes.unify import compare
 
-_BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _INEQUALITY = re.compile(r"(\b(?:[Ii]f|[Ww]hen|[Ff]or) )?\b([A-Za-z]\w{0,30} ?[<>]=? ?\w{1,30})\b(?! ?[-+*/(\[])")
 _DIVISIBLE = re.compile(
@@ -98,14 +98,14 @@ def _batch_from_elsewhere(broken: Sighting, claims: Claims) -> str | None:
     if shape.rank is None:
         for name, size in broken.scope.sizes.items():
             apart = any(axes[:1] != (size,) for group in broken.scope.stars.values() for axes in group)
-            if _BATCH.fullmatch(name) and name not in shape.names and size > 1 and apart:
+            if BATCH.fullmatch(name) and name not in shape.names and size > 1 and apart:
                 return f"the batch `{name}` of another input may have been broadcast"
         claimed = {each.name for each in broken.observed.binding.fitting}
         for name, value in call.options.items():
             if value.kind == "array" and value.shape and name not in claimed and value.shape[:1] == sizes[:1] != (1,):
                 return f"`{name}` may have been broadcast"
     named = {name for claim in claims.inputs for each in claim.alternatives for name in each.shape.names}
-    unbatched = _BATCH.fullmatch(str(first)) and compare(Shape(tuple(rest)), sizes, broken.scope).fits
+    unbatched = BATCH.fullmatch(str(first)) and compare(Shape(tuple(rest)), sizes, broken.scope).fits
     if unbatched and call.class_name and not call.given and str(first) not in named:
         return "the instance holds no batch"
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from seqcli.docstrings.claims.model import Alternative
-from seqcli.runtime.binding import applicable
+from seqcli.runtime.binding import BATCH, applicable
 from seqcli.runtime.probes.arrays import Filling, TooLarge
 from seqcli.runtime.probes.guesses import Kind, first_filling, kind_of, simple_value, stated_rank
 from seqcli.runtime.probes.runner import Outcome, Runner
@@ -18,7 +18,6 @@ from seqcli.runtime.recording.callees import REQUIRED
 from seqcli.shapes.shape import Named, Shape
 
 _CHANNELS = re.compile(r"C|C_?in|Cin|CH|\w*channels?")
-_BATCH = re.compile(r"B|BS|batch(?:_size)?")
 _MOST_ATTEMPTS = 48
 # What to try for an array whose rank is not documented.
 RANKS = (2, 1, 4, 3)
@@ -192,7 +191,7 @@ def _with_sizes(trial: Trial, rung: Rung) -> Trial:
     matrix = len(first) <= 2
     for name in reversed(names) if matrix else names:
         place = [str(each) for each in first].index(name) if Named(name) in first else None
-        batch = bool(_BATCH.fullmatch(name)) or (place == 0 and len(first) > 2)
+        batch = bool(BATCH.fullmatch(name)) or (place == 0 and len(first) > 2)
         channels = bool(_CHANNELS.fullmatch(name)) or (place == 1 and len(first) > 3)
         preset = rung.batch if batch else rung.channels if channels else rung.others
         preset = rung.last if rung.last and place == len(first) - 1 else preset
