@@ -6,7 +6,7 @@ from typing import Literal
 
 from seqcli.docstrings.claims.model import Results, Slot
 from seqcli.lint.verdicts import Judgement, Verdict, simplicity
-from seqcli.lint.verdicts.excuses import LAYOUT_OPTION, moves_time_axis, to_blame, understood
+from seqcli.lint.verdicts.options import LAYOUT_OPTION, moves_time_axis, to_blame, understood
 from seqcli.lint.verdicts.pairing import parts_of
 from seqcli.lint.verdicts.sightings import Observed, Sighting, sight
 from seqcli.runtime.calls import Call
