@@ -22,7 +22,9 @@ _NO_ARRAY = re.compile(
 )
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
 _SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|int|complex|bool|double))")
-_LISTS_MEMBERS = re.compile(r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b")
+_LISTS_MEMBERS = re.compile(
+    r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b|\b(?:attributes|fields|keys):"
+)
 _ALTERNATIVE_TYPE = re.compile(r"\bor\b|\|")
 _SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?|(?:n|num)_\w+")
 _SEVERAL = re.compile(

@@ -11,6 +11,7 @@ from seqcli.shapes.notation import plain, unmarked
 from seqcli.shapes.shape import Named, Shape, Variadic
 from seqcli.shapes.unify import compare
 
+_SEVERAL_AXES = re.compile(r"(?:batch_|spatial_)?dims|(?:\w+_)?shape")
 _ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _INEQUALITY = re.compile(r"(\b(?:[Ii]f|[Ww]hen|[Ff]or) )?\b([A-Za-z]\w{0,30} ?[<>]=? ?\w{1,30})\b(?! ?[-+*/(\[])")
 _DIVISIBLE = re.compile(
@@ -82,6 +83,9 @@ def _symbol_of_two_meanings(broken: Sighting) -> str | None:
     given = {name: size for name in shape.names & scope.sizes.keys() if type(size := scope.values.get(name)) is int}
     if given and compare(shape, broken.sizes, scope.with_sizes(given)).fits:
         return f"`{min(given)}` names both an axis of an input and an option"
+    plural = sorted(filter(_SEVERAL_AXES.fullmatch, shape.names - scope.sizes.keys()))
+    if plural and len(broken.sizes) > len(shape.dimensions):
+        return f"`{plural[0]}` may stand for several axes"
     unknown = all(isinstance(each, Named) for each in shape.dimensions) and not shape.names & scope.sizes.keys()
     if unknown and shape.rank == broken.sizes[-1] > len(broken.sizes) and "shape" not in f"{claim.type} {claim.words}":
         return "the brackets may list the components of the last axis"

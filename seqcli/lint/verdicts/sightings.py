@@ -127,6 +127,8 @@ def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) ->
         return None
     if any(each.of != "array" for each in promised) or value.kind == "mapping" or _OPEN_TYPE.search(claim.type):
         return f"the value was a `{value.type}`, which the shape may not be about"
+    if container and value.type not in ("list", "tuple") and value.type in claim.type:
+        return f"the value was a `{value.type}`, and the shape may be that of one member"
     if container and (_CONTAINER.search(f"{claim.type} {claim.words}") or not any(item.shape for item in value.items)):
         return f"the value was a {value.type}, and the entry does not give the shape of its items"
     return None
