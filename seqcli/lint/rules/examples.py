@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from seqcli.docstrings.model import Fragment
 from seqcli.lint.findings import Fix, Problem
@@ -51,7 +52,8 @@ def wrong_output(subject: Subject) -> Iterator[Problem]:
                 want or source, "the example's output is random, so it was not checked", hint, severity="note"
             )
             continue
-        message = f"the example prints {_brief(got)}, but the docstring shows {_brief(want.text if want else '')}"
+        printed, shown = map(_brief, _from_difference(got, want.text if want else ""))
+        message = f"the example prints {printed}, but the docstring shows {shown}"
         details = (("example", _code(source)), ("shown", _shown(subject, want)), ("actual", got or "nothing"))
         fix = _replace_output(subject, want, got) if want and not failure.doubt else None
         yield _judged(Problem(want or source, message, details=details, fix=fix), failure)
@@ -226,6 +228,15 @@ def _margin(subject: Subject, at: Fragment) -> str:
 
 def _shown(subject: Subject, want: Fragment | None) -> str:
     return want.text.replace("\n" + _margin(subject, want), "\n") if want else "nothing"
+
+
+def _from_difference(*texts: str) -> list[str]:
+    """Leave out a long common start, which would fill the message with what is the same."""
+    words = [text.split() for text in texts]
+    same = len(list(takewhile(lambda pair: len(set(pair)) == 1, zip(*words, strict=False))))
+    if len(" ".join(words[0][:same])) < 40:
+        return list(texts)
+    return [" ".join(["...", *each[same - 1 :]]) for each in words]
 
 
 def _brief(text: str) -> str:

@@ -64,3 +64,9 @@ def test_running_out_of_memory_names_the_setting(project, report):
     (finding,) = report("a.py")["findings"]
     assert (finding["code"], finding["line"]) == ("EXA105", 3)
     assert "memory-limit" in finding["hint"]
+
+
+def test_a_message_about_long_output_shows_where_it_differs(lint_modules):
+    source = f'"""Count.\n\n>>> print(*range(100, 130))\n{" ".join(map(str, range(100, 129)))} 7\n"""\n'
+    (finding,) = lint_modules([source], "--select EXA")[source]["findings"]
+    assert finding["message"] == "the example prints `... 128 129`, but the docstring shows `... 128 7`"
