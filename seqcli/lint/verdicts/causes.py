@@ -49,7 +49,8 @@ def _special_cause(broken: Sighting, verdict: Verdict, judgement: Judgement) -> 
         return "layout" if LAYOUT_OPTION.fullmatch(option) else "axis"
     batches = [size for name, size in broken.scope.sizes.items() if _BATCH.fullmatch(name)][:1]
     batches += [axes[0][0] for label, axes in broken.scope.stars.items() if axes[0] and not batches]
-    lost_axis = not broken.comparison.wrong or isinstance(broken.comparison.wrong[0], Variadic)
+    wrong = broken.comparison.wrong
+    lost_axis = not wrong or (isinstance(wrong[0], Variadic) and (broken.sizes or ())[:1] != (1,))
     # Code that squeezes the batch squeezes any other axis of size 1 too.
     squeezed_elsewhere = "one" in broken.call.facts and any(
         each is not broken and _BATCH.fullmatch(each.call.facts.get("one", "")) for each in verdict.broken

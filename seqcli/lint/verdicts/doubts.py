@@ -12,6 +12,7 @@ from seqcli.shapes.shape import Named, Shape, Variadic
 from seqcli.shapes.unify import compare
 
 _SEVERAL_AXES = re.compile(r"(?:batch_|spatial_)?dims|(?:\w+_)?shape")
+_COUNTS_AXES = re.compile(r"(?:n|num)_?(?:dims?|axes)")
 _ONLY_ONE_RANK = re.compile(r"\bonly\s+(?:\S+\s+){0,3}?\(?\d-?(?:D|dim)", re.IGNORECASE)
 _INEQUALITY = re.compile(r"(\b(?:[Ii]f|[Ww]hen|[Ff]or) )?\b([A-Za-z]\w{0,30} ?[<>]=? ?\w{1,30})\b(?! ?[-+*/(\[])")
 _DIVISIBLE = re.compile(
@@ -34,6 +35,9 @@ def doubt_about_call(broken: Sighting, ever_holds: bool, doc: Doc, claims: Claim
         return "an axis of size 1 may have been broadcast"
     if broken.scope.stars and _ONLY_ONE_RANK.search(unmarked(doc.text)):
         return "the docstring restricts the rank of the input in words"
+    counter = next(filter(_COUNTS_AXES.fullmatch, call.given), None)
+    if counter and call.origin == "probe" and ever_holds and broken.scope.stars:
+        return f"`{counter}` counts axes, and the probe's input may have too few for it"
     if reason := _against_stated_limit(broken, doc, ever_holds) or (ever_holds and _from_undocumented_array(broken)):
         return reason
     if warning := _warning_about(broken):
