@@ -13,7 +13,6 @@ import numpy as np
 from numpy import add, divide, exp, matmul, multiply, negative, subtract
 
 from seqcli.ops.checks import Array
-from seqcli.ops.weights import Weights
 
 Squash: TypeAlias = Callable[[Array, Array], object]
 Saved: TypeAlias = tuple[Array, ...]
@@ -38,7 +37,6 @@ class Variant(NamedTuple):
     gate: Squash = sigmoid
     activation: Squash | None = None
     reset_before_product: bool = False
-    edit_weights: Callable[[Weights], Weights] | None = None
 
 
 class Parts(NamedTuple):

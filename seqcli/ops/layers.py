@@ -75,8 +75,6 @@ def _scan(
 ) -> None:
     """Run one layer in one direction, writing to `target` and updating the carried state and cell."""
     sizes, weights = stack.parameters.sizes, stack.weights(layer, direction)
-    if variant.edit_weights:
-        weights = variant.edit_weights(weights)
     i2h = weights.i2h_weight.reshape(sizes.gates, sizes.hidden, source.shape[2]).swapaxes(1, 2)
     i2h_bias, h2h_bias = (b.reshape(sizes.gates, 1, sizes.hidden) for b in weights[2:4])
     bias = i2h_bias + h2h_bias
