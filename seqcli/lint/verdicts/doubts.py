@@ -4,8 +4,10 @@ import re
 
 from seqcli.docstrings.claims.model import Claims
 from seqcli.docstrings.model import Doc
+from seqcli.lint.verdicts.options import words_in
 from seqcli.lint.verdicts.sightings import Sighting
 from seqcli.runtime.binding import BATCH
+from seqcli.shapes.conditions import UNREAD
 from seqcli.shapes.expressions import parse_expression
 from seqcli.shapes.notation import plain, unmarked
 from seqcli.shapes.shape import Named, Shape, Variadic
@@ -49,8 +51,8 @@ def _against_stated_limit(broken: Sighting, doc: Doc, ever_holds: bool) -> str |
     text, scope = plain(unmarked(doc.text)), broken.scope
     axes = {*Shape(broken.comparison.wrong).names, "height", "width", "length", "dimensions", "dimension"}
     for found in _DIVISIBLE.finditer(text) if broken.comparison.wrong else ():
-        subjects = axes & set(re.findall(r"\w+", text[max(found.start() - 40, 0) : found.start()]))
-        divisor = found["divisor"] or {"even": "2"}.get(found["parity"], "__unread__")
+        subjects = axes & words_in(text[max(found.start() - 40, 0) : found.start()])
+        divisor = found["divisor"] or {"even": "2"}.get(found["parity"], UNREAD)
         truths = [scope.holds(parse_expression(f"{name} % {divisor} == 0")) for name in subjects & scope.sizes.keys()]
         unsure = subjects and (not truths or None in truths)
         if False in truths or (unsure and (ever_holds or broken.call.origin == "probe")):
@@ -121,8 +123,7 @@ def _batch_from_elsewhere(broken: Sighting, claims: Claims) -> str | None:
 
 def _warning_about(broken: Sighting) -> str | None:
     """Return a warning in which the code says that it does not go by an option that the shape names."""
-    names = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
-    return next((text for text in broken.call.facts.get("warnings", ()) if names & set(re.findall(r"\w+", text))), None)
+    return next((text for text in broken.call.facts.get("warnings", ()) if broken.wrong_names & words_in(text)), None)
 
 
 def _copies_a_shape(broken: Sighting) -> bool:

@@ -77,7 +77,7 @@ def _in_entry(broken: Sighting, claims: Claims, special: bool) -> str | None:
         if each.value and not each.value.text.isidentifier()
     ]
     symbols = {name for each in claim.promised for name in each.shape.names}
-    unbound = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    unbound = broken.wrong_names
     options = {name for name, value in {**call.options, **call.arguments}.items() if value.kind != "array"} - symbols
     is_tuple = broken.observed.value.type == "tuple"
     for sentence, text in (pair for part in claim.parts for pair in _sentences(part)):

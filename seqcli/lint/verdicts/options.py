@@ -7,7 +7,6 @@ from seqcli.lint.subject import Subject
 from seqcli.lint.verdicts.sightings import Sighting
 from seqcli.runtime.binding import plain_value
 from seqcli.runtime.calls import Call, Value
-from seqcli.shapes.shape import Shape
 
 LAYOUT_OPTION = re.compile(r"(?:\w+_)?layout|batch_first|time_major|data_format|channels?_(?:last|first)|seq_first")
 _OPTION_SHAPE_TALK = re.compile(
@@ -126,7 +125,7 @@ def _descriptions(subject: Subject) -> dict[str, str]:
 
 
 def excuse_by_bound(broken: Sighting, subject: Subject) -> str | None:
-    wrong = {name for each in broken.comparison.wrong for name in Shape((each,)).names} - broken.scope.sizes.keys()
+    wrong = broken.wrong_names
     described = _descriptions(subject) | dict(broken.call.changed)
     for name in sorted(wrong & described.keys()):
         if _BOUND.search(described[name]):

@@ -9,7 +9,7 @@ from seqcli.docstrings.claims.model import Alternative, Claim
 from seqcli.runtime.binding import Binding, applicable, sizes_under
 from seqcli.runtime.calls import Call, Value
 from seqcli.shapes.scope import Scope
-from seqcli.shapes.shape import Named
+from seqcli.shapes.shape import Named, Shape
 from seqcli.shapes.unify import Comparison, compare
 
 _CONTAINER = re.compile(r"\b(?:list|tuple|sequence|pair|iterable|dict)", re.IGNORECASE)
@@ -47,6 +47,11 @@ class Sighting:
     def sizes(self) -> tuple[int, ...] | None:
         found = sizes_under(self.alternative, self.observed.value) if self.alternative else []
         return found[0] if found else None
+
+    @property
+    def wrong_names(self) -> frozenset[str]:
+        """The names in the wrong axes that no input has bound."""
+        return Shape(self.comparison.wrong).names.difference(self.scope.sizes)
 
 
 def sight(observed: Observed, sizes: dict[str, int] | None = None) -> Sighting:
