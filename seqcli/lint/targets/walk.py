@@ -1,54 +1,94 @@
-"""The files under a folder, without those that are ignored, excluded or someone else's."""
+"""The files under a folder: those that git tracks, and the rest unless they are ignored or someone else's."""
 
 import os
+import stat
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.patterns import Pattern, covered, matched, parse_patterns, read_gitignore
+from seqcli.lint.patterns import Patterns, covered, matched, parse_patterns, read_gitignore
 from seqcli.lint.settings import Settings
+from seqcli.lint.targets import git
 
 _NEVER = {"__pycache__", "node_modules", "site-packages", "__pypackages__"}
 # Names of build output, unless the folder is a package.
 _OUTPUT = {"build", "_build", "dist", "venv"}
 
 
-def walk(folder: Path, settings: Settings, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """Yield files in sorted order. A folder that is itself ignored or excluded was asked for, so that is waived."""
-    above = [parent for parent in reversed(folder.parents) if parent.is_relative_to(_repository(folder, settings))]
-    ignored = [pattern for parent in above for pattern in read_gitignore(parent)]
+def walk(folder: Path, settings: Settings, suffixes: tuple[str, ...]) -> list[Path]:
+    """Return files in sorted order. A folder that is itself ignored or excluded was asked for, so that is waived."""
+    if "site-packages" in folder.parts:
+        return sorted(_Search([], suffixes).on_disk(folder, []))
     excluded = parse_patterns(settings.exclude, settings.root)
-    installed = "site-packages" in folder.parts
-    ignored, excluded = ([] if installed or covered(group, folder) else group for group in (ignored, excluded))
-    return _walk(folder, ignored, excluded, suffixes)
+    search = _Search([] if covered(excluded, folder) else excluded, suffixes)
+    if any(map(git.is_repository, (folder, *folder.parents))):
+        return sorted(search.in_repository(folder))
+    above = [parent for parent in reversed(folder.parents) if parent.is_relative_to(settings.root)]
+    ignored = [patterns for parent in above for patterns in read_gitignore(parent)]
+    return sorted(search.on_disk(folder, [] if covered(ignored, folder) else ignored))
 
 
-def _repository(folder: Path, settings: Settings) -> Path:
-    return next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), settings.root)
+@dataclass(frozen=True, slots=True)
+class _Search:
+    excluded: list[Patterns]
+    suffixes: tuple[str, ...]
+
+    def in_repository(self, folder: Path) -> Iterator[Path]:
+        listed = git.list_files(folder)
+        if listed is None:
+            # Any file that .gitignore names may be tracked all the same.
+            yield from self.on_disk(folder, None)
+            return
+        wanted = [path for path in listed if path.name.endswith(self.suffixes) or git.is_repository(path)]
+        if not wanted and not git.is_repository(folder):
+            yield from self.on_disk(folder, [])
+        for path in wanted:
+            inside = (path, *path.parents)[: len(path.parts) - len(folder.parts)]
+            if covered(self.excluded, path) or (not listed[path] and any(map(_is_foreign, inside))):
+                continue
+            if _is_file(path):
+                yield path
+            elif git.is_repository(path) and not path.is_symlink():
+                yield from self.in_repository(path)
+
+    def on_disk(self, folder: Path, ignored: list[Patterns] | None) -> Iterator[Path]:
+        """Search without git. If `ignored` is None, no .gitignore counts."""
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            raise SeqcliError(f"cannot list {folder}: {error.strerror}.", "add it to `exclude`.") from None
+        if ignored is not None:
+            ignored = ignored + read_gitignore(folder)
+        for entry in entries:
+            # A link to a folder may lead in a circle, or out of the project.
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not (is_folder or (entry.name.endswith(self.suffixes) and os.path.isfile(entry))):
+                continue
+            path = folder / entry.name
+            if _is_foreign(path) or matched(ignored or [], path, is_folder) or matched(self.excluded, path, is_folder):
+                continue
+            if not is_folder:
+                yield path
+            elif git.is_repository(path):
+                yield from self.in_repository(path)
+            else:
+                yield from self.on_disk(path, ignored)
 
 
-def _walk(folder: Path, ignored: list[Pattern], excluded: list[Pattern], suffixes: tuple[str, ...]) -> Iterator[Path]:
+def _is_file(path: Path) -> bool:
+    """Git also lists files that have been deleted, or that we have no right to see."""
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise SeqcliError(f"cannot list {folder}: {error.strerror}.", "add it to `exclude`.") from None
-    if any(entry.name == ".gitignore" for entry in entries):
-        ignored = ignored + read_gitignore(folder)
-    for entry in entries:
-        # A link to a folder may lead in a circle, or out of the project.
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.name.startswith(".") or not (is_folder or (entry.name.endswith(suffixes) and os.path.isfile(entry))):
-            continue
-        path = folder / entry.name
-        if matched(ignored, path, is_folder) or matched(excluded, path, is_folder):
-            continue
-        if not is_folder:
-            yield path
-        elif not _is_foreign(path):
-            yield from _walk(path, ignored, excluded, suffixes)
+        return stat.S_ISREG(os.stat(path).st_mode)
+    except PermissionError as error:
+        raise SeqcliError(f"cannot read {path}: {error.strerror}.", "add it to `exclude`.") from None
+    except OSError:
+        return False
 
 
-def _is_foreign(folder: Path) -> bool:
-    if folder.name in _NEVER or any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta")):
+def _is_foreign(path: Path) -> bool:
+    if path.name.startswith(".") or path.name in _NEVER:
         return True
-    return folder.name in _OUTPUT and not os.path.exists(folder / "__init__.py")
+    if any(os.path.exists(path / mark) for mark in ("pyvenv.cfg", "conda-meta")):
+        return True
+    return path.name in _OUTPUT and not os.path.exists(path / "__init__.py")
