@@ -9,13 +9,14 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from seqcli.docstrings.signature import Parameter, Signature
 from seqcli.errors import did_you_mean
 from seqcli.runtime.identity import identity
 from seqcli.runtime.importing import file_of, import_failure
+from seqcli.runtime.signatures import live_signature
 from seqcli.runtime.tasks import Describe, Described, ImportFailure, Kind, Member, Module, Resolve, Resolved
 
 _PARAMETER_KINDS: dict[object, Any] = {
@@ -155,7 +156,7 @@ def _member(module: ModuleType, qualname: str) -> Member | None:
 
 def _signature(module: ModuleType, qualname: str, found: Any, kind: Kind) -> Signature | None:
     try:
-        parameters = list(inspect.signature(found).parameters.values())
+        parameters = list(live_signature(found).parameters.values())
     except (TypeError, ValueError):
         return None
     if kind == "method" and not inspect.ismethod(found) and not inspect.isbuiltin(found):
@@ -205,7 +206,13 @@ def _has_no_literal(found: Any, module_name: str) -> bool:
             return False
     else:
         function = inspect.unwrap(getattr(found, "__func__", found))
-        if inspect.isfunction(function) and isinstance((*function.__code__.co_consts, None)[0], str):
+        if inspect.isfunction(function) and _compiled_with_docstring(function.__code__):
             return False
     place = definition(found)
     return place is None or (place[0].name == module_name and not _definitions(place[0].file)[place[1]])
+
+
+def _compiled_with_docstring(code: CodeType) -> bool:
+    if sys.version_info >= (3, 14):
+        return bool(code.co_flags & inspect.CO_HAS_DOCSTRING)
+    return isinstance((*code.co_consts, None)[0], str)

@@ -16,6 +16,7 @@ from seqcli.docstrings.model import Doc, Entry
 from seqcli.docstrings.sections import read_doc
 from seqcli.docstrings.stated_signature import stated_signature
 from seqcli.runtime.identity import identity
+from seqcli.runtime.signatures import live_signature
 
 REQUIRED: Any = inspect.Parameter.empty
 # The default of a parameter that only the docstring lists, where it does not give the value.
@@ -139,7 +140,7 @@ def body_of(instance: object) -> Any:
 def _parameters(function: Any, entries: Mapping[str, Entry]) -> tuple[dict[str, Parameter], bool]:
     """Return the parameters in the signature, and whether there may be others."""
     try:
-        signature = inspect.signature(function)
+        signature = live_signature(function)
     except (TypeError, ValueError):
         stated = _stated_parameters(function, entries)
         return stated, not stated
