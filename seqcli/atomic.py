@@ -12,6 +12,12 @@ from seqcli.errors import SeqcliError
 _FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+def is_read_only(path: str | os.PathLike[str]) -> bool:
+    """Tell whether a file is not to be replaced. Its mode counts even for root, whom the system would not stop."""
+    folder = os.path.dirname(os.path.realpath(path))
+    return not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK) and os.access(folder, os.W_OK))
+
+
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of `path` when the block ends without an exception.

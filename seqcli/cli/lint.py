@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.baseline import apply_baseline, read_baseline, write_baseline
+from seqcli.lint.baseline import apply_baseline, write_baseline
+from seqcli.lint.baseline_file import read_baseline, read_to_update
 from seqcli.lint.engine import lint
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.plain import count, printable
@@ -73,8 +74,8 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     metavar="SECONDS",
     help="Time limit for one docstring's examples.",
 )
-@click.option("--fix", is_flag=True, help="Rewrite docstrings where the fix is safe.")
-@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also change shapes and example output.")
+@click.option("--fix", is_flag=True, help="Rewrite docstrings where that cannot change their meaning.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also make the fixes that need a review.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing.")
 @click.option(
     "--output-format",
@@ -84,6 +85,7 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     help="Form of the report.",
 )
 @click.option("--baseline", type=_FILE, metavar="FILE", help="Report only the findings that are not in this file.")
+@click.option("--no-baseline", is_flag=True, help="Ignore the baseline setting, to see or fix old findings.")
 @click.option("--write-baseline", "new_baseline", type=_FILE, metavar="FILE", help="Record today's findings there.")
 @click.option(
     "--fail-under",
@@ -112,18 +114,14 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
     settings = _override(load_settings(targets), flags)
     options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"])
-    baseline = flags["baseline"] or (settings.root / settings.baseline if settings.baseline else None)
-    if flags["new_baseline"]:
-        baseline = None
-    elif baseline:
-        read_baseline(baseline)  # A bad file is refused before the long part.
+    baseline = _baseline_to_apply(settings, flags)
 
     def run() -> Report:
         with _progress() as progress:
             report = lint(targets, settings, options, progress)
         if not report.docstrings and not report.faults:
             raise _nothing_found(targets, report)
-        return apply_baseline(report, baseline, thorough=options.thorough) if baseline else report
+        return apply_baseline(report, baseline, options) if baseline else report
 
     report = run()
     if flags["diff"]:
@@ -134,9 +132,10 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
     elif flags["unsafe_fixes"]:
         _warn("--unsafe-fixes changes nothing without --fix or --diff.")
     if flags["new_baseline"]:
-        written = write_baseline(report, flags["new_baseline"])
-        click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}.", err=True)
-        report = apply_baseline(report, flags["new_baseline"])
+        written, kept = write_baseline(report, flags["new_baseline"], options)
+        others = f", and kept {kept} that this run did not settle" if kept else ""
+        click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}{others}.", err=True)
+        report = apply_baseline(report, flags["new_baseline"], options)
     _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
     _warn_of_gaps(report, options)
     # The project's own threshold is not meant for a run that cannot verify a shape.
@@ -155,6 +154,20 @@ def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
     )
 
 
+def _baseline_to_apply(settings: Settings, flags: dict[str, Any]) -> Path | None:
+    """Return the baseline that silences findings. A bad file is refused here, before the long part."""
+    if flags["baseline"] and flags["no_baseline"]:
+        raise SeqcliError("--baseline and --no-baseline contradict each other.", "leave one of them out.")
+    if flags["new_baseline"]:
+        read_to_update(flags["new_baseline"])
+    if flags["new_baseline"] or flags["no_baseline"]:
+        return None
+    baseline = flags["baseline"] or (settings.root / settings.baseline if settings.baseline else None)
+    if baseline:
+        read_baseline(baseline)
+    return baseline
+
+
 def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
     message = f"found no docstring in {', '.join(targets) or 'the project in this folder'}."
     if report.unreached:
@@ -167,7 +180,9 @@ def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
 def _show_diff(report: Report, unsafe: bool) -> None:
     from seqcli.lint.fixing import plan_changes
 
-    changes = plan_changes(report.faults, unsafe=unsafe)
+    planned = plan_changes(report.faults, unsafe=unsafe)
+    _warn_of_read_only(change.path for change in planned if change.read_only)
+    changes = [change for change in planned if not change.read_only]
     diff = b"".join(change.diff() for change in changes)
     if sys.stdout.isatty():
         _echo("\n".join(printable(line.decode(errors="replace")) for line in diff.splitlines()))
@@ -182,16 +197,23 @@ def _fix(report: Report, run: Callable[[], Report], unsafe: bool) -> Report:
     before = len(report.faults)
     changed = set()
     for _ in range(_MAX_FIX_PASSES):
-        if not (changes := plan_changes(report.faults, unsafe=unsafe)):
+        planned = plan_changes(report.faults, unsafe=unsafe)
+        if not (changes := [change for change in planned if not change.read_only]):
             break
         for change in changes:
             change.write()
             changed.add(change.path)
         report = run()
+    _warn_of_read_only(change.path for change in planned if change.read_only)
     click.echo(
         f"Fixed {count(max(before - len(report.faults), 0), 'finding')} in {count(len(changed), 'file')}.", err=True
     )
     return report
+
+
+def _warn_of_read_only(paths: Iterable[str]) -> None:
+    for path in paths:
+        _warn(printable(f"{path} is read-only, so it is not fixed."))
 
 
 def _warn_of_gaps(report: Report, options: Options) -> None:

@@ -4,98 +4,125 @@ An entry has no line number. It names the file, the object, the code and the wor
 lines and does not cover a second fault in the same docstring.
 """
 
-import json
+import hashlib
 import os
+import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from seqcli.atomic import atomic_write
-from seqcli.errors import SeqcliError
+from seqcli.lint.baseline_file import Baseline, Entry, read_baseline, read_to_update, save_baseline
 from seqcli.lint.findings import Finding
 from seqcli.lint.results import Report
+from seqcli.lint.settings import Options
 
-VERSION = 1
-_REWRITE = "write it again with --write-baseline."
-# These need no evidence, so any run can tell that such a finding is gone.
-_READ_FAMILIES = ("WRD", "SRC101", "SRC103", "SRC104", "SRC105")
-
-
-class Entry(NamedTuple):
-    path: str
-    target: str
-    code: str
-    text: str
-
-
-def write_baseline(report: Report, path: Path) -> int:
-    """Record the report's errors and warnings, and return how many there are."""
-    if path.is_file() and path.stat().st_size and not _looks_like_baseline(path):
-        raise SeqcliError(f"{path} exists and is not a baseline.", "choose another name, or remove the file first.")
-    counts = Counter(_entry(finding, path) for finding in report.faults)
-    entries = [entry._asdict() | {"count": count} for entry, count in sorted(counts.items())]
-    # One entry a line keeps diffs and merges simple.
-    lines = ",\n".join(f"    {json.dumps(entry)}" for entry in entries)
-    with atomic_write(path) as file:
-        file.write(f'{{\n  "version": {VERSION},\n  "findings": [\n{lines}\n  ]\n}}\n'.encode())
-    return counts.total()
+# What a run must do to tell that a finding is gone. All other rules need the probes too.
+_NEED_SOURCE = ("WRD", "SIG101", "SIG102", "SIG103", "SIG105", "SRC101", "SRC103", "SRC104", "SRC105")
+_NEED_EXAMPLES = ("EXA", "SRC102")
+# The same words can fail in any number of ways, so their entries say which.
+_FAILURES = ("EXA", "SRC101", "SRC102", "SRC107")
+_FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"():,]+(?: [^\s/\\'\"():,]+)?)+[/\\]")
+_ACCIDENTS = re.compile(r"(?<=\bat )0x[0-9a-fA-F]+|\btmp\w{8}\b|\bline \d+|[\d.]+ seconds?")
+_FLOAT = re.compile(r"\d+\.\d+(?:e[-+]?\d+)?")
+_FULL_RUN = Options()
 
 
-def read_baseline(path: Path) -> Counter[Entry]:
-    try:
-        data = json.loads(path.read_bytes())
-    except OSError as error:
-        raise SeqcliError(
-            f"cannot read the baseline {path}: {error.strerror}.", "--write-baseline makes one."
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise SeqcliError(f"the baseline {path} is not valid JSON: {error}.", _REWRITE) from None
-    if not isinstance(data, dict) or not isinstance(data.get("findings"), list) or "version" not in data:
-        raise SeqcliError(f"{path} is not a baseline: it needs a `version` and a list of `findings`.", _REWRITE)
-    if data["version"] != VERSION:
-        message = f"the baseline {path} has version {data['version']!r}, and this seqcli reads version {VERSION}."
-        raise SeqcliError(message, f"upgrade seqcli, or {_REWRITE}")
-    known: Counter[Entry] = Counter()
-    for number, item in enumerate(data["findings"], 1):
-        if not _is_entry(item):
-            message = f"entry {number} of the baseline {path} needs the strings {', '.join(Entry._fields)} and a count."
-            raise SeqcliError(message, _REWRITE)
-        known[Entry(*(item[name] for name in Entry._fields))] += item["count"]
-    return known
+def write_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> tuple[int, int]:
+    """Record the report's errors and warnings, and keep the old entries that this run did not check.
 
-
-def apply_baseline(report: Report, path: Path, *, thorough: bool = True) -> Report:
-    """Drop the known findings, and list the entries that are fixed.
-
-    A run that is not `thorough` left out examples or probes, so it cannot tell that what they found is gone.
+    Return how many findings were recorded, and how many kept.
     """
-    known = read_baseline(path)
-    kept = []
-    for finding in report.findings:
-        entry = _entry(finding, path)
-        if finding.severity != "note" and known[entry] > 0:
-            known[entry] -= 1
-        else:
-            kept.append(finding)
+    _, unmatched, noted = _match(report, read_to_update(path), path)
+    was_checked = _checked_by(report, path, options)
+    kept = noted + Counter({entry: count for entry, count in unmatched.items() if not was_checked(entry)})
+    found = Counter(_entry(finding, path) for finding in report.faults)
+    save_baseline(Baseline(found + kept), path)
+    return found.total(), kept.total()
+
+
+def apply_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> Report:
+    """Drop the known findings, and list the entries that are fixed."""
+    new, unmatched, _ = _match(report, read_baseline(path), path)
+    was_checked = _checked_by(report, path, options)
+    still_failing = {_entry(finding, path).any_failure for finding in new}
+    fixed = tuple(
+        f"{entry.code} in {entry.target}: {entry.text}".removesuffix(": ")
+        for entry in unmatched
+        if was_checked(entry) and entry.any_failure not in still_failing
+    )
+    return replace(report, findings=new, baselined=len(report.findings) - len(new), fixed=fixed)
+
+
+def _match(
+    report: Report, baseline: Baseline, path: Path
+) -> tuple[tuple[Finding, ...], Counter[Entry], Counter[Entry]]:
+    """Return the findings that are not silenced, the entries that match nothing, and those that match a note."""
+    left = baseline.findings.copy()
+
+    def take(finding: Finding) -> Entry | None:
+        exact = _entry(finding, path)
+        for entry in (exact, exact.any_failure):
+            if left[entry] > 0:
+                left[entry] -= 1
+                return entry
+        return None
+
+    new = tuple(finding for finding in report.findings if finding.severity == "note" or not take(finding))
+    # Such a fault is still there, and a run with other options may fail on it.
+    noted = Counter(filter(None, (take(finding) for finding in new if finding.severity == "note")))
+    return new, +left, noted
+
+
+def _checked_by(report: Report, path: Path, options: Options) -> Callable[[Entry], bool]:
+    """Return a test of whether the run would have made an entry's finding, if the fault were still there."""
+    whole = {_relative(file, path) for file in report.paths}
     unreached = {_relative(file.path, path) for file in report.unreached}
-    paths = {_relative(file, path) for file in report.paths}
-    targets = {docstring.target for docstring in report.docstrings}
+    examples = {_named(item.place.path, item.target, path): item.examples for item in report.docstrings}
+    parsed = {file for file, _ in examples}
+    found = {_entry(finding, path).any_failure for finding in report.findings}
 
-    def is_fixed(entry: Entry) -> bool:
-        if entry.path and not (path.parent / entry.path).exists() and entry.target not in targets:
+    def was_checked(entry: Entry) -> bool:
+        if entry.path and not (path.parent / entry.path).exists():
             return True
-        checked = entry.path not in unreached and (thorough or entry.code.startswith(_READ_FAMILIES))
-        return checked and entry.code in report.codes and (entry.path in paths or entry.target in targets)
+        in_scope = (entry.path and entry.path in whole) or (entry.path, entry.target) in examples
+        if entry.failure and entry.any_failure in found:
+            return True
+        if entry.code not in report.codes or not in_scope:
+            return False
+        if entry.code.startswith(_NEED_SOURCE):
+            return entry.path in parsed or entry.path not in unreached
+        if options.static or entry.path in unreached:
+            return False
+        result = examples.get((entry.path, entry.target))
+        if entry.code.startswith("EXA") and result and result.status == "skipped":
+            return False
+        return options.thorough or entry.code.startswith(_NEED_EXAMPLES)
 
-    fixed = (f"{entry.code} in {entry.target}: {entry.text}".removesuffix(": ") for entry in +known if is_fixed(entry))
-    return replace(report, findings=tuple(kept), baselined=len(report.findings) - len(kept), fixed=tuple(fixed))
+    return was_checked
 
 
 def _entry(finding: Finding, baseline: Path) -> Entry:
-    path = _relative(finding.place.path, baseline)
+    failure = _failure(finding) if finding.code.startswith(_FAILURES) else ""
+    return Entry(*_named(finding.place.path, finding.target, baseline), finding.code, finding.text, failure)
+
+
+def _failure(finding: Finding) -> str:
+    """Return a digest of what went wrong, without what differs between runs and machines.
+
+    The text itself may be long, or hold something private, and a baseline is committed.
+    """
+    details = dict(finding.details)
+    text = details.get("actual") or details.get("error") or finding.message
+    text = _ACCIDENTS.sub("", _FOLDERS.sub("", text))
+    text = _FLOAT.sub(lambda number: f"{float(number[0]):.5g}", text)
+    return hashlib.sha256(" ".join(text.split()).encode(errors="backslashreplace")).hexdigest()[:12]
+
+
+def _named(file: str | None, target: str, baseline: Path) -> tuple[str, str]:
+    path = _relative(file, baseline)
     # A page is named by its path, which depends on the current folder.
-    return Entry(path, path if finding.target == finding.place.path else finding.target, finding.code, finding.text)
+    return path, path if target == file else target
 
 
 def _relative(file: str | None, baseline: Path) -> str:
@@ -103,13 +130,3 @@ def _relative(file: str | None, baseline: Path) -> str:
     if file is None or "site-packages" in file:
         return ""
     return Path(os.path.relpath(file, baseline.parent)).as_posix()
-
-
-def _is_entry(item: Any) -> bool:
-    has_strings = isinstance(item, dict) and all(isinstance(item.get(name), str) for name in Entry._fields)
-    return has_strings and type(item.get("count")) is int and item["count"] > 0
-
-
-def _looks_like_baseline(path: Path) -> bool:
-    # One with merge conflicts in it does not parse, and must still be replaceable.
-    return b'"findings"' in path.read_bytes()[:200]

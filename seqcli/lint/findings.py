@@ -11,11 +11,11 @@ Status = Literal["verified", "rank_only", "contradicted", "unchecked"]
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """Replace a fragment of the docstring. An unsafe fix may be hiding a bug in the code."""
+    """Replace a fragment of the docstring. It is `safe` only if it cannot change what the text means."""
 
     at: Fragment
     replacement: str
-    safe: bool = True
+    safe: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from seqcli.atomic import atomic_write
+from seqcli.atomic import atomic_write, is_read_only
 from seqcli.errors import SeqcliError
 from seqcli.lint.findings import Edit, Finding
 from seqcli.lint.fixes import apply_edits
@@ -19,6 +19,7 @@ class Change:
     path: str
     old: bytes
     new: bytes
+    read_only: bool
 
     def write(self) -> None:
         with atomic_write(self.path) as file:
@@ -50,5 +51,5 @@ def plan_changes(findings: Iterable[Finding], *, unsafe: bool) -> list[Change]:
                 f"{path} changed while it was being linted, so it was not fixed.", "run the command again."
             )
         if (new := apply_edits(old, group)) != old:
-            changes.append(Change(path, old, new))
+            changes.append(Change(path, old, new, is_read_only(path)))
     return changes

@@ -70,7 +70,7 @@ def test_baseline_survives_moved_lines_lets_new_faults_through_and_names_fixed_o
     [
         ("<<<<<<< HEAD", "not valid JSON"),
         ("[]", "not a baseline"),
-        ('{"version": 2, "findings": []}', "has version 2"),
+        ('{"version": 3, "findings": []}', "has version 3"),
         ('{"version": 1, "findings": [{"path": 1}]}', "entry 1"),
     ],
 )
@@ -90,12 +90,12 @@ def test_fix_and_diff_keep_the_rest_of_the_file(project, cli):
     old = ("# coding: latin-1\n# é\n" + TYPO).replace("\n", "\r\n").encode("latin-1")
     root = project({"real/a.py": old, "clean.py": '"""Add."""', "page.rst": "Add teh numbers.\r\n"})
     (root / "a.py").symlink_to("real/a.py")
-    (root / "real/a.py").chmod(0o555)
+    (root / "real/a.py").chmod(0o755)
     untouched = os.stat("clean.py")
-    assert b'+    """Add the numbers."""\r\n' in cli("lint --static --diff a.py", 1).stdout_bytes
+    assert b'+    """Add the numbers."""\r\n' in cli("lint --static --diff --unsafe-fixes a.py", 1).stdout_bytes
     assert (root / "a.py").read_bytes() == old
-    assert "Fixed 2 findings in 2 files" in cli("lint --static --fix a.py clean.py page.rst").stderr
+    assert "Fixed 2 findings in 2 files" in cli("lint --static --fix --unsafe-fixes a.py clean.py page.rst").stderr
     assert (root / "real/a.py").read_bytes() == old.replace(b"teh", b"the")
     assert (root / "page.rst").read_bytes() == b"Add the numbers.\r\n"
-    assert (root / "a.py").is_symlink() and os.stat("a.py").st_mode & 0o777 == 0o555
+    assert (root / "a.py").is_symlink() and os.stat("a.py").st_mode & 0o777 == 0o755
     assert os.stat("clean.py").st_mtime_ns == untouched.st_mtime_ns

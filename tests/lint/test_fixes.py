@@ -43,7 +43,7 @@ def test_a_fix_changes_its_words_and_nothing_else(tmp_path_factory, sentences, e
     path = tmp_path_factory.mktemp("fix") / "steps.py"
     path.write_bytes(written(0))
     path.chmod(mode)
-    command = ["lint", str(path), "--static", "--no-cache", "--fix"]
+    command = ["lint", str(path), "--static", "--no-cache", "--fix", "--unsafe-fixes"]
     assert CliRunner().invoke(main, command, catch_exceptions=False).exit_code == 0
     fixed = path.stat()
     assert path.read_bytes() == written(1)
@@ -90,3 +90,34 @@ def test_an_edit_that_cannot_be_made_does_not_stop_the_others(old, new):
 def test_a_fix_that_the_encoding_cannot_hold_is_not_offered(project, report, encoding, fixable):
     project({"greek.py": f'# coding: {encoding}\n"""\n>>> print(chr(0x3B1))\na\n"""\n'})
     assert [each["fixable"] for each in report("greek.py --no-cache")["findings"]] == [fixable]
+
+
+def test_a_plain_fix_makes_only_the_changes_that_keep_the_meaning(project, cli, found):
+    doubtful = '''
+        def f(n=5):
+            """Give the lenght of a array with same size, shorter then x. It is turned on on Linux.
+
+            Let `x` denotes a row, viewed as a list. Each of the rows are kept.
+
+            Args:
+                n: Steps. Defaults to 3.
+            """
+    '''
+    settings = '[tool.seqcli]\nselect = ["WRD", "SIG"]\nterms = { "viewed as" = "treated as", numpy = "NumPy" }'
+    root = project({"a.py": doubtful, "b.py": '"""Sum the the rows of the of the numpy array."""'})
+    project({"pyproject.toml": settings})
+    before = (root / "a.py").read_text()
+    assert len({code for code, _, _ in found("--static --fix .")}) == 9
+    assert (root / "a.py").read_text() == before
+    assert (root / "b.py").read_text() == '"""Sum the rows of the NumPy array."""'
+
+
+@pytest.mark.parametrize("flag", ["--fix", "--diff"])
+def test_a_read_only_file_is_named_and_left_alone(project, cli, flag):
+    root = project({"frozen.py": '"""Sum the the rows."""', "open.py": '"""Sum the the columns."""'})
+    (root / "frozen.py").chmod(0o444)
+    result = cli(f"lint --static {flag} .", 1)
+    assert "frozen.py is read-only" in result.stderr
+    assert (root / "frozen.py").read_text() == '"""Sum the the rows."""'
+    assert "Sum the columns" in result.stdout + (root / "open.py").read_text()
+    assert "Sum the rows" not in result.stdout

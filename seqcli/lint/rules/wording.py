@@ -21,12 +21,12 @@ _CITED = re.compile(r"\.|,\s+[A-Z]\.|\s+et\s+al|,?\s+\(?\d{4}")
 _MAY_REPEAT = re.compile(r"that|had|long|log|very|many|do|bye|[b-z]")
 
 
-def reword(subject: Subject, span: tuple[int, int], right: str, message: str, *, sure: bool = True) -> Problem:
+def reword(subject: Subject, span: tuple[int, int], right: str, message: str, *, fixable: bool = True) -> Problem:
     """Report some words, with a fix that keeps their capital letter."""
     at = Fragment(subject.doc.text[span[0] : span[1]], span[0])
     if at.text[:1].isupper():
         right = right[:1].upper() + right[1:]
-    return Problem(at, message, f'write "{right}".', fix=Fix(at, right) if sure else None)
+    return Problem(at, message, f'write "{right}".', fix=Fix(at, right) if fixable else None)
 
 
 @rule("WRD101", "warning")
@@ -81,7 +81,9 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
             """Add zeros to the right edge."""
     '''
     for pair in _DOUBLED_PAIR.finditer(prose_if(subject.doc, _DOUBLED_PAIR_CUE)):
-        yield reword(subject, pair.span(), pair[1], f'"{" ".join(pair[1].split())}" is doubled')
+        at = Fragment(pair[0], pair.start())
+        fix = Fix(at, pair[1], safe=pair[1].endswith("the"))
+        yield Problem(at, f'"{" ".join(pair[1].split())}" is doubled', "remove one.", fix=fix)
     text = prose(subject.doc) if any(repeated_words(subject.doc.text)) else ""
     for match in _DOUBLED.finditer(text):
         word, second = match[0].split()
@@ -103,7 +105,9 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
             # Taking out a line break would leave one line twice as long.
             kept = match[2].removesuffix(second) if "\n" in match[2] and text[match.end() :][:1] == " " else ""
             span = Fragment(at.text + " ", at.start) if kept else at
-            yield Problem(at, f'"{word}" is doubled', "remove one.", fix=Fix(span, word + kept))
+            # Other words can end one phrase and begin the next, as in "turned on on Linux".
+            fix = Fix(span, word + kept, safe=second == "the")
+            yield Problem(at, f'"{word}" is doubled', "remove one.", fix=fix)
 
 
 @rule("WRD107", "warning")
@@ -162,10 +166,10 @@ def unwanted_term(subject: Subject) -> Iterator[Problem]:
             at = Fragment(subject.doc.text[match.start() : match.end()], match.start())
             message = f'the project says "{preferred}" for "{at.flat()}"'
             if about_case or not term[:1].islower():
-                yield Problem(at, message, fix=Fix(at, preferred))
+                yield Problem(at, message, fix=Fix(at, preferred, safe=about_case))
             else:
                 settles = not any(_phrase(other).search(preferred) for other in subject.terms if other != term)
-                yield reword(subject, match.span(), preferred, message, sure=settles)
+                yield reword(subject, match.span(), preferred, message, fixable=settles)
 
 
 def _is_name(subject: Subject, text: str, word: re.Match[str]) -> bool:

@@ -11,7 +11,7 @@ from seqcli.cli import main
 def lint_modules(tmp_path_factory):
     """Return a function that lints many small modules in one run, and gives each one's findings and fixed text."""
 
-    def run(sources, options, settings="", fix=False):
+    def run(sources, options, settings="", fix=""):
         folder = tmp_path_factory.mktemp("modules")
         (folder / "pyproject.toml").write_text(f"[tool.seqcli]\n{settings}\n")
         paths = [folder / f"case_{index}.py" for index in range(len(sources))]
@@ -22,7 +22,7 @@ def lint_modules(tmp_path_factory):
             patch.chdir(folder)
             result = CliRunner().invoke(main, [*command, "--output-format", "json"], catch_exceptions=False)
             if fix:
-                CliRunner().invoke(main, [*command, "--fix"], catch_exceptions=False)
+                CliRunner().invoke(main, [*command, *fix.split()], catch_exceptions=False)
         report = json.loads(result.stdout)
         return {
             source: {

@@ -118,7 +118,7 @@ TRUE = [
 @pytest.fixture(scope="module")
 def linted(lint_modules):
     sources = [case[0] for case in STALE + UNKNOWN + REFUSED] + TRUE
-    return lint_modules(sources, "--static --select SIG,SRC", fix=True)
+    return lint_modules(sources, "--static --select SIG,SRC", fix="--fix --unsafe-fixes")
 
 
 @pytest.mark.parametrize(("source", "wrong", "right"), STALE)

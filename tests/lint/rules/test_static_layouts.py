@@ -78,7 +78,9 @@ FINE = [
 
 @pytest.fixture(scope="module")
 def linted(lint_modules):
-    return lint_modules(COPIES + OTHER_BRANCHES + DISAGREE + FINE, "--static --select LAY,SRC", fix=True)
+    return lint_modules(
+        COPIES + OTHER_BRANCHES + DISAGREE + FINE, "--static --select LAY,SRC", fix="--fix --unsafe-fixes"
+    )
 
 
 @pytest.mark.parametrize("source", COPIES)
@@ -93,9 +95,8 @@ def test_a_branch_on_the_layout_may_take_any_form(linted, source):
 
 
 @pytest.mark.parametrize("source", DISAGREE)
-def test_a_shape_in_another_order_is_reported_but_not_safely_fixed(linted, source):
+def test_a_shape_in_another_order_is_reported(linted, source):
     assert [each["code"] for each in linted[source]["findings"]] == ["LAY103"]
-    assert linted[source]["fixed"] == source
 
 
 @pytest.mark.parametrize("source", FINE)

@@ -187,7 +187,7 @@ def module(sentence, side=1):
 @pytest.fixture(scope="module")
 def linted(lint_modules):
     sources = [module(sentence, side) for _, sentence in CASES for side in (1, 2)] + list(map(module, CLEAN))
-    return lint_modules(list(dict.fromkeys(sources)), "--static --select WRD,SRC", SETTINGS, fix=True)
+    return lint_modules(list(dict.fromkeys(sources)), "--static --select WRD,SRC", SETTINGS, fix="--fix --unsafe-fixes")
 
 
 @pytest.mark.parametrize(("code", "sentence"), CASES)
@@ -205,6 +205,6 @@ def test_a_near_miss_is_left_alone(linted, sentence):
 
 def test_an_article_that_may_be_a_slip_for_and_is_not_fixed(lint_modules):
     source = module("It holds keys an values.")
-    result = lint_modules([source], "--static --select WRD", fix=True)[source]
+    result = lint_modules([source], "--static --select WRD", fix="--fix --unsafe-fixes")[source]
     assert [each["hint"] for each in result["findings"]] == ['write "a" or "and".']
     assert result["fixed"] == source
