@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from seqcli.docstrings.defaults import STRING, Literal, current, literal, sentence_before
-from seqcli.docstrings.model import Entry, Fragment
+from seqcli.docstrings.layouts import sentences
+from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.docstrings.prose import without_blocks
 from seqcli.docstrings.sections.lines import names_a_type
 
@@ -29,6 +30,24 @@ _DENIED = re.compile(
 )
 _ITEM = re.compile(r"^[ \t]*[-*][ \t]+`{1,2}([a-z]\w*)`{1,2}(?=:|[ \t]+-)", re.MULTILINE)
 _BRACED = re.compile(r"\{([^{}]{1,300})\}(?=\s*(?:$|,\s*(?:default|optional)))")
+
+_OFFERS = re.compile(r"""['"`{]|[Oo]ne of|[Ee]ither|s are""")
+_ONLY_SOME = re.compile(r"\bonly\s+\S+\s+is\s+(?:currently\s+)?(?:implemented|supported)", re.IGNORECASE)
+_RESTRICTS = re.compile(
+    r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
+)
+
+
+def offered_values(entry: Entry) -> list[Literal]:
+    """Return every value that the entry offers: strings, whole numbers and None."""
+    return [*stated_choices(entry), *braced_values(entry)] if _OFFERS.search(entry.whole.text) else []
+
+
+def is_restricted(doc: Doc, entry: Entry, choice: str) -> bool:
+    """Tell whether the entry says that a choice does not always work."""
+    return bool(_ONLY_SOME.search(entry.description.text)) or any(
+        choice in sentence.text and _RESTRICTS.search(sentence.text) for sentence in sentences(doc, entry.description)
+    )
 
 
 def braced_values(entry: Entry) -> list[Literal]:

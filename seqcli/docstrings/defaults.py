@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seqcli.docstrings.default_owners import is_own_mark, is_own_statement
 from seqcli.docstrings.model import Entry, Fragment
 
 NUMBER = r"[-+]?(?:\d[\d_]*(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -41,7 +42,17 @@ _RARE = (
 )
 _ASSIGNED = re.compile(rf"[^=,{{]*\s=\s*{_VALUE}\s*$")
 # From here on, the text is about a key of the parameter, or is an entry with a slip in its heading.
-_INNER_ENTRY = re.compile(r"""\bkey\s+['"`]|\n[ \t]*\w+ ?\((?!(?:the )?default)[^\n:]{1,60}\):""")
+_INNER_ENTRY = re.compile(
+    r"""\bkey\s+['"`]|(?:\n[ \t]*(?:[-*] )?|[.,:] )`*\w+`* ?\((?!(?:the )?default)"""
+    r"(?:[^\n:]{1,80}\):|[^\n:]{1,60}, default[^\n:]{1,60}\),?[ \t]*$)",
+    re.MULTILINE,
+)
+_MAPPING = re.compile(r"kwargs|kwds|[Dd]ict|Mapping")
+_NONE_MEANS = re.compile(r"\b(?:(?:[Ii]f|[Ww]hen)\s+[`'\"]*None\b|None[`'\"]*(?::|\s+means))[^.]*")
+_PICKS_VALUE = re.compile(
+    r"\b(?:infer|automatic|determin|cho[os]|computed|derived|estimated|use[sd]?\b|set\b|taken|fall|equivalent|same\b|"
+    r"default|work|pick|select|guess|read\b|depend|based)"
+)
 _HISTORY = re.compile(r"\.\. (?:version|deprecated)")
 _UNCONDITIONAL = re.compile(
     r"\b(?:if|when)\s+(?:set\s+to\s+)?[`'\"]*"
@@ -66,6 +77,15 @@ class Literal:
     bare: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class StatedDefault:
+    literal: Literal
+    # False if the sentence may be about something else, as in "the optimiser's own default is 0.1".
+    is_own: bool
+    # Whether the word "default" only follows it. It may then mark a whole phrase: "start at `x` (default)".
+    is_marked: bool = False
+
+
 def literal(at: Fragment) -> Literal | None:
     if at.text.lower() in ("true", "false", "none"):
         return Literal(at, ast.literal_eval(at.text.title()))
@@ -82,11 +102,12 @@ def literal(at: Fragment) -> Literal | None:
         return None
 
 
-def stated_defaults(entry: Entry) -> Iterator[Literal]:
-    """Yield each value that the entry gives as the default without any condition."""
+def stated_defaults(entry: Entry) -> Iterator[StatedDefault]:
+    """Yield each value that the entry gives as a default without any condition."""
     assigned = _ASSIGNED.match(entry.type.text) if " =" in entry.type.text else None
     if assigned and not re.search("efault|type|shape", assigned[0]):
-        yield from filter(None, [literal(entry.type.part(*assigned.span("value")))])
+        value = literal(entry.type.part(*assigned.span("value")))
+        yield from [StatedDefault(value, is_own=True)] if value else []
     inner = _INNER_ENTRY.search(entry.description.text)
     for part in (entry.type, current(entry.description.part(0, inner.start() if inner else None))):
         patterns = [_STATED] * ("efault" in part.text) + [pattern for cue, pattern in _RARE if cue in part.text]
@@ -98,8 +119,35 @@ def stated_defaults(entry: Entry) -> Iterator[Literal]:
             unit = match.groupdict().get("unit")
             if unit and (type(found.value) is not int or unit not in part.text[: match.start()].lower()):
                 continue
-            if part is entry.type or not _is_qualified(sentence_before(part, match.start()), match[0]):
-                yield found
+            if part is entry.type:
+                yield StatedDefault(found, is_own=True)
+            elif not _is_qualified(sentence_before(part, match.start()), match[0]):
+                is_marked = match.re is _MARKED and match[0].endswith(")")
+                owned = is_own_mark(entry, part, match) if is_marked else is_own_statement(entry, part, match)
+                yield StatedDefault(found, owned, is_marked)
+
+
+def explains_none(entry: Entry) -> bool:
+    """Tell whether the entry offers None as a choice that does something other than pick a value."""
+    meaning = _NONE_MEANS.search(entry.description.text)
+    if meaning is None or _PICKS_VALUE.search(meaning[0]):
+        return False
+    values = (re.escape(str(each.literal.value)) for each in stated_defaults(entry))
+    return not any(re.search(rf"(?<!\w){value}(?!\w)", meaning[0]) for value in values)
+
+
+def describes_mapping(entry: Entry) -> bool:
+    return any(_MAPPING.search(part.text) for part in (*entry.names, entry.type))
+
+
+def gives_as_equal(entry: Entry, stated: Literal, other: Literal) -> bool:
+    """Tell whether the entry gives two spellings of one value, as in ``0 (or 'rows')``."""
+    return f"{stated.at.text} (or {other.at.text})" in entry.whole.text
+
+
+def mentions(entry: Entry, word: str, *, quoted: bool = False) -> bool:
+    edge = "['\"]" if quoted else ""
+    return re.search(rf"(?<![\w-]){edge}{re.escape(word)}{edge}(?![\w-])", entry.whole.text) is not None
 
 
 def _is_qualified(earlier: str, statement: str) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seqcli.docstrings.defaults import NUMBER, STRING
-from seqcli.docstrings.model import Doc, Fragment
+from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.docstrings.prose import without_blocks
 
 _NAME = r"(?<![\w.\\'\"/-])(?::attr:)?(?P<mark>`{0,2})(?P<name>(?!(?:defaults?|values?)\b)[a-z][a-z0-9_]{2,40})"
-SETTING = re.compile(
+_SETTING = re.compile(
     rf"{_NAME}`{{0,2}}(?:\s*==?\s*|\s+(?P<verb>(?:(?:argument|parameter|option)\s+)?is(?:\s+set\s+to)?|to)\s+)"
     rf"`{{0,2}}(?P<value>(?:[Tt]rue|[Ff]alse|None|set)\b|{STRING}|{NUMBER})"
 )
@@ -27,6 +27,7 @@ _ABOUT_OTHER = re.compile(
     r"|\b(?:(?<!-)[Ll]ike|[Uu]nlike|[Ss]ame\s+as|[Ss]imilar|[Ee]quivalent|calls?\s+this|old|former\w*|[Pp]revious\w*"
     r"|removed|renamed|[Dd]eprecated|PyTorch|NumPy|SciPy|Keras|TensorFlow|MATLAB|Matlab)\b"
 )
+_NOT_ITSELF = re.compile(r"\b(?:was|been) removed|^(?:An? )?[Aa]lias (?:for|of)\b")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.\s|\n\s*\n")
 
 
@@ -39,6 +40,8 @@ class NamedParameter:
     # Whether it follows a word such as "if", and whether it follows that or a word such as "pass".
     is_condition: bool = False
     is_introduced: bool = False
+    # Whether that word is the first of its sentence, which then has named nothing else that might take the parameter.
+    opens_sentence: bool = False
 
 
 def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter]:
@@ -55,11 +58,31 @@ def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter
         if not is_marked and text.endswith("the ", 0, match.start()):
             continue
         at = Fragment(match["name"], match.start("name"))
-        yield NamedParameter(at, match["value"], is_marked, bool(leader and leader["condition"]), bool(leader))
+        is_condition, opens = bool(leader and leader["condition"]), bool(leader and leader[0][0].isupper())
+        yield NamedParameter(at, match["value"], is_marked, is_condition, bool(leader), opens)
     for pattern in _CALLED_A_PARAMETER if "parameter" in text or "argument" in text else ():
         for match in pattern.finditer(text):
             if match["name"] not in known and not _is_about_other(text, match):
                 yield NamedParameter(Fragment(match["name"], match.start("name")), None, is_marked=True)
+
+
+def stands_for_something_else(entry: Entry) -> bool:
+    """Tell the entries of a parameter list that name no parameter: parts of a tuple, a removed one, a stray word."""
+    head = entry.whole.text.partition(":")[0]
+    if head.startswith("(") or "..." in head or not (entry.type.text or entry.description.text):
+        return True
+    return _NOT_ITSELF.search(entry.description.text) is not None
+
+
+def is_listed_as_keyword(doc: Doc, entry: Entry) -> bool:
+    return any(section.title.text.startswith("Keyword") for section in doc.sections if entry in section.entries)
+
+
+def names_taking(doc: Doc, string: str) -> set[str]:
+    """Return the parameters whose entries quote a string, other than as the value of some name."""
+    quoted = re.compile(rf"['\"`]{re.escape(string)}['\"`]")
+    entries = (entry for entry in doc.entries("parameters") if quoted.search(_SETTING.sub("", entry.whole.text)))
+    return {name.text for entry in entries for name in entry.names}
 
 
 def _settings(text: str) -> Iterator[re.Match[str]]:
@@ -67,7 +90,7 @@ def _settings(text: str) -> Iterator[re.Match[str]]:
     position = 0
     for sign in _SETS.finditer(text):
         start = max(position, sign.start() - 70)
-        if (match := SETTING.search(text, start, sign.end() + 100)) and match.start() <= sign.start():
+        if (match := _SETTING.search(text, start, sign.end() + 100)) and match.start() <= sign.start():
             position = match.end()
             yield match
 

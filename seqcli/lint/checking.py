@@ -17,7 +17,7 @@ from seqcli.lint.locator import Locator, shown_path
 from seqcli.lint.registry import RULES
 from seqcli.lint.results import Linted, Report, Unreached
 from seqcli.lint.rules import source as faults
-from seqcli.lint.selection import EXERCISED_FAMILIES, codes_for_file
+from seqcli.lint.selection import EXERCISED_FAMILIES, codes_for_file, configured_rule
 from seqcli.lint.settings import Settings
 from seqcli.lint.subject import Subject
 from seqcli.lint.survey import MAX_DOCSTRING_CHARACTERS, Docstring, Survey, read_unit, written_docstrings
@@ -51,7 +51,7 @@ class _File:
         self._name = (self._path if survey.unit.is_page else None) or module.name
         self._codes = codes_for_file(checker.codes, checker.settings, module.file)
         families = ("EXA", "WRD") if survey.unit.is_page else ""
-        rules = (RULES[code] for code in sorted(self._codes) if code.startswith(families))
+        rules = (configured_rule(code, checker.settings) for code in sorted(self._codes) if code.startswith(families))
         self._checks = [(rule, rule.check) for rule in rules if rule.check]
         # Each finding with the definition whose comments may silence it.
         self._findings: list[tuple[Definition | None, Finding]] = []

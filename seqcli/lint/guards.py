@@ -11,34 +11,45 @@ from seqcli.lint.subject import Subject
 @dataclass(frozen=True, slots=True)
 class Guard:
     line: int
-    # With every constant that the code names outside its error messages, since it may deal with one beforehand.
+    # With every constant that the code names outside its checks, since it may deal with one beforehand.
     allowed: tuple[object, ...]
     listed: tuple[object, ...]
 
 
-def find_guard(subject: Subject, name: str) -> Guard | None:
-    """Return a check that every call reaches with the argument as it was passed."""
+def find_guards(subject: Subject, name: str) -> Iterator[Guard]:
+    """Yield the checks that every call reaches with the argument as it was passed."""
     function = subject.node
     if isinstance(function, ast.ClassDef):
         function = next((each for each in function.body if getattr(each, "name", "") == "__init__"), None)
     # A decorator may translate the value.
     if not isinstance(function, FUNCTIONS) or any("method" not in ast.unparse(d) for d in function.decorator_list):
-        return None
+        return
     # Most functions have no such check, which shows without a walk through their bodies.
     if not any(isinstance(each, ast.Raise) or _let_through(subject, each, name, ()) for each in function.body):
-        return None
+        return
     handled: list[object] = []
     for statement in function.body:
         listed = _let_through(subject, statement, name, handled)
         if listed is not None:
-            return Guard(statement.lineno, (*listed, *_constants(function.body[1:])), tuple(listed))
+            yield Guard(statement.lineno, (*listed, *_constants(function.body[1:])), tuple(listed))
+        if _only_checks(statement):
+            continue
+        if listed is not None:
+            return
         branches, rest = _branches(subject, statement, name)
         if not branches and (_may_change(statement, name) or _returns(statement)):
-            return None
+            return
         if branches and (rest or _is_rebound(statement, name)):
-            return None
+            return
         handled += branches
-    return None
+
+
+def _only_checks(statement: ast.AST) -> bool:
+    """Tell whether a statement either raises or changes nothing."""
+    match statement:
+        case ast.Assert(test) | ast.If(test, [ast.Raise()], []):
+            return not any(isinstance(node, ast.NamedExpr) for node in ast.walk(test))
+    return False
 
 
 def _let_through(subject: Subject, statement: ast.stmt, name: str, handled: Sequence[object]) -> list[object] | None:
@@ -110,5 +121,9 @@ def _constants(nodes: Sequence[ast.AST]) -> Iterator[object]:
         node = pending.pop()
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
-        elif not isinstance(node, ast.Raise):
-            pending += [node.test] if isinstance(node, ast.Assert) else ast.iter_child_nodes(node)
+        elif not (isinstance(node, ast.Raise) or _only_checks(node) or _names_a_tuple(node)):
+            pending += ast.iter_child_nodes(node)
+
+
+def _names_a_tuple(node: ast.AST) -> bool:
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple) and isinstance(node.targets[0], ast.Name)

@@ -20,6 +20,8 @@ class Rule:
     page: str
     # None for a fault that the engine meets itself, outside any one docstring's text.
     check: Check | None
+    # The severity that it has when the user selects it, if that differs.
+    if_selected: Severity | None = None
 
     @property
     def summary(self) -> str:
@@ -29,7 +31,7 @@ class Rule:
 RULES: dict[str, Rule] = {}
 
 
-def rule(code: str, severity: Severity = "error") -> Callable[[Check], Check]:
+def rule(code: str, severity: Severity = "error", *, if_selected: Severity | None = None) -> Callable[[Check], Check]:
     """Register a rule.
 
     Its docstring gives a summary line, why the fault matters, and then two whole modules as literal blocks under
@@ -38,7 +40,7 @@ def rule(code: str, severity: Severity = "error") -> Callable[[Check], Check]:
     """
 
     def register(check: Check) -> Check:
-        _register(code, severity, check, check)
+        _register(code, severity, check, check, if_selected)
         return check
 
     return register
@@ -54,5 +56,12 @@ def engine_rule(code: str, severity: Severity = "error") -> Callable[[Reporter],
     return register
 
 
-def _register(code: str, severity: Severity, function: Callable[..., Any], check: Check | None) -> None:
-    RULES[code] = Rule(code, severity, function.__name__.replace("_", "-"), inspect.getdoc(function) or "", check)
+def _register(
+    code: str,
+    severity: Severity,
+    function: Callable[..., Any],
+    check: Check | None,
+    if_selected: Severity | None = None,
+) -> None:
+    name = function.__name__.replace("_", "-")
+    RULES[code] = Rule(code, severity, name, inspect.getdoc(function) or "", check, if_selected)

@@ -1,12 +1,13 @@
 """Which rules run, on which files, and how much evidence they need."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import seqcli.lint.rules  # noqa: F401
 from seqcli.errors import SeqcliError, did_you_mean
 from seqcli.lint.patterns import covered, parse_patterns
-from seqcli.lint.registry import RULES
+from seqcli.lint.registry import RULES, Rule
 from seqcli.lint.settings import Settings
 
 PROBED_FAMILIES = ("SHP", "LAY", "SIG", "DTY")
@@ -29,6 +30,13 @@ def codes_for_file(codes: frozenset[str], settings: Settings, file: str | None) 
         if file and covered(parse_patterns([pattern], settings.root), Path(file)):
             codes = frozenset(code for code in codes if not code.startswith(tuple(map(str.upper, prefixes))))
     return codes
+
+
+def configured_rule(code: str, settings: Settings) -> Rule:
+    """Return a rule with the severity that the settings give it."""
+    rule = RULES[code]
+    is_selected = code.startswith(tuple(map(str.upper, settings.select)))
+    return replace(rule, severity=rule.if_selected) if rule.if_selected and is_selected else rule
 
 
 def unknown_code_hint(prefix: str) -> str:

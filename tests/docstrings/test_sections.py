@@ -109,3 +109,21 @@ def test_text_outside_the_bullets_of_a_shape_stays_in_its_body():
 
 def test_a_title_in_a_literal_block_is_no_section():
     assert read_doc("Write this::\n\n    Args:\n        x: One.\n\nAnd run it.").sections == ()
+
+
+@pytest.mark.parametrize(
+    ("after", "count"),
+    [
+        ("Thanks to those who checked it, at\nhttps://example.org/rows", 1),
+        ("Note: sorted by size\n    and then by age", 1),
+        ("Caveat: the rows are not sorted.", 1),
+        ("`rows` shares memory with the input, so\ncopy it first.", 1),
+        ("all of this is computed lazily", 1),
+        ("count : int", 2),
+        ("count: int, which is never negative.", 2),
+        ("ndarray of shape (N,)\n    The counts.", 2),
+        ("It is sorted.\ncount : int", 2),
+    ],
+)
+def test_a_remark_under_returns_is_no_result(after, count):
+    assert len(read_doc(f"Do it.\n\nReturns\n-------\nrows : ndarray\n\n{after}\n").entries("returns")) == count

@@ -25,7 +25,7 @@ def test_every_fragment_is_a_true_slice(text):
     for section in doc.sections:
         fragments += [section.title, section.body]
         for entry in section.entries:
-            values = [*stated_defaults(entry), *stated_choices(entry), *result_dtypes(entry)]
+            values = [*(each.literal for each in stated_defaults(entry)), *stated_choices(entry), *result_dtypes(entry)]
             fragments += input_dtypes(entry).values()
             fragments += [*entry.names, entry.type, entry.description, entry.whole, *(value.at for value in values)]
     for fragment in fragments:

@@ -43,7 +43,7 @@ def test_a_fix_changes_its_words_and_nothing_else(tmp_path_factory, sentences, e
     path = tmp_path_factory.mktemp("fix") / "steps.py"
     path.write_bytes(written(0))
     path.chmod(mode)
-    command = ["lint", str(path), "--static", "--no-cache", "--fix", "--unsafe-fixes"]
+    command = ["lint", str(path), "--static", "--no-cache", "--fix", "--unsafe-fixes", "--select", "WRD,SIG"]
     assert CliRunner().invoke(main, command, catch_exceptions=False).exit_code == 0
     fixed = path.stat()
     assert path.read_bytes() == written(1)

@@ -16,7 +16,7 @@ _RESULT_TYPE = re.compile(
 )
 _CONDITION = re.compile(r"(?:if|when|otherwise|else|for|in case)\b", re.IGNORECASE)
 _MAPPING = re.compile(r"\b(?:dict|dictionary|mapping|keys|attributes|one of|either)\b", re.IGNORECASE)
-_NO_NAME = re.compile("Defaults?|Examples?|Notes?|NOTES?|Returns|Raises|Warning|[Ww]here|https?")
+_NO_NAME = re.compile("Defaults?|Examples?|Notes?|NOTES?|NB|TODO|[Rr]eturn|Returns|Raises|Warning|[Ww]here|https?")
 
 
 def read_named(text: str, lines: Sequence[Line]) -> tuple[Entry, ...]:

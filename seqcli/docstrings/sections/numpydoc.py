@@ -7,8 +7,10 @@ from seqcli.docstrings.model import Entry
 from seqcli.docstrings.sections.lines import NAMES, Line, between, blocks, entry, names_a_type, names_in
 
 _MOST_TYPE_LINES = 8
-_HEAD = re.compile(rf"(?P<names>\(?{NAMES}\)?)(?P<colon>[ \t]*:(?![:\w]*:`)(?!:)|$)")
+_HEAD = re.compile(rf"(?P<names>\(?{NAMES}\)?)(?P<colon>[ \t]*:(?![:\w]*:`)(?!:|//)|$)")
 _NO_NAMES = ("None", "Note", "Notes", "NOTE", "NOTES", "Example", "Examples")
+_LABELS = (*_NO_NAMES[1:], "NB", "TODO", "Warning", "WARNING")
+_SENTENCE = re.compile(r"[\w`)][.!]$|\s(?:is|are|was|were|has|have|will|may|can)\s")
 _UNFINISHED = re.compile(r"(?:\\|\b(?:or|of|shape|and)|[|=])$")
 _TYPE_TAIL = re.compile(r"default\b|optional\b|or |of shape|shape\b|[({\['\"]")
 
@@ -29,10 +31,16 @@ def read_named(text: str, lines: Sequence[Line]) -> tuple[Entry, ...]:
 
 def read_results(text: str, lines: Sequence[Line]) -> tuple[Entry, ...]:
     """Read results, whose names are optional. Prose is an entry only where nothing else is."""
-    entries = []
+    entries: list[Entry] = []
     in_prose = False
-    for block in blocks(lines):
+    parts = list(blocks(lines))
+    remark_end = 0
+    for index, block in enumerate(parts):
         first = block[0]
+        if entries and first.after_blank:
+            remark_end = _remark_end(parts, index)
+        if index < remark_end:
+            continue
         head = _HEAD.match(first.text)
         continues = in_prose and not first.after_blank
         in_prose = False
@@ -46,6 +54,24 @@ def read_results(text: str, lines: Sequence[Line]) -> tuple[Entry, ...]:
     if lines and not entries:
         return (entry(text, (), None, (lines[0].start, lines[0].start, lines[-1].end)),)
     return tuple(entries)
+
+
+def _remark_end(parts: Sequence[Sequence[Line]], start: int) -> int:
+    """Return the index after the paragraph that starts here if it is a remark, and otherwise the start.
+
+    A remark has a label such as "Note:", or is sentences that stand at the margin with nothing indented under them.
+    """
+    head = _HEAD.match(parts[start][0].text)
+    if head and head["colon"] == ":" and head["names"] in _LABELS:
+        return start + 1
+    end = start
+    while end < len(parts) and len(parts[end]) == 1 and (end == start or not parts[end][0].after_blank):
+        head = _HEAD.match(parts[end][0].text)
+        if head and head["colon"] and (head["colon"] != ":" or (end == start and not head["names"].istitle())):
+            break
+        end += 1
+    text = " ".join(block[0].text for block in parts[start:end])
+    return end if _SENTENCE.search(text) else start
 
 
 def _is_prose(block: Sequence[Line]) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 
 from seqcli.lint.english.clauses import after, before, has_main_verb
 from seqcli.lint.english.words import (
+    BARE_FORMS,
     COMPARATIVES,
     DETERMINERS,
     FUNCTION_WORDS,
@@ -143,6 +144,9 @@ def _patterns(wrong: str) -> list[tuple[re.Pattern[str], re.Pattern[str], str]]:
 def _compares(text: str, then: re.Match[str]) -> bool:
     earlier, later = before(text, then.start()), after(text, then.end())
     if not later or not earlier or later[0] == ",":
+        return False
+    # In "the larger then becomes the pivot", the comparative is a subject and a verb follows.
+    if BARE_FORMS.get(later[0]) in PURE_VERBS or (earlier[-2:-1] == ["the"] and earlier[-1] in COMPARATIVES):
         return False
     follows_amount = earlier[-2:-1] in (["more"], ["less"], ["fewer"]) and earlier[-1] not in FUNCTION_WORDS
     by_ending = earlier[-1].endswith(("er", "different")) and earlier[-2:-1] in (["is"], ["are"], ["much"])

@@ -34,6 +34,7 @@ _LET = re.compile(
     rf"\b[Ll]et(?:(?P<pronoun>'s|(?:s|ting)?\s+(?:us|it|them|you)\b)"
     rf"|(?:s|ting)?\s+(?P<symbol>{SYMBOLS}|a(?=\s+\w+s\s+(?:the|an?)\s)|\([^()]{{1,30}}\))?)"
 )
+_BEFORE_NOUN = (DETERMINERS | PREPOSITIONS) - {"this", "that", "these", "those", "to"}
 _NEVER_NOUNS = {"is": "be", "are": "be", "was": "be", "were": "be", "has": "have", "does": "do"} | {
     third_person(verb): verb for verb in PURE_VERBS
 }
@@ -55,6 +56,9 @@ _NO_VERB = re.compile(r".*(?:ed|ing|ly|[ew]n|s|[^a-z].*)|half|twice|plus|worth|n
 def after_let(text: str) -> Iterator[Mistake]:
     """Yield the verbs that follow "let" and its subject, and are not bare."""
     for match in _LET.finditer(text):
+        # In "the let bindings are lazy" and "it is bound by let", the word is a noun.
+        if set(before(text, match.start())[-1:]) & _BEFORE_NOUN and not match[0].startswith(("letting", "lets")):
+            continue
         tokens = [token for token in tokens_after(text, match.end()) if token.word not in ADVERBS]
         whole = bool(match["symbol"] or match["pronoun"])
         for index in range(len(tokens[:1])) if whole else _places_after_noun([token.word for token in tokens]):

@@ -1,25 +1,17 @@
 """SIG: documented choices that the code does not have."""
 
 import ast
-import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.choices import braced_values, stated_choices
+from seqcli.docstrings.choices import is_restricted, offered_values, stated_choices
 from seqcli.docstrings.defaults import Literal
-from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Entry
 from seqcli.lint.code import with_bases
 from seqcli.lint.findings import Problem
-from seqcli.lint.guards import find_guard
+from seqcli.lint.guards import find_guards
 from seqcli.lint.observations import refusal
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
-
-_OFFERS = re.compile(r"""['"`{]|[Oo]ne of|[Ee]ither|s are""")
-_ONLY_SOME = re.compile(r"\bonly\s+\S+\s+is\s+(?:currently\s+)?(?:implemented|supported)", re.IGNORECASE)
-_RESTRICTS = re.compile(
-    r"\b(?:only|requires?|needs?|must|unless|\d-?D|not (?:yet )?(?:supported|available|implemented))\b"
-)
 
 
 @rule("SIG104")
@@ -66,15 +58,18 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
 
 
 def _stopped_by_guard(subject: Subject, entry: Entry, name: str) -> Iterator[Problem]:
-    choices = [*stated_choices(entry), *braced_values(entry)] if _OFFERS.search(entry.whole.text) else []
-    if not choices or not (guard := find_guard(subject, name)):
-        return
-    # Unless most of them pass, they are no values of this parameter.
-    passing = sum(choice.value in guard.listed for choice in choices)
-    for choice in choices if 2 * passing >= len(choices) else ():
-        if choice.value not in guard.allowed and not _is_restricted(subject, entry, str(choice.value)):
-            details = (("source", f"line {guard.line} lets only {', '.join(map(repr, guard.listed))} through"),)
-            yield Problem(choice.at, _message(name, choice), details=details)
+    choices = offered_values(entry)
+    for guard in find_guards(subject, name) if choices else ():
+        # Unless most of them pass, they are no values of this parameter.
+        if 2 * sum(choice.value in guard.listed for choice in choices) < len(choices):
+            return
+        stopped = [choice for choice in choices if choice.value not in guard.allowed]
+        for choice in stopped:
+            if not is_restricted(subject.doc, entry, str(choice.value)):
+                details = (("source", f"line {guard.line} lets only {', '.join(map(repr, guard.listed))} through"),)
+                yield Problem(choice.at, _message(name, choice), details=details)
+        if stopped:
+            return
 
 
 def _message(name: str, choice: Literal) -> str:
@@ -95,11 +90,4 @@ def _works_elsewhere(subject: Subject, entry: Entry, name: str, choice: str) -> 
     tests = (node for owner in with_bases(subject) for node in ast.walk(owner) if isinstance(node, ast.Compare))
     if any(getattr(node, "value", None) == choice for test in tests for node in ast.walk(test)):
         return True
-    return _is_restricted(subject, entry, choice)
-
-
-def _is_restricted(subject: Subject, entry: Entry, choice: str) -> bool:
-    return bool(_ONLY_SOME.search(entry.description.text)) or any(
-        choice in sentence.text and _RESTRICTS.search(sentence.text)
-        for sentence in sentences(subject.doc, entry.description)
-    )
+    return is_restricted(subject.doc, entry, choice)

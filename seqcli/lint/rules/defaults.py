@@ -7,7 +7,16 @@ import re
 from collections.abc import Iterator
 
 from seqcli.docstrings.choices import stated_choices
-from seqcli.docstrings.defaults import Literal, literal, stated_defaults
+from seqcli.docstrings.defaults import (
+    Literal,
+    StatedDefault,
+    describes_mapping,
+    explains_none,
+    gives_as_equal,
+    literal,
+    mentions,
+    stated_defaults,
+)
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.docstrings.signature import Parameter
 from seqcli.lint.code import with_bases
@@ -17,16 +26,10 @@ from seqcli.lint.subject import Subject
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
 _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")
-_MAPPING = re.compile(r"kwargs|kwds|[Dd]ict|Mapping")
 _SENTINEL = re.compile(r"UNSET|MISSING|AUTO|SENTINEL|NO_?(?:NE|VALUE|DEFAULT)|NOT_|UNDEFINED|^_?DEFAULT$")
 _ARITHMETIC = re.compile(r"(\d{1,6}(?:\.\d+)?) (\*\*(?= \d\d?$)|[*/]) ([1-9]\d{0,5}(?:\.\d+)?)")
 _OPERATORS = {"**": operator.pow, "*": operator.mul, "/": operator.truediv}
 _DTYPE_NAME = re.compile(r"(?:u?int|b?float|complex)\d+")
-_NONE_MEANS = re.compile(r"\b(?:(?:[Ii]f|[Ww]hen)\s+[`'\"]*None\b|None[`'\"]*(?::|\s+means))[^.]*")
-_PICKS_VALUE = re.compile(
-    r"\b(?:infer|automatic|determin|cho[os]|computed|derived|estimated|use[sd]?\b|set\b|taken|fall|equivalent|same\b|"
-    r"default|work|pick|select|guess|read\b|depend|based)"
-)
 
 
 @rule("SIG103")
@@ -35,6 +38,7 @@ def stale_default(subject: Subject) -> Iterator[Problem]:
 
     Whoever relies on it gets other results, with no error. A default of ``None`` often means that the code
     works the documented value out, so it is reported only where the entry gives ``None`` a meaning of its own.
+    A sentence that may be about something else, such as "Adam's usual default is 0.001", gives at most a note.
 
     Bad::
 
@@ -64,32 +68,56 @@ def stale_default(subject: Subject) -> Iterator[Problem]:
 
 
 def _stale(subject: Subject, entry: Entry, parameter: Parameter) -> Iterator[Problem]:
-    if parameter.kind.startswith("any_") or (parameter.default == "None" and not _explains_none(entry)):
+    if parameter.kind.startswith("any_") or (parameter.default == "None" and not explains_none(entry)):
         return
-    stated = list(stated_defaults(entry))
+    stated = [each for each in stated_defaults(entry) if not _marks_a_phrase(subject, entry, each)]
+    if any(each.is_own for each in stated):
+        stated = [each for each in stated if each.is_own]
     if not stated:
         return
     if parameter.default is None:
         # The defaults in the entry of a mapping are those of its keys.
-        for each in stated[:1] if not _MAPPING.search(f"{parameter.name} {entry.type.text}") else ():
-            if not each.bare:
-                # The entry of a setter often gives the default of the attribute.
-                doubtful = each.value is None or _is_private(subject) or subject.name.startswith("set_")
-                message = f"`{parameter.name}` has no default, but the docstring gives {each.at.text}"
-                yield Problem(each.at, message, severity="note" if doubtful else None)
+        if not describes_mapping(entry) and not stated[0].literal.bare:
+            yield _without_default(subject, parameter, stated[0])
         return
     actual = _actual(subject, parameter.default)
     if actual is None or actual.bare or (isinstance(actual.value, str) and _PLACEHOLDER.fullmatch(actual.value)):
         return
-    wrong = [each for each in stated if _contradicts(subject, each, actual, entry)]
-    wrong = [each for each in wrong if not _worked_out(subject, parameter, each)]
-    if any(_same(each.value, actual.value) for each in stated):
+    is_told = any(_same(each.literal.value, actual.value) for each in stated)
+    in_text = [each for each in stated if each.literal.at.start >= entry.description.start]
+    for each in stated:
+        value = each.literal
+        if not _contradicts(subject, value, actual, entry) or _worked_out(subject, parameter, value):
+            continue
+        is_alike = type(value.value) is type(actual.value)
         # Beside the true default, a second value in the text is usually what that default comes to.
-        wrong = [each for each in wrong if each.at.start < entry.type.end or type(each.value) is type(actual.value)]
-    for each in wrong:
-        right = _in_style_of(each, actual)
-        message = f"the default of `{parameter.name}` is {right}, not {each.at.text}"
-        yield Problem(each.at, message, fix=Fix(each.at, right))
+        if is_told and each in in_text and not is_alike:
+            continue
+        right = _in_style_of(value, actual)
+        # Of several defaults in one description, the later ones may belong to something that it went on to.
+        if each.is_own and each not in in_text[1:] and (is_alike or not each.is_marked):
+            message = f"the default of `{parameter.name}` is {right}, not {value.at.text}"
+            yield Problem(value.at, message, fix=Fix(value.at, right))
+        else:
+            message = f"the default of `{parameter.name}` is {right}; {value.at.text} may be meant of something else"
+            yield Problem(value.at, message, severity="note")
+
+
+def _marks_a_phrase(subject: Subject, entry: Entry, stated: StatedDefault) -> bool:
+    """Tell whether the name before "(default)" is no choice: it is another parameter, or the entry lists others."""
+    if not (stated.is_marked and stated.literal.bare):
+        return False
+    if choices := {choice.value for choice in stated_choices(entry)}:
+        return stated.literal.value not in choices
+    return subject.signature is not None and stated.literal.value in subject.signature.names
+
+
+def _without_default(subject: Subject, parameter: Parameter, stated: StatedDefault) -> Problem:
+    # The entry of a setter often gives the default of the attribute.
+    is_setter = subject.name.startswith("set_")
+    doubtful = not stated.is_own or stated.literal.value is None or _is_private(subject) or is_setter
+    message = f"`{parameter.name}` has no default, but the docstring gives {stated.literal.at.text}"
+    return Problem(stated.literal.at, message, severity="note" if doubtful else None)
 
 
 def _actual(subject: Subject, code: str) -> Literal | None:
@@ -111,15 +139,6 @@ def _targets(node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> list[ast.expr]
     return node.targets if isinstance(node, ast.Assign) else [node.target]
 
 
-def _explains_none(entry: Entry) -> bool:
-    """Tell whether the entry offers None as a choice that does something other than pick a value."""
-    meaning = _NONE_MEANS.search(entry.description.text)
-    if meaning is None or _PICKS_VALUE.search(meaning[0]):
-        return False
-    values = (re.escape(str(each.value)) for each in stated_defaults(entry))
-    return not any(re.search(rf"(?<!\w){value}(?!\w)", meaning[0]) for value in values)
-
-
 def _is_private(subject: Subject) -> bool:
     names = subject.target.split(".")[-2 if subject.kind == "method" else -1 :]
     return any(name.startswith("_") and not name.endswith("__") for name in names)
@@ -133,10 +152,10 @@ def _contradicts(subject: Subject, stated: Literal, actual: Literal, entry: Entr
     if (
         short
         and (len(short) == 1 < len(str(stated.value)) or str(stated.value).startswith(short))
-        and short not in re.findall(r"[\w-]+", entry.whole.text)
+        and not mentions(entry, short)
     ):
         return False
-    if f"{stated.at.text} (or {actual.at.text})" in entry.whole.text:
+    if gives_as_equal(entry, stated, actual):
         return False
     if stated.bare:
         return isinstance(actual.value, str) and _is_string(subject, entry, str(stated.value), actual.value)
@@ -149,7 +168,7 @@ def _contradicts(subject: Subject, stated: Literal, actual: Literal, entry: Entr
 
 def _is_string(subject: Subject, entry: Entry, word: str, actual: str) -> bool:
     """Tell whether a word without quotes is a value: the entry quotes it, lists it, or the code knows it."""
-    if re.search(f"['\"]{word}['\"]", entry.whole.text) or all(map(_DTYPE_NAME.fullmatch, (word, actual))):
+    if mentions(entry, word, quoted=True) or all(map(_DTYPE_NAME.fullmatch, (word, actual))):
         return True
     if {word, actual} <= {choice.value for choice in stated_choices(entry)}:
         return True

@@ -182,12 +182,13 @@ def _continues_definitions(earlier: list[str], word: str) -> bool:
     return defines and "for" not in clause[2 : clause.index(",") if "," in clause else None]
 
 
-@rule("WRD106", "warning")
+@rule("WRD106", "note", if_selected="warning")
 def missing_article(subject: Subject) -> Iterator[Problem]:
     '''The word "the" is missing before "same", or before a word such as "last".
 
     Beside an option named ``"same"``, ``with same size`` can be read in two ways. Types and fragments such as "Same
-    shape as x" are left alone.
+    shape as x" are left alone. It is rarely worth a failed build, so it is a note unless ``--select`` or the ``select``
+    setting names it or its family, which makes it a warning.
 
     Bad::
 

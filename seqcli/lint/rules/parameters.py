@@ -3,27 +3,31 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 
 from seqcli.docstrings.model import Entry
-from seqcli.docstrings.named_parameters import SETTING, NamedParameter, named_parameters
+from seqcli.docstrings.named_parameters import (
+    NamedParameter,
+    is_listed_as_keyword,
+    named_parameters,
+    names_taking,
+    stands_for_something_else,
+)
 from seqcli.docstrings.signature import Parameter, Signature
 from seqcli.lint.code import identifiers, with_bases
 from seqcli.lint.findings import Problem
+from seqcli.lint.parameter_names import has_index, is_respelling, numbered_names, similar_name
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 
 _PLAIN_DECORATOR = re.compile(r"(?:method|cache|dataclass|overload|override|final|contextmanager|jit|no_grad)$")
-_NOT_ITSELF = re.compile(r"\b(?:was|been) removed|^(?:An? )?[Aa]lias (?:for|of)\b")
-# Libraries disagree on these names, so one is easily written for another.
-_SYNONYMS = ({"dim", "axis"}, {"dims", "axes"}, {"seed", "random_state", "rng"}, {"nonlinearity", "activation"})
 
 
 @rule("SIG101")
 def unknown_parameter(subject: Subject) -> Iterator[Problem]:
     '''The docstring describes a parameter that the callable does not accept.
 
-    A reader who passes it gets a ``TypeError``. The usual cause is a rename.
+    A reader who passes it gets a ``TypeError``. The usual cause is a rename. Entries that spell out ``*args``, and
+    one entry such as ``side_i`` for ``side1`` and ``side2``, are left alone.
 
     Bad::
 
@@ -50,20 +54,26 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
         return
     missing = _undocumented(signature, entries)
     named = [parameter.name for parameter in missing if not parameter.kind.startswith("any_")]
-    takes_more = any(parameter.kind.startswith("any_") for parameter in signature.parameters)
     for position, entry in enumerate(entries):
         for name in entry.names:
             if name.text in signature.names or _is_no_parameter(subject, entry, name.text):
                 continue
-            similar = _similar(name.text, named, 0.8 if takes_more else 0.6)
-            if takes_more and not similar and (signature.takes_any_keyword or position < len(signature.names)):
+            similar = similar_name(name.text, named)
+            if not similar and (signature.takes_any_keyword or _spells_out_variadic(signature, missing, name.text)):
                 continue
-            similar = similar or [other for other in signature.names[position : position + 1] if other in named]
-            # Some projects list the arguments of a call beside those of the constructor.
-            doubtful = _in_method(subject, name.text) or (not similar and _may_be_extended(subject))
-            doubtful |= _is_test_code(subject) or (not similar and _may_be_key(subject, entry))
+            in_its_place = [each for each in signature.parameters[position : position + 1] if each in missing]
+            if similar or in_its_place:
+                doubtful = _in_method(subject, name.text, ("forward", "__call__"))
+            else:
+                doubtful = _in_method(subject, name.text) or _may_be_extended(subject) or _may_be_key(subject, entry)
+            # Nobody can pass these by name, and `**kwargs` may well take a name that is only like another.
+            doubtful |= any(each.kind == "positional" for each in in_its_place) or _is_test_code(subject)
+            doubtful |= signature.takes_any_keyword and not is_respelling(name.text, similar or "")
+            hint = _suggestion(similar, signature)
+            if named and not similar:
+                hint = f"no entry describes {', '.join(f'`{other}`' for other in named)}."
             message = f"`{subject.name}` has no parameter `{name.text}`"
-            yield Problem(name, message, _suggestion(similar, signature), severity="note" if doubtful else None)
+            yield Problem(name, message, hint, severity="note" if doubtful else None)
 
 
 @rule("SIG102")
@@ -99,7 +109,7 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
     listed = {name.text for each in docs for part in each.sections for entry in part.entries for name in entry.names}
     for mention in dict.fromkeys(named_parameters(doc, frozenset({*signature.names, *listed}))):
         name = mention.at.text
-        similar = _takers(subject, mention.value) or _similar(name, signature.names, 0.75)
+        similar = _taker(subject, mention.value) or similar_name(name, signature.names, shorter=False)
         if not _is_meant_as_parameter(mention, similar):
             continue
         if any(name.strip("_") in identifiers(node) for node in with_bases(subject)):
@@ -113,17 +123,18 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
             # A name that many docstrings share, and no code, is usually a setting of the whole library.
             # A record of results speaks of the options of whatever made it.
             is_record = subject.kind == "class" and not doc.entries("parameters")
-            doubtful = not similar and (subject.kind == "method" or is_record or _docstrings_with(subject, name) > 1)
+            is_shared = subject.kind == "method" or is_record or _docstrings_with(subject, name) > 1
+            doubtful = not similar and (is_shared or not mention.opens_sentence)
             yield Problem(mention.at, message, _suggestion(similar, signature), severity="note" if doubtful else None)
 
 
-def _is_meant_as_parameter(mention: NamedParameter, similar: Sequence[str]) -> bool:
+def _is_meant_as_parameter(mention: NamedParameter, similar: str | None) -> bool:
     """Tell a parameter from a size or an attribute, which prose sets in the same words."""
     if mention.value is None:
         return bool(similar)
     if mention.value[0] in "'\"" and similar:
         return mention.is_marked or mention.is_condition
-    if mention.at.text in (f"{prefix}_{other}" for prefix in ("n", "num") for other in similar):
+    if mention.at.text in (f"n_{similar}", f"num_{similar}"):
         return False
     is_option = mention.value in ("True", "False") or mention.value[0] in "'\""
     return mention.is_marked and (mention.is_introduced if similar else mention.is_condition and is_option)
@@ -165,17 +176,23 @@ def undocumented_parameter(subject: Subject) -> Iterator[Problem]:
 
 def _undocumented(signature: Signature, entries: Sequence[Entry]) -> list[Parameter]:
     documented = {name.text for entry in entries for name in entry.names}
+    for name in documented - set(signature.names):
+        documented |= set(numbered_names(name, signature.names))
     return [parameter for parameter in signature.parameters if parameter.name not in documented]
 
 
 def _is_no_parameter(subject: Subject, entry: Entry, name: str) -> bool:
-    """Tell the entries that stand for something else: parts of a tuple, keys of a mapping, a removed parameter."""
-    head = entry.whole.text.partition(":")[0]
-    if name in ("self", "cls", "args", "kwargs") or "." in name or head.startswith("(") or "..." in head:
+    """Tell the entries that stand for something else: several parameters, or the keys of a mapping."""
+    if name in ("self", "cls", "args", "kwargs") or "." in name or stands_for_something_else(entry):
         return True
-    if not (entry.type.text or entry.description.text) or _NOT_ITSELF.search(entry.description.text):
-        return True
-    return _is_taken_otherwise(subject, name)
+    names = subject.signature.names if subject.signature else ()
+    return bool(numbered_names(name, names)) or _is_taken_otherwise(subject, name)
+
+
+def _spells_out_variadic(signature: Signature, missing: Sequence[Parameter], name: str) -> bool:
+    """Tell whether an entry may describe one of the arguments that ``*args`` takes."""
+    variadic = [each for each in signature.parameters if each.kind == "any_positional"]
+    return any(each in missing or has_index(name) for each in variadic)
 
 
 def _is_taken_otherwise(subject: Subject, name: str) -> bool:
@@ -191,28 +208,20 @@ def _looked_up(node: ast.AST) -> ast.AST | None:
     return node.left if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn) else None
 
 
-def _similar(name: str, names: Sequence[str], cutoff: float) -> list[str]:
-    longer = [other for other in names if other.startswith(f"{name}_") or other.endswith(f"_{name}")]
-    synonyms = [other for group in _SYNONYMS if name in group for other in names if other in group]
-    return get_close_matches(name, names, 1, cutoff) or (longer if len(longer) == 1 else synonyms)
-
-
-def _suggestion(similar: Sequence[str], signature: Signature) -> str:
+def _suggestion(similar: str | None, signature: Signature) -> str:
     if similar:
-        return f"did you mean `{similar[0]}`?"
+        return f"did you mean `{similar}`?"
     return f"its parameters are {', '.join(signature.names)}." if signature.names else "it takes no parameters."
 
 
-def _takers(subject: Subject, value: str | None) -> list[str]:
+def _taker(subject: Subject, value: str | None) -> str | None:
     """Return the one parameter that is known to take a string, if there is just one."""
     if not value or value[0] not in "'\"" or subject.signature is None:
-        return []
-    quoted = re.compile(rf"['\"`]{re.escape(value[1:-1])}['\"`]")
+        return None
+    quoted = re.compile(rf"['\"]{re.escape(value[1:-1])}['\"]")
     takers = {each.name for each in subject.signature.parameters if quoted.search(f"{each.default} {each.annotation}")}
-    for entry in subject.doc.entries("parameters"):
-        if quoted.search(SETTING.sub("", entry.whole.text)):
-            takers |= {name.text for name in entry.names if name.text in subject.signature.names}
-    return list(takers) if len(takers) == 1 else []
+    takers |= names_taking(subject.doc, value[1:-1]) & set(subject.signature.names)
+    return takers.pop() if len(takers) == 1 else None
 
 
 def _is_test_code(subject: Subject) -> bool:
@@ -223,9 +232,8 @@ def _is_test_code(subject: Subject) -> bool:
 def _may_be_key(subject: Subject, entry: Entry) -> bool:
     """Tell whether the entry is listed as a keyword of a callable that takes a mapping."""
     parameters = subject.signature.parameters if subject.signature else ()
-    titles = (section.title.text for section in subject.doc.sections if entry in section.entries)
     takes_mapping = any(re.search(r"[Dd]ict|Mapping", each.annotation or "") for each in parameters)
-    return takes_mapping and any(title.startswith("Keyword") for title in titles)
+    return takes_mapping and is_listed_as_keyword(subject.doc, entry)
 
 
 def _may_be_extended(subject: Subject) -> bool:
@@ -250,7 +258,8 @@ def _docstrings_with(subject: Subject, name: str) -> int:
     return sum(isinstance(node, ast.Constant) and isinstance(node.value, str) and name in node.value for node in nodes)
 
 
-def _in_method(subject: Subject, name: str) -> bool:
-    methods = (node for owner in with_bases(subject) if isinstance(owner, ast.ClassDef) for node in owner.body)
-    calls = (node for node in methods if isinstance(node, ast.FunctionDef) and node.name in ("forward", "__call__"))
-    return any(name.lower() in identifiers(node.args) for node in calls)
+def _in_method(subject: Subject, name: str, among: Sequence[str] = ()) -> bool:
+    """Tell whether a method takes the name. Some projects list such arguments beside those of the constructor."""
+    members = (node for owner in with_bases(subject) if isinstance(owner, ast.ClassDef) for node in owner.body)
+    methods = (node for node in members if isinstance(node, ast.FunctionDef) and (not among or node.name in among))
+    return any(name.lower() in identifiers(node.args) for node in methods if node.name != "__init__")

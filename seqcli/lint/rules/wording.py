@@ -1,7 +1,7 @@
 """WRD: single words that are misspelt, doubled, confused with another, or not the project's own term."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from seqcli.docstrings.model import Fragment
 from seqcli.docstrings.prose import prose
@@ -9,7 +9,7 @@ from seqcli.lint.code import identifiers
 from seqcli.lint.english.clauses import before
 from seqcli.lint.english.confusions import confusions, may_confuse
 from seqcli.lint.english.cues import prose_if, repeated_words, spaced
-from seqcli.lint.english.words import FUNCTION_WORDS
+from seqcli.lint.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS
 from seqcli.lint.findings import Fix, Problem
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
@@ -18,7 +18,8 @@ _DOUBLED = re.compile(r"(?<![^\s(\x02])([A-Za-z][a-z]*+)(\s++\1)(?![^\s.,;:)\x02
 _DOUBLED_PAIR = re.compile(r"(?<![\w-])((?:of|in|to|is|on|for|with|by|as)\s+(?:the|an?|be))\s+\1(?![\w-])")
 _DOUBLED_PAIR_CUE = re.compile(r" (the|an?|be) (?:of|in|to|is|on|for|with|by|as) \1 ")
 _CITED = re.compile(r"\.|,\s+[A-Z]\.|\s+et\s+al|,?\s+\(?\d{4}")
-_MAY_REPEAT = re.compile(r"that|had|long|log|very|many|do|bye|[b-z]")
+_MAY_REPEAT = re.compile(r"that|had|long|log|very|many|far|great|really|do|bye|[b-z]")
+_LONGEST_ABBREVIATION = 4
 
 
 def reword(subject: Subject, span: tuple[int, int], right: str, message: str, *, fixable: bool = True) -> Problem:
@@ -34,7 +35,8 @@ def misspelling(subject: Subject) -> Iterator[Problem]:
     '''A word of the prose is misspelt.
 
     A search for the right word does not find it. Names that the module's code uses are never reported; list other
-    words to allow under ``words`` in the settings.
+    words to allow under ``words`` in the settings. A short word that may be an abbreviation, such as "mape", gives
+    only a note.
 
     Bad::
 
@@ -57,7 +59,10 @@ def misspelling(subject: Subject) -> Iterator[Problem]:
             ):
                 continue
             message = f'"{match[0]}" is misspelt'
-            if len(corrections) == 1:
+            if _may_be_term(subject, text, match, corrections):
+                hint = f'write "{corrections[0]}", or list it under `words` in the settings.'
+                yield Problem(Fragment(match[0], match.start()), f'"{match[0]}" may be misspelt', hint, severity="note")
+            elif len(corrections) == 1:
                 yield reword(subject, match.span(), corrections[0], message)
             else:
                 choices = " or ".join(f'"{correction}"' for correction in corrections)
@@ -88,6 +93,8 @@ def doubled_word(subject: Subject) -> Iterator[Problem]:
     for match in _DOUBLED.finditer(text):
         word, second = match[0].split()
         if not second.islower() or _MAY_REPEAT.fullmatch(second) or second in subject.words:
+            continue
+        if second not in FUNCTION_WORDS and _is_part_of_a_name(subject, f"{second}_{second}"):
             continue
         # "A" and "a" may be variables, and a line under a deeper margin describes the one above it.
         if second == "a" and (word == "A" or _is_parameter(subject, "a")):
@@ -178,6 +185,24 @@ def _is_name(subject: Subject, text: str, word: re.Match[str]) -> bool:
         return True
     opens_sentence = before(text, word.start())[-1:] in ([], ["-"], ["*"])
     return word[0].istitle() and (not opens_sentence or _CITED.match(text, word.end()) is not None)
+
+
+def _may_be_term(subject: Subject, text: str, match: re.Match[str], corrections: Sequence[str]) -> bool:
+    """Tell whether a word may be meant: the code has it within a name, or it is short enough for an abbreviation."""
+    word = match[0].lower()
+    if _is_part_of_a_name(subject, word):
+        return True
+    if len(word) > _LONGEST_ABBREVIATION:
+        return False
+    previous = "".join(before(text, match.start())[-1:])
+    # In "the hsa pathways", "has" could not stand.
+    barred = FUNCTION_WORDS if previous in ("the", "a", "an") else AUXILIARIES if previous in PREPOSITIONS else ()
+    fitting = (right for right in corrections if right not in barred)
+    return not any(right in FUNCTION_WORDS or sorted(right) == sorted(word) for right in fitting)
+
+
+def _is_part_of_a_name(subject: Subject, words: str) -> bool:
+    return any(f"_{words}_" in f"_{name}_" for name in identifiers(subject.tree))
 
 
 def _phrase(words: str, match_case: bool = False) -> re.Pattern[str]:

@@ -48,6 +48,38 @@ STALE = [
     (google("pad=True", "pad: If True, fill for a while, defaults to False"), "to False", "to True"),
     (google("dtype=np.float64", "dtype: Default: ``np.float32``"), "float32", "float64"),
     (fields("rate=0.5", ":param rate: The share, defaults to 0.1"), "0.1", "0.5"),
+    (google("n=5", "n: Steps. `n` defaults to 3."), "to 3", "to 5"),
+    (google("n=5", "n: Steps. By default, it is 3."), "is 3", "is 5"),
+    (google("n=5", "n: Steps. It must be odd and defaults to 3."), "to 3", "to 5"),
+    (google("n=5", "n: Steps. Its default value is 3. The launcher's usual default is 7."), "is 3", "is 5"),
+    (google("m='b'", "m: Either `a` (default) or `b`.", body="log('a')"), "`a` (", "`b` ("),
+    (
+        google("m='b'", "m: One of\n\n            - 'a': Few.\n            - 'b': All.\n\n            Default: 'a'."),
+        "t: 'a'",
+        "t: 'b'",
+    ),
+]
+# Each is true of a parameter whose default is 5.
+OF_SOMETHING_ELSE = [
+    "The TensorFlow default is 3, which is too few.",
+    "In Caffe the default is 3.",
+    "In Caffe, the default is 3.",
+    "Caffe: the default is 3.",
+    "Larger than in Caffe (default 3).",
+    "Upstream, the default is 3.",
+    "Caffe is smaller and defaults to 3.",
+    "The server has a limit too. It defaults to 3.",
+    "Most solvers use 3 by default.",
+    "The upstream library defaults to 3.",
+    "It feeds a counter that defaults to 3.",
+    "Defaults to 5. A launcher exists. It defaults to 3.",
+    "Overrides `config.steps` (default 3).",
+    "The default is 3 (in the paper).",
+    "Ignored where `mode` is 3 (default).",
+    "Only used with `order` = 3 (default).",
+    "Defaults to 5. depth (int): Blocks. Defaults to 3.",
+    "Also a mapping with\n\n            - depth: Blocks.\n              Defaults to 3.",
+    "Also a mapping with\n            - depth (`int`, *optional*, defaults to `3`): Blocks.",
 ]
 UNKNOWN = [
     (google("act='tanh'", ACT, "It clips for ``nonlinearity='relu'``."), "SIG102", "act"),
@@ -62,6 +94,8 @@ UNKNOWN = [
     (google("act='tanh'", "act: 'tanh' or 'relu'.", "If nonlinearity='relu', clip."), "SIG102", "act"),
     (google("keepdims=False", "keepdims: Keep.", "When ``keep_dims=True``, keep."), "SIG102", "keepdims"),
     (google("x", "x: Data.", "If `normalize` is True, scale."), "SIG102", "x"),
+    (numpydoc("side1, width", "sidei : int"), "SIG101", "side1"),
+    (google("*rows, axis=0", "*rows: Data.\n        axis: Where.\n        dtype: Type."), "SIG101", "axis"),
 ]
 REFUSED = [
     (numpydoc("mode", MODES, "assert mode in ('sum', 'mean')"), "'max'"),
@@ -69,8 +103,22 @@ REFUSED = [
     (numpydoc("mode", MODES, "if mode in ('sum', 'max'):\n        return 1\n    raise ValueError(mode)"), "'mean'"),
     (numpydoc("mode", MODES, "return {'max': max, 'mean': mean}[mode]()"), "'sum'"),
     ("KNOWN = (1, 2)\n" + numpydoc("mode", "mode : {1, 2, None}", "assert mode in KNOWN"), "None"),
+    (numpydoc("mode", MODES, "assert mode in ('sum', 'mean', 'max')\n    assert mode in ('sum', 'max')"), "'mean'"),
 ]
 TRUE = [
+    *(google("n=5", f"n: Steps. {text}") for text in OF_SOMETHING_ELSE),
+    google("last, start='kept'", "start ('kept' or 'zero'): Begin at `last` (default), or empty.", body="log('last')"),
+    google("start='zero'", "start: Count from 0 (default), or from the end."),
+    google("*rows", "row1: One.\n        row2: Two.\n        rowN: Last."),
+    google("*rows, axis=0", "*rows: All.\n        axis: Where.\n        row_1: The first."),
+    google("*rows", "first: One.\n        second: Two."),
+    *(numpydoc("edge1, edge2", f"{name} : int") for name in ("edge", "edges", "edgei", "edge_k", "edgeN")),
+    numpydoc("conv1_size, conv2_size", "conv_size : int"),
+    numpydoc("shift_x, shift_y", "shift : int"),
+    numpydoc("beta1, **options", "beta2 : float"),
+    numpydoc("q, /", "u : float"),
+    google("x", "x: Data.\n        NB: It is slow.\n        return: The sum."),
+    google("x", "x: Data.", "The pipeline calls it when ``with_sound=True``."),
     google("way='a', **more", "way: 'a' or 'b'.", "Set ``design='b'`` to change it.", "return more.get('design')"),
     google("settings", "settings (dict): Holds the accuracy (default: 1e-7)."),
     numpydoc("k=0.025", "k : float\nWindow in seconds. Default is 25 ms."),
@@ -114,10 +162,15 @@ TRUE = [
     google("x", "x: Data.", "Cut it if ``training=True``.", "return x.training"),
 ]
 
+UNRELATED = [
+    google(name, f"{written}: Some.")
+    for written, name in [("is_causal", "upsample"), ("dropout", "drop_path"), ("num_embeddings", "num_heads")]
+]
+
 
 @pytest.fixture(scope="module")
 def linted(lint_modules):
-    sources = [case[0] for case in STALE + UNKNOWN + REFUSED] + TRUE
+    sources = [case[0] for case in STALE + UNKNOWN + REFUSED] + TRUE + UNRELATED
     return lint_modules(sources, "--static --select SIG,SRC", fix="--fix --unsafe-fixes")
 
 
@@ -137,6 +190,13 @@ def test_an_unknown_parameter_comes_with_a_suggestion(linted, source, code, mean
 @pytest.mark.parametrize("source", TRUE)
 def test_a_true_docstring_is_left_alone(linted, source):
     assert linted[source]["findings"] == []
+    assert linted[source]["fixed"] == source
+
+
+@pytest.mark.parametrize("source", UNRELATED)
+def test_an_unrelated_name_is_not_suggested(linted, source):
+    (finding,) = linted[source]["findings"]
+    assert finding["hint"].startswith("no entry describes")
 
 
 @pytest.mark.parametrize(("source", "choice"), REFUSED)

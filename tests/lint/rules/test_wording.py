@@ -8,6 +8,7 @@ FAULTS = {
         "The [lenght|length] is kept.",
         "[Retruns|Returns] a copy.",
         "Sum [teh|the] rows.",
+        "Sum over the last [aixs|axis].",
         "A non-[negtive|negative] step.",
     ],
     "WRD102": [
@@ -134,6 +135,11 @@ FAULTS = {
     ],
 }
 CLEAN = [
+    "Give the mape of the hsa pathways.",
+    "Use an Ewald sum, a Schwarz bound, a Lloyd step, a Nguyen prior or a LEgrand table.",
+    "The smaller then takes its place, and the larger then becomes the pivot.",
+    "The let bindings are lazy, and a let block has scope.",
+    "Apply the half half split.",
     "Let `k` steps elapse.",
     "It is true where `x` for that row exists.",
     "Let `k` neighbours vote, and let N rows pass through.",
@@ -181,7 +187,7 @@ CASES = [(code, sentence) for code, sentences in FAULTS.items() for sentence in 
 
 def module(sentence, side=1):
     text = re.sub(r"\[([^\[\]|]*)\|([^\[\]]*)\]", rf"\{side}", sentence)
-    return f'def f(x):\n    r"""Describe it.\n\n    {text}\n    """\n    indx = x\n'
+    return f'def f(x):\n    r"""Describe it.\n\n    {text}\n    """\n    indx = half_half_split = x\n'
 
 
 @pytest.fixture(scope="module")
@@ -208,3 +214,13 @@ def test_an_article_that_may_be_a_slip_for_and_is_not_fixed(lint_modules):
     result = lint_modules([source], "--static --select WRD", fix="--fix --unsafe-fixes")[source]
     assert [each["hint"] for each in result["findings"]] == ['write "a" or "and".']
     assert result["fixed"] == source
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "severity"),
+    [("", "", "note"), ("--select wrd106", "", "warning"), ("", "select = ['WRD']", "warning")],
+)
+def test_a_missing_article_is_a_note_unless_selected(lint_modules, options, settings, severity):
+    source = module("Add rows with same length.")
+    findings = lint_modules([source], f"--static -v {options}", settings)[source]["findings"]
+    assert [(each["code"], each["severity"]) for each in findings] == [("WRD106", severity)]
