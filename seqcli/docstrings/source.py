@@ -99,13 +99,15 @@ def read_page(data: bytes) -> Source:
 def _declared_encoding(data: bytes) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise UnreadableSource("the file is UTF-16, which Python cannot import", hint="save it as UTF-8")
-    # Bytes that are not ASCII are hidden, so that a bad one is reported at its own line and not as a bad declaration.
+    # NUL and non-ASCII bytes are hidden, so that a bad one is reported at its own line and not as a bad declaration.
     mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
-    head = mark + re.sub(rb"[\x80-\xff]", b"?", data[len(mark) : 1000]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    head = mark + re.sub(rb"[\0\x80-\xff]", b"?", data[len(mark) : 1000]).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
     except SyntaxError as error:
         raise UnreadableSource(f"the file cannot be decoded: {error.msg}") from None
+    except (LookupError, UnicodeError) as error:
+        raise UnreadableSource(f"the file cannot be decoded: {error}") from None
 
 
 def _decode(data: bytes, encoding: str, hint: str) -> str:
