@@ -1,19 +1,17 @@
-"""Plan the imports that lead to each task, so that tasks share as many of them as possible."""
+"""Plan the imports that lead to each task, so that tasks share as many of them as possible.
 
-import os
+A route holds only what its task would import anyway. Otherwise a forgotten import would go unseen beside other tasks.
+"""
+
 import re
-import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from importlib.machinery import PathFinder
-from itertools import accumulate
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from seqcli.docstrings.examples import find_examples
+from seqcli.runtime.needs import Needs, lineage
 from seqcli.runtime.tasks import Exercise, Module, Resolve, Task
 
-_IMPORT = re.compile(r"^(?:import +([\w.]+)|from +(\w[\w.]*) +import +\(?\s*(\w+))", re.MULTILINE)
 # Code that prepares for its imports must come before them.
 _PREPARES = re.compile(r"^(?:>>> |[ \t]+>>> )?(?:os\.environ|os\.putenv|sys\.path|sys\.modules)", re.MULTILINE)
 
@@ -34,38 +32,47 @@ class Planner:
     def __init__(self, path: Sequence[str]) -> None:
         self._path = list(path)
         self._roots: dict[tuple[str, tuple[str, ...]], str] = {}
-        self._sources: dict[str | None, str] = {None: ""}
+        self._needs = Needs(path)
         # Kept from the first batch, so that later batches find those servers still running.
-        self._dependencies: dict[Family, Step] = {}
+        self._dependencies: dict[Family, list[Step]] = {}
 
     def plan(self, tasks: Sequence[Task]) -> list[Route]:
         """Return a route for each task. It depends on the batch, but not on how the batch is scheduled."""
         modules = [self._module(task) for task in tasks]
-        families: defaultdict[Family, list[tuple[Task, Module]]] = defaultdict(list)
-        for task, module in zip(tasks, modules, strict=True):
+        families: defaultdict[Family, list[tuple[Module, set[str]]]] = defaultdict(list)
+        imports = [self._example_imports(task, module) for task, module in zip(tasks, modules, strict=True)]
+        for task, module, names in zip(tasks, modules, imports, strict=True):
             if not isinstance(task, Resolve):
-                families[_family(module)].append((task, module))
-        wanted = {}
+                families[_family(module)].append((module, names))
         for family, members in families.items():
-            files = {module.file for _, module in members}
             if family not in self._dependencies:
-                imports = (_imports(self._source(file)) for file in files)
-                self._dependencies[family] = _popular(
-                    {n for n in i if _top(n.partition(":")[0]) != family[1]} for i in imports
-                )
-            wanted[family] = _popular(_example_imports(task) for task, _ in members if isinstance(task, Exercise))
+                distinct = sorted({module for module, _ in members}, key=lambda module: module.name)
+                self._dependencies[family] = _shared(map(self._foreign_imports, distinct))
+        wanted = {family: _shared(names for _, names in members) for family, members in families.items()}
         routes = []
-        for task, module in zip(tasks, modules, strict=True):
+        for task, module, names in zip(tasks, modules, imports, strict=True):
             family = _family(module)
-            text = self._source(module.file) + (task.text if isinstance(task, Exercise) else "")
-            plain = isinstance(task, Resolve) or _PREPARES.search(text)
-            preloads = [] if plain else [step for step in (self._dependencies[family], wanted[family]) if step.names]
-            names = accumulate(module.name.split("."), "{}.{}".format) if module.name else ()
-            steps = [Step("import", (name,)) for name in names]
-            # A package may configure its dependencies before it imports them.
-            at = 1 if family[1] else 0
-            routes.append((Step("boot"), Step("enter", (family[0],)), *steps[:at], *preloads, *steps[at:]))
+            steps = [Step("import", (name,)) for name in lineage(module.name)]
+            text = self._needs.source(module.file) + (task.text if isinstance(task, Exercise) else "")
+            if not (isinstance(task, Resolve) or _PREPARES.search(text)):
+                # A package may configure its dependencies before it imports them.
+                first = 1 if family[1] else 0
+                last = max(first, len(steps) - 1)
+                steps[last:last] = _within(wanted[family], names)
+                steps[first:first] = _within(self._dependencies[family], self._foreign_imports(module))
+            routes.append((Step("boot"), Step("enter", (family[0],)), *steps))
         return routes
+
+    def _foreign_imports(self, module: Module) -> set[str]:
+        """Return what a module loads from outside its package, beyond what the package itself does."""
+        top = _top(module.name)
+        loaded = self._needs.of_module(Module(top, module.root)) if _family(module)[1] else set()
+        return {name for name in self._needs.of_module(module) - loaded if _top(name) != top}
+
+    def _example_imports(self, task: Task, module: Module) -> set[str]:
+        if not isinstance(task, Exercise):
+            return set()
+        return self._needs.of_examples(task, module.root or "") - self._needs.of_module(module)
 
     def _module(self, task: Task) -> Module:
         """Return the module to import, with no root if the ordinary path leads to it."""
@@ -86,12 +93,6 @@ class Planner:
             self._roots[top, roots] = found[0][0] if found and not same else ""
         return self._roots[top, roots]
 
-    def _source(self, file: str | None) -> str:
-        if file not in self._sources:
-            readable = file and file.endswith(".py") and os.access(file, os.R_OK)
-            self._sources[file] = Path(str(file)).read_text("latin-1") if readable else ""
-        return self._sources[file]
-
 
 def _top(name: str) -> str:
     return name.partition(".")[0]
@@ -102,20 +103,17 @@ def _family(module: Module) -> Family:
     return module.root or "", _top(module.name) if in_package else ""
 
 
-def _imports(source: str) -> set[str]:
-    """Return what the top level imports. In ``a:b``, `b` may be a submodule or be loaded on first use."""
-    names: set[str] = set()
-    for plain, package, member in _IMPORT.findall(source):
-        names.update([plain] if plain else [package, f"{package}:{member}"])
-    return {name for name in names if _top(name.partition(":")[0]) not in sys.stdlib_module_names}
+def _shared(imports: Iterable[set[str]]) -> list[Step]:
+    """Return a step for each group of modules that the same several users import, the most used first."""
+    users = defaultdict(list)
+    for user, names in enumerate(imports):
+        for name in names:
+            users[name].append(user)
+    groups = defaultdict(list)
+    for name in sorted(users, key=lambda name: (-len(users[name]), name)):
+        groups[tuple(users[name])].append(name)
+    return [Step("preload", tuple(names)) for group, names in groups.items() if len(group) > 1]
 
 
-def _example_imports(task: Exercise) -> set[str]:
-    blocks = find_examples(task.text) if task.run_examples else ()
-    statements = (statement for block in blocks if block.skipif is None for statement in block.statements)
-    return _imports("".join(s.source for s in statements if not (s.want or s.requires or "+SKIP" in s.options)))
-
-
-def _popular(imports: Iterable[set[str]]) -> Step:
-    counts = Counter(name for names in imports for name in names)
-    return Step("preload", tuple(sorted(name for name, count in counts.items() if count > 1)))
+def _within(steps: Iterable[Step], names: set[str]) -> list[Step]:
+    return [step for step in steps if names.issuperset(step.names)]
