@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from seqcli.docstrings.model import Fragment
+from seqcli.docstrings.remarks import hedges_output, waives_output
 
 _PROMPT = re.compile(r"[ \t]*(>>>|\.\.\.)(?:[ \t]|$)")
 _CODE_TOKEN = re.compile(r"""\\.|\"\"\"|'''|["'#()\[\]{}]""")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _FLAG_COMMENT = re.compile(r"#\s*x?doc(?:test)?:(.*)", re.IGNORECASE)
 _FLAG = re.compile(r"(?<![\w-])([+-]) ?([A-Z][A-Z_0-9]+)(?:\(([^()]*)\))?")
-_VARIES = re.compile(r"#[^#\n]{0,80}\b(?:(?:may|might|can|will) (?:vary|differ)|uninitiali[sz]ed)|# ?random *$", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +28,10 @@ class Statement:
     options: tuple[str, ...] = ()
     # The arguments of xdoctest's REQUIRES, such as "env:CUDA".
     requires: tuple[str, ...] = ()
-    # The author says that the output varies.
+    # A marker turns the comparison off.
     any_output: bool = False
+    # A comment says, though not with a marker, that the output varies.
+    hedged: bool = False
 
 
 class _Code:
@@ -102,13 +104,14 @@ def read_statements(lines: Sequence[Fragment]) -> tuple[Statement, ...]:
                 continue
             statement = replace(statements.pop(), want=statement.want, want_at=statement.want_at)
         needs = [argument for (name, argument), on in flags.items() if on and name == "REQUIRES"]
-        varies = _VARIES.search("\n".join([*code.comments, statement.want]))
+        remarks = "\n".join([*code.comments, statement.want])
         statements.append(
             replace(
                 statement,
                 options=statement.options + tuple("-+"[on] + name for (name, _), on in flags.items()),
                 requires=tuple(need.strip(" '\"") for argument in needs for need in argument.split(",")),
-                any_output=bool(varies) or flags.get(("IGNORE_WANT", ""), False),
+                any_output=waives_output(remarks) or flags.get(("IGNORE_WANT", ""), False),
+                hedged=hedges_output(remarks),
             )
         )
     return tuple(statements)

@@ -8,6 +8,9 @@ import sys
 from collections.abc import Mapping
 from types import ModuleType
 
+_ALLOCATOR = re.compile(r"(?:new_)?empty(?:_\w+)?|ndarray")
+_LAYOUT = {"shape", "ndim", "size", "dim", "numel", "dtype", "strides", "stride", "nbytes", "itemsize", "len"}
+
 
 def used(tree: ast.AST) -> set[str]:
     # `x += 1` reads `x`, though the tree marks it as stored only.
@@ -47,9 +50,7 @@ class Spoiled:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             affected = set(re.findall(r"[^\W\d]\w*", source)) - namespace.keys() - vars(builtins).keys()
         else:
-            holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
-            changed = {holder.id for holder in holders if isinstance(holder, ast.Name)} & namespace.keys()
-            affected = bound(tree) | {name for name in changed if not isinstance(namespace[name], ModuleType)}
+            affected = bound(tree) | _changed(tree, namespace)
         self.reasons |= dict.fromkeys(affected, reason)
 
     def in_use(self, tree: ast.AST | None) -> list[str | None]:
@@ -65,6 +66,51 @@ class Spoiled:
         elif self.reasons:
             for name in bound(tree):
                 self.reasons.pop(name, None)
+
+
+class Uninitialised:
+    """Names whose values may be whatever the memory held, as after ``np.empty``."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+
+    def reaches(self, node: ast.AST) -> bool:
+        """Tell whether code reads such values, and not only how many there are."""
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            if not isinstance(node, ast.Name) and _last_name(getattr(node, "func", node)) in _LAYOUT:
+                continue
+            if (isinstance(node, ast.Name) and node.id in self._names and _reads(node)) or _allocates(node):
+                return True
+            pending += ast.iter_child_nodes(node)
+        return False
+
+    def follow(self, tree: ast.AST, namespace: Mapping[str, object]) -> None:
+        if self.reaches(tree):
+            self._names |= bound(tree) | _changed(tree, namespace)
+        else:
+            self._names -= bound(tree) - used(tree)
+
+
+def _last_name(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _allocates(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    name = _last_name(node.func)
+    # `torch.Tensor(2, 3)` takes sizes, and `torch.Tensor([2, 3])` values.
+    sized = name.endswith("Tensor") and bool(node.args) and isinstance(node.args[0], ast.Constant)
+    return sized or bool(_ALLOCATOR.fullmatch(name))
+
+
+def _changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
+    """Return the names whose objects a statement may change, as `model` in ``model.fit(x)``."""
+    holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
+    changed = {holder.id for holder in holders if isinstance(holder, ast.Name)} & namespace.keys()
+    return {name for name in changed if not isinstance(namespace[name], ModuleType)}
 
 
 def implied_import(name: str, package: str) -> str | None:

@@ -8,12 +8,17 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
+from seqcli.docstrings.remarks import is_sentence
+from seqcli.runtime.addresses import HIDDEN, hide_addresses
+
 MAX_OUTPUT = 200_000
 # Tokens that one search for the text after an ellipsis may compare.
 MAX_COMPARISONS = 2_000_000
 
 _TOKEN = re.compile(
-    r"(?P<gap>\.\.\.)|(?P<address>0x[0-9a-fA-F]{6,})"
+    r"(?P<gap>\.\.\.)|0x(?:\.\.\.|[0-9a-fA-F]+(?:\.\.\.[0-9a-fA-F]*)?)"
+    # Versions, dotted dates and digests only look like floats.
+    r"|\d{1,9}(?:\.\d{1,9}){2,9}|\d{1,64}e\d{1,64}[a-f]\w*"
     r"|(?P<number>[-+]?(?:\d{1,400}(?:\.(?!\.\.(?!\.))\d{0,400})?|\.\d{1,400})(?P<cut>\.\.\.(?=e[-+]?\d))?(?:[eE][-+]?\d{1,4})?)"
     r"|\w+|\S"
 )
@@ -84,6 +89,8 @@ class _Token(NamedTuple):
     # For a float: its value, and the size of its last printed digit.
     value: Decimal | None = None
     unit: Decimal = Decimal(0)
+    # An ellipsis follows the digits.
+    cut: bool = False
 
 
 _GAP = _Token("...")
@@ -93,7 +100,7 @@ _Same = Callable[[_Token, _Token], bool]
 def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
     """Tell whether `got` is what `want` shows.
 
-    Text and integers must be the same, and floats within one unit of the last digit shown. Spacing, line breaks,
+    Text and integers must be the same, and floats right to the digits shown. Spacing, line breaks,
     addresses, the order within a set or dict, and the differences between NumPy 1 and 2 do not count.
     """
     if doctest.OutputChecker().check_output(want, got if got.endswith("\n") or not got else got + "\n", flags):
@@ -120,6 +127,10 @@ def doubt_about(want: str, got: str) -> str | None:
 
     if agree(want, got) and "..." not in want:
         return "the numbers differ only by rounding, which varies between machines"
+    # An author who cuts 0.666 to 0.66 also cuts the 0.036 beside it to 0.03.
+    places = {token.unit for token in _tokens(want, 0) if _digits(token) > 1}
+    if _agree(want, got, doctest.ELLIPSIS, lambda a, b: _same(a, b) or (a.unit in places and _is_cut_off(a, b))):
+        return "the numbers are cut off, not rounded"
     if agree(_FLAT_LIST.sub(_all_floats, want), got) and "..." not in want:
         return "some floats are shown as whole numbers"
     if agree(want.replace('"', "'"), got.replace('"', "'")) and want.count('"') != got.count('"'):
@@ -131,7 +142,7 @@ def doubt_about(want: str, got: str) -> str | None:
         return "the output goes on after a blank line, which ends it unless written as <BLANKLINE>"
     lines = want.splitlines()
     shown = got.count("\n")
-    if got and re.match(r"\s*(?:[A-Za-z]+,? ){3}", "".join(lines[shown:])) and agree("\n".join(lines[:shown]), got):
+    if got and is_sentence("".join(lines[shown:])) and agree("\n".join(lines[:shown]), got):
         return "text follows the output with no blank line between"
     if re.search(r"Warning: ", want) and "Warning: " not in got:
         return "a warning goes to stderr, which is not compared"
@@ -146,7 +157,7 @@ def same_but_for_numbers(want: str, got: str) -> bool:
 
 
 def _normalised(want: str, got: str) -> tuple[str, str]:
-    want = want.replace("<BLANKLINE>", "")
+    want, got = want.replace("<BLANKLINE>", ""), hide_addresses(got)
     # Where both sides name a type or a shape, those must agree.
     for pattern, plain in ((_NUMPY_SCALAR, r"\1\2"), (_DEFAULT_DTYPE, ""), (_SUMMARY_SHAPE, "")):
         if len(pattern.findall(want)) != len(pattern.findall(got)) and (pattern is not _SUMMARY_SHAPE or "..." in got):
@@ -175,27 +186,43 @@ def _tokens(text: str, flags: int) -> list[_Token]:
         word = match[0]
         if match["gap"]:
             tokens.append(_GAP if flags & doctest.ELLIPSIS else _Token("dots"))
-        elif match["address"]:
-            tokens.append(_Token("0x"))
         elif match["number"] and not word.lstrip("+-").isdigit():
             value = Decimal(word.replace("...", ""))
             unit = Decimal(1).scaleb(int(value.as_tuple().exponent))
+            cut = bool(match["cut"]) or text.startswith("...", match.end())
             # Arrays print 2.0 as "2.", which does not mean "between 1 and 3".
-            exact = "." in word and not re.search(r"\.\d", word) and not text.startswith("...", match.end())
-            tokens.append(_Token(word, value, unit / 10 if exact else unit))
+            exact = "." in word and not re.search(r"\.\d", word) and not cut
+            tokens.append(_Token(word, value, unit / 10 if exact else unit, cut))
         else:
             tokens.append(_Token(word))
     return tokens
 
 
 def _same(shown: _Token, actual: _Token) -> bool:
+    if shown.text.startswith("0x") and actual.text.startswith("0x"):
+        start, dots, end = shown.text.partition("...")
+        partly = bool(dots) and actual.text.startswith(start) and actual.text.endswith(end)
+        return partly or actual.text in (HIDDEN, shown.text)
     if shown.value is None or actual.value is None:
         return shown.text == actual.text
     error = abs(shown.value - actual.value)
-    if len(actual.value.as_tuple().digits) >= 4 and error <= actual.unit / 2:
+    if error <= shown.unit / 2 or (_digits(actual) >= 4 and error <= actual.unit / 2):
         return True
-    # Rounding can tip the last of several digits, but 0.5 is not 0.6.
-    return error < shown.unit or (error == shown.unit and (len(shown.value.as_tuple().digits) > 2 or error < 0.005))
+    # A tipped last digit or a cut is harmless after several digits: 0.66 may stand for 0.666, but not 0.1 for 0.19.
+    if _digits(shown) > 2:
+        return error <= shown.unit
+    return _is_cut_off(shown, actual) and (shown.cut or (_digits(shown) == 2 and shown.unit <= Decimal("0.01")))
+
+
+def _digits(number: _Token) -> int:
+    """Count the significant digits."""
+    return len(number.value.as_tuple().digits) if number.value else 0
+
+
+def _is_cut_off(shown: _Token, actual: _Token) -> bool:
+    if shown.value is None or actual.value is None or shown.value * actual.value < 0:
+        return False
+    return 0 <= abs(actual.value) - abs(shown.value) < shown.unit
 
 
 def _agree(want: str, got: str, flags: int, same: _Same) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from seqcli.docstrings.prompts import Statement
 from seqcli.runtime import excuses, names, output
+from seqcli.runtime.addresses import hide_addresses
 from seqcli.runtime.doctests import Turn
 from seqcli.runtime.importing import describe_error
 from seqcli.runtime.recording import Recorder
@@ -24,7 +25,6 @@ MAX_NETWORK_ATTEMPTS = 20
 
 Emit = Callable[..., None]
 
-_UNINITIALISED = re.compile(r"\b(?:empty\w*|ndarray|\w*Tensor)\(\(?\d|\bempty_like\(")
 _PLOT = re.compile(r"<(?:matplotlib|mpl_toolkits|Axes|Figure|\w+Container)|^Text\(|Display object at")
 
 
@@ -50,6 +50,7 @@ class Session:
         self._namespace: dict[str, Any] | None = None
         self._script = Script(module)
         self._spoiled = names.Spoiled()
+        self._uninitialised = names.Uninitialised()
         self._implied: set[str] = set()
         # xdoctest lets the output of several statements stand after the last of them.
         self._unshown: list[tuple[str, ExampleFailure | None]] = []
@@ -109,6 +110,7 @@ class Session:
         passed = error is not None or self._judge_output(got)
         if self._tree is not None:
             self._spoiled.follow(statement.source, self._tree, self._turn.namespace)
+            self._uninitialised.follow(self._tree, self._turn.namespace)
             if "..." in statement.source and excuses.has_placeholder(self._tree):
                 self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH)
         if error is None:
@@ -217,8 +219,9 @@ class Session:
         silent = self._echoes and not got and isinstance(tree.body[-1], ast.Assign | ast.Import | ast.ImportFrom)
         if silent and not want.startswith("Traceback"):
             return "the statement prints nothing, so the text under it may be a remark"
-        code = self._script.preamble() + self._turn.statement.source
-        if _UNINITIALISED.search(code) and output.same_but_for_numbers(want, got):
+        if self._turn.statement.hedged:
+            return "a comment says that the output varies"
+        if self._uninitialised.reaches(tree) and output.same_but_for_numbers(want, got):
             return "the values may come from uninitialised memory"
         if _PLOT.search(got):
             return "it shows the object that a plotting call returns"
@@ -229,7 +232,7 @@ class Session:
         if block is not None and block.form == "snippet":
             doubt = doubt or "it is a code block with no prompts, which may not be meant to run"
         # Addresses and the scratch folder are different in every run.
-        got = re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x...", got)
+        got = hide_addresses(got)
         got = re.sub(r"[^\s'\"]*seqcli-\w{8}[/\\]\w{11}", "<scratch>", got) if "seqcli-" in got else got
         span = (want.start, want.end) if want else None
         return ExampleFailure(kind, (at.start, at.end), got, span, doubt, reproducer or None)
