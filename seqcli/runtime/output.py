@@ -109,6 +109,12 @@ def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
     return any(_agree(text, got, flags, _same) for text in {want, _COMMENT.sub("", want)}) or _same_items(want, got)
 
 
+def is_end_of(want: str, got: str, flags: int) -> bool:
+    """Tell whether `got` is what the last lines of `want` show."""
+    lines = want.splitlines(keepends=True)
+    return bool(got) and matches("".join(lines[-len(got.splitlines()) :]), got, flags)
+
+
 def doubt_about(want: str, got: str) -> str | None:
     """Say why a mismatch may be no fault, or return None."""
     want, got = _normalised(want, got)

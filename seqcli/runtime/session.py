@@ -18,7 +18,9 @@ from seqcli.runtime.importing import describe_error
 from seqcli.runtime.recording import Recorder
 from seqcli.runtime.reproducers import Script
 from seqcli.runtime.seeds import Seeder
+from seqcli.runtime.spoiled import Spoiled
 from seqcli.runtime.tasks import ExampleFailure, Module, to_json
+from seqcli.runtime.uninitialised import Uninitialised
 
 MAX_REPORTED_OUTPUT = 4000
 MAX_NETWORK_ATTEMPTS = 20
@@ -49,11 +51,13 @@ class Session:
         self._tree: ast.Module | None = None
         self._namespace: dict[str, Any] | None = None
         self._script = Script(module)
-        self._spoiled = names.Spoiled()
-        self._uninitialised = names.Uninitialised()
+        self._spoiled = Spoiled()
+        self._uninitialised = Uninitialised()
         self._implied: set[str] = set()
         # xdoctest lets the output of several statements stand after the last of them.
         self._unshown: list[tuple[str, ExampleFailure | None]] = []
+        # A statement has failed whose output may stand under a later one.
+        self._output_lost = False
         self._halted = False
         self._network_attempts = 0
         self._skipped: list[Statement] = []
@@ -68,7 +72,8 @@ class Session:
 
     def skip(self, statement: Statement) -> None:
         self._skipped.append(statement)
-        self._spoiled.add(statement.source, self._namespace or {}, "it depends on a statement that is skipped")
+        reason = "it depends on a statement that is skipped"
+        self._spoiled.add(statement.source, self._namespace or {}, reason, bool(statement.want))
 
     def admit(self, turn: Turn) -> bool:
         if self._halted and turn.block is not None and turn.block.kind != "testcleanup":
@@ -109,10 +114,10 @@ class Session:
             return False
         passed = error is not None or self._judge_output(got)
         if self._tree is not None:
-            self._spoiled.follow(statement.source, self._tree, self._turn.namespace)
+            self._spoiled.follow(statement.source, self._tree, self._turn.namespace, bool(statement.want))
             self._uninitialised.follow(self._tree, self._turn.namespace)
             if "..." in statement.source and excuses.has_placeholder(self._tree):
-                self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH)
+                self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH, bool(statement.want))
         if error is None:
             self._script.add(statement.source)
         if self._turn.block is not None and self._turn.block.kind in ("doctest", "testcode"):
@@ -147,9 +152,9 @@ class Session:
         guesses = sorted(self._implied - {"np", self._package})
         return next((name for name in guesses if self._turn.namespace.get(name) is value), None)
 
-    def _follows_from_earlier(self) -> bool:
+    def _follows_from_earlier(self, undefined: str | None = None) -> bool:
         """Tell whether the statement used a spoiled value, in which case its failure says nothing new."""
-        reasons = self._spoiled.in_use(self._tree)
+        reasons = self._spoiled.in_use(self._tree, undefined)
         if reasons and reasons[0]:
             self._emit("unchecked", reason=reasons[0])
         return bool(reasons)
@@ -159,7 +164,7 @@ class Session:
         if need := excuses.need_behind(error, self._package):
             self._halt(need)
             return
-        if not self._follows_from_earlier():
+        if not self._follows_from_earlier(error.name if isinstance(error, NameError) else None):
             kind: Literal["syntax", "name", "memory", "exception"] = "exception"
             got, reproducer = describe_error(error), self._script.raises(source, tree is not None)
             if isinstance(error, SyntaxError) and tree is None:
@@ -175,7 +180,9 @@ class Session:
             if self._turn.block is None:
                 got = f"{got} (in the project's setup or cleanup code)"
             self._report(self._failure(kind, got, excuses.doubt_about_error(error, source, tree), reproducer))
-        self._spoiled.add(source, self._turn.namespace, None)
+        shows_output = bool(self._turn.statement.want)
+        self._spoiled.fail(source, tree, self._turn.namespace, shows_output)
+        self._output_lost = not shows_output
 
     def _judge_output(self, got: str) -> bool:
         turn, tree = self._turn, self._tree
@@ -184,13 +191,14 @@ class Session:
             return True
         if turn.statement.any_output:
             return True
+        lost, self._output_lost = self._output_lost, self._output_lost and not want
         for taken, reading in self._readings(got):
             if output.matches(want, reading, turn.flags):
                 del self._unshown[len(self._unshown) - taken :]
                 if want:
                     self._report_unshown()
                 return True
-        if self._follows_from_earlier():
+        if self._follows_from_earlier() or (lost and output.is_end_of(want, got, turn.flags)):
             return False
         reproducer = self._script.wrong_output(turn.statement.source, tree, want, self._echoes)
         shown = output.clip(got, MAX_REPORTED_OUTPUT)
@@ -231,6 +239,8 @@ class Session:
         at, want, block = self._turn.statement.at, self._turn.statement.want_at, self._turn.block
         if block is not None and block.form == "snippet":
             doubt = doubt or "it is a code block with no prompts, which may not be meant to run"
+        if kind in ("output", "exception") and self._spoiled.may_lack_preparation(self._tree):
+            doubt = doubt or "an earlier call failed, which may have been meant to prepare for this one"
         # Addresses and the scratch folder are different in every run.
         got = hide_addresses(got)
         got = re.sub(r"[^\s'\"]*seqcli-\w{8}[/\\]\w{11}", "<scratch>", got) if "seqcli-" in got else got
