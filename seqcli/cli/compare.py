@@ -13,7 +13,7 @@ from seqcli.files import read_array, read_arrays
 @click.argument("expected", type=FILE)
 @click.argument("actual", type=FILE)
 @click.option("--rtol", type=float, help="Relative tolerance. The default follows the dtype.")
-@click.option("--atol", type=float, help="Absolute tolerance. The default follows the dtype.")
+@click.option("--atol", type=float, help="Absolute tolerance. The default follows the dtype and the largest value.")
 @click.option("--layout", default="TNC", show_default=True, help="The axes of EXPECTED: T for steps, N for sequences.")
 @click.option("--sequence-length", type=FILE, metavar="ARRAY", help="The real steps in each sequence, such as 3,1,2.")
 @click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements as bfloat16.")

@@ -7,6 +7,7 @@ import click
 from seqcli.cli.operators.call import check_stdin_is_read_once, name_results, open_call
 from seqcli.cli.operators.commands import OperatorCommand, function_of, operator_group, shared_options
 from seqcli.cli.operators.output import emit, is_archive
+from seqcli.cli.operators.reading import say_what_was_read
 from seqcli.cli.operators.signature import Operator
 
 SUFFIX = "_grad"
@@ -19,10 +20,13 @@ def _build(name: str) -> click.Command:
 def _grad(gradient: Operator, *, output: str | None, add_to: str | None, bfloat16: bool, **given: Any) -> None:
     check_stdin_is_read_once(add_to, *given.values())
     with open_call(gradient, given, bfloat16) as call:
+        call.spare_inputs(output)
         args, options = call.load()
     with call.reworded():
         result = gradient(*args, **options)
-    emit(name_results(result, add_to, bfloat16), output, is_archive(output))
+    if "params" in options:
+        say_what_was_read(gradient.__name__, *args, options, call.values["params"].name)
+    emit(name_results(result, add_to, bfloat16, output), output, is_archive(output))
 
 
 @operator_group("grad", SUFFIX, _build)

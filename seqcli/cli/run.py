@@ -9,10 +9,11 @@ from seqcli import ops
 from seqcli.cli.operators.call import Source, check_stdin_is_read_once, name_results, open_call
 from seqcli.cli.operators.commands import OperatorCommand, function_of, operator_group, shared_options
 from seqcli.cli.operators.large import stream_if_large
-from seqcli.cli.operators.output import STDOUT, emit, is_archive
+from seqcli.cli.operators.output import STDOUT, emit, is_archive, spare
+from seqcli.cli.operators.reading import say_what_was_read
 from seqcli.cli.operators.signature import FILE, Operator
 from seqcli.errors import SeqcliError
-from seqcli.files import parse_numbers
+from seqcli.files.arguments import load_members, open_argument, parse_numbers
 from seqcli.ops.batching import SLICEABLE
 
 IN_PLACE = ("sequence_mask", "sequence_reverse")
@@ -72,6 +73,12 @@ def _run(
     archive = is_archive(output)
     with open_call(operator, given, bfloat16) as call:
         target = _own_file(call.data[0]) if in_place else output
+        call.spare_inputs(target)
+        theirs = None
+        if check is not None:
+            with open_argument(check) as (file, key):
+                spare(file, target)
+                theirs = load_members(file, key, bfloat16)
         needs_whole = bfloat16 or any(option is not None for option in (add_to, check, workload))
         if target is not None and not needs_whole and stream_if_large(operator.__name__, call, target, archive):
             return
@@ -81,13 +88,15 @@ def _run(
         function = partial(ops.run_sliced, operator, workload=parse_numbers(workload).tolist())
     with call.reworded():
         result = function(*args, **options)
+    if "params" in options:
+        say_what_was_read(operator.__name__, *args, options, call.values["params"].name)
     matches = True
-    if check is not None:  # Before anything is written, because the output may replace the file to compare with.
+    if theirs is not None:
         from seqcli.cli import verdict
 
-        matches = verdict.check(operator, args, options, result, check, bfloat16=bfloat16, **settings)
+        matches = verdict.check(operator, args, options, result, theirs, **settings)
     if check is None or target is not None:
-        emit(name_results(result, add_to, bfloat16), target, archive)
+        emit(name_results(result, add_to, bfloat16, target), target, archive)
     if not matches:
         raise click.exceptions.Exit(1)
 

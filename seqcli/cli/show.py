@@ -7,12 +7,13 @@ from typing import IO
 import click
 import numpy as np
 
-from seqcli.cli.operators.output import is_archive, output_option, save
+from seqcli.bfloat16 import decode_bfloat16
+from seqcli.cli.operators.output import is_archive, output_option, save, spare
 from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.files import open_argument
 from seqcli.files.npy import write_array
 from seqcli.files.opening import ArrayFile
-from seqcli.files.stored import Array, decode_bfloat16, printable
+from seqcli.files.stored import Array, printable
 from seqcli.files.summary import summarise
 
 FACTS = ("shape", "dtype", "order", "range", "NaN", "inf")
@@ -61,6 +62,8 @@ def _convert(file: ArrayFile, key: str | None, bfloat16: bool, target: str) -> N
     def write(member: str | None, stream: IO[bytes]) -> None:
         write_array(stream, _load(file, member, bfloat16))
 
+    if not file.plain:
+        spare(file, target)
     archive = is_archive(target)
     members = list(file.members) if archive and key is None and file.members and not file.plain else [key]
     # An array without a name gets the one that np.savez would give it.

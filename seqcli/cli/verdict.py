@@ -17,7 +17,7 @@ from seqcli.compare.diagnosis import Cause
 from seqcli.compare.plot import write_plot
 from seqcli.compare.report import as_json, details, headline, unpaired
 from seqcli.errors import SeqcliError
-from seqcli.files import read_arrays
+from seqcli.ops.checks import Array
 
 _MOST_MAPS = 3
 
@@ -27,18 +27,17 @@ def check(
     args: Sequence[Any],
     options: Mapping[str, Any],
     result: Any,
-    source: str,
+    theirs: Mapping[str, Array],
     *,
     rtol: float | None = None,
     atol: float | None = None,
     output_format: str = "text",
     plot: str | None = None,
-    bfloat16: bool = False,
 ) -> bool:
-    """Compare the arrays in `source` with the `result` of ``op(*args, **options)``, print, and tell if they match."""
+    """Compare `theirs` with the `result` of ``op(*args, **options)``, print, and tell if they match."""
     arguments = inspect.signature(op).bind(*args, **options).arguments
     ours = result._asdict() if hasattr(result, "_asdict") else {"output": result}
-    comparison = check_call(op, arguments, ours, read_arrays(source, bfloat16=bfloat16), rtol=rtol, atol=atol)
+    comparison = check_call(op, arguments, ours, theirs, rtol=rtol, atol=atol)
     show(comparison, output_format, plot)
     return comparison.match
 
@@ -71,6 +70,8 @@ def _lines(comparison: Comparison) -> Iterator[str]:
         if member.cause and member.cause != comparison.cause:
             yield from _cause_lines(member.cause, indent="  ")
     yield from (f"Not compared: {text}." for text in unpaired(comparison))
+    if comparison.objection:
+        yield f"{click.style('MISMATCH', fg='red', bold=True)}: {comparison.objection}."
     if comparison.cause:
         yield from _cause_lines(comparison.cause)
     elif any(not member.match for member in comparison.members):

@@ -15,6 +15,17 @@ from seqcli.compare.rerun import find_mistake
 from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.ops.checks import Array
 
+# What PyTorch and ONNX call the results of a layer.
+_OTHER_NAMES = {
+    "y": "output",
+    "h_n": "state",
+    "hn": "state",
+    "y_h": "state",
+    "c_n": "cell",
+    "cn": "cell",
+    "y_c": "cell",
+}
+
 
 @dataclass(frozen=True)
 class Member:
@@ -26,7 +37,7 @@ class Member:
 
     @property
     def match(self) -> bool:
-        return self.difference is not None and not self.difference.mismatches
+        return self.difference is not None and not self.difference.mismatches and not self.difference.only_nan
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class Comparison:
     only_actual: list[str]
     match: bool
     cause: Cause | None = None
+    objection: str | None = None
 
 
 # NaN and overflow are what a comparison is there to find, and no reason for a warning.
@@ -56,7 +68,10 @@ def compare_arrays(
     if sequence_length is not None:
         pairing = with_lengths(pairing, sequence_length)
     comparison = _with_array_causes(_measured(pairing))
-    return replace(comparison, match=False, cause=None) if pairing.only_expected or pairing.only_actual else comparison
+    # A lone array stands for the output, so the other results of the reference are not missed.
+    if pairing.only_expected and not (len(actual) == 1 and pairing.pairs[0].name not in actual):
+        return replace(comparison, match=False, cause=None, objection="actual lacks members that expected has")
+    return comparison
 
 
 @np.errstate(all="ignore")
@@ -73,7 +88,9 @@ def check_call(
     layout = arguments.get("layout", "TNC") if "params" in arguments else "NC"
     if op.__name__ in ("sequence_mask", "sequence_reverse"):
         layout = "NTC" if arguments.get("axis") else "TNC"
-    pairing = pair_members(ours, theirs, layout, rtol, atol)
+    if atol is None and "params" not in arguments:
+        atol = 0.0  # These operators only move values, so no error comes from a larger neighbour.
+    pairing = pair_members(ours, _under_our_names(theirs, ours), layout, rtol, atol)
     if "output" in pairing.only_expected and pairing.only_actual:
         # Their output is probably there under another name, and a match without it would mislead.
         raise SeqcliError(
@@ -99,7 +116,22 @@ def _measured(pairing: Pairing) -> Comparison:
     members = [
         Member(pair, measure(pair) if pair.expected.shape == pair.actual.shape else None) for pair in pairing.pairs
     ]
-    return Comparison(members, pairing.only_expected, pairing.only_actual, all(member.match for member in members))
+    objection = None
+    if pairing.only_actual:
+        objection = "actual has members that could not be compared"
+    elif not any(pair.expected.size or pair.actual.size for pair in pairing.pairs):
+        objection = "the arrays are empty, so nothing was compared"
+    match = not objection and all(member.match for member in members)
+    return Comparison(members, pairing.only_expected, pairing.only_actual, match, objection=objection)
+
+
+def _under_our_names(theirs: Mapping[str, Array], ours: Mapping[str, Array]) -> dict[str, Array]:
+    def ours_for(name: str) -> str:
+        guess = _OTHER_NAMES.get(name.lower(), f"grad_params.{name}")
+        return guess if guess in ours and guess not in theirs and name not in ours else name
+
+    renamed = {ours_for(name): array for name, array in theirs.items()}
+    return renamed if len(renamed) == len(theirs) else dict(theirs)
 
 
 def _with_array_causes(comparison: Comparison) -> Comparison:

@@ -32,6 +32,7 @@ class Difference:
     relative: Extreme | None
     first_step: int | None
     grid: Array
+    only_nan: bool
 
 
 def measure(pair: Pair) -> Difference:
@@ -53,6 +54,7 @@ def measure(pair: Pair) -> Difference:
         relative=_extreme(error),
         first_step=int((grid != 0).any(axis=0).argmax()) if pair.time_axis is not None and wrong.any() else None,
         grid=grid,
+        only_nan=bool(np.isnan(pair.expected).any() and not (abs(pair.expected) > 0).any()),
     )
 
 

@@ -80,9 +80,9 @@ def pair_members(
     if not expected.keys() & actual.keys():
         if len(actual) == 1 and (len(expected) == 1 or "output" in expected):
             name = "output" if "output" in expected else next(iter(expected))
-            expected, actual = {name: expected[name]}, {name: next(iter(actual.values()))}
+            actual = {name: next(iter(actual.values()))}
         elif len(expected) == 1 and "output" in actual:
-            expected, actual = {"output": next(iter(expected.values()))}, {"output": actual["output"]}
+            expected = {"output": next(iter(expected.values()))}
         else:
             raise SeqcliError(
                 f"no member has the same name on both sides: expected has {listed(list(expected))}, "

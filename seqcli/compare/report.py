@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from seqcli.bfloat16 import dtype_name
 from seqcli.compare.comparison import Comparison, Member
 from seqcli.compare.diagnosis import Cause
 from seqcli.compare.differences import Difference, Extreme
@@ -20,6 +21,8 @@ def headline(member: Member) -> str:
     tolerance = f"rtol {pair.tolerance.rtol:g}, atol {pair.tolerance.atol:g}" if any(pair.tolerance) else "exact"
     if difference.mismatches:
         return f"{difference.mismatches:,} of {pair.expected.size:,} values differ ({tolerance})"
+    if difference.only_nan:
+        return "both sides hold nothing but NaN and zeros, so nothing was compared"
     largest = f"; max abs error {difference.absolute.error:.3g}" if difference.absolute else ""
     return f"{pair.expected.size:,} of {pair.expected.size:,} values agree ({tolerance}{largest})"
 
@@ -27,8 +30,8 @@ def headline(member: Member) -> str:
 def details(member: Member) -> Iterator[tuple[str, str]]:
     """Yield the labelled facts about a member."""
     pair, difference = member.pair, member.difference
-    if pair.expected.dtype.name != pair.actual.dtype.name:
-        yield "dtype", f"expected {pair.expected.dtype.name}, actual {pair.actual.dtype.name}"
+    if dtype_name(pair.expected) != dtype_name(pair.actual):
+        yield "dtype", f"expected {dtype_name(pair.expected)}, actual {dtype_name(pair.actual)}"
     if difference is None:
         return
     if member.match:
@@ -94,7 +97,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "match": comparison.match,
         "cause": comparison.cause and comparison.cause.name,
-        "message": "; ".join([*parts, *unpaired(comparison)]),
+        "message": "; ".join([*parts, *unpaired(comparison), *filter(None, [comparison.objection])]),
         "max_abs_error": largest("max_abs_error"),
         "max_rel_error": largest("max_rel_error"),
         "members": [{"name": name or None, **member} for name, member in members.items()],
@@ -114,8 +117,8 @@ def _member_json(member: Member) -> dict[str, Any]:
         "match": member.match,
         "cause": member.cause and member.cause.name,
         "message": _sentence(member.cause) if member.cause else "; ".join([headline(member), *notes]),
-        "expected": {"shape": pair.expected.shape, "dtype": pair.expected.dtype.name},
-        "actual": {"shape": pair.actual.shape, "dtype": pair.actual.dtype.name},
+        "expected": {"shape": pair.expected.shape, "dtype": dtype_name(pair.expected)},
+        "actual": {"shape": pair.actual.shape, "dtype": dtype_name(pair.actual)},
         **pair.tolerance._asdict(),
         "mismatches": difference and difference.mismatches,
         "non_finite_mismatches": difference and difference.non_finite,

@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqcli.bfloat16 import dtype_name
 from seqcli.errors import SeqcliError
 from seqcli.ops.checks import Array
 
-# By the bits of a float. Two correct recurrent layers that sum in different orders stay within these.
-_DEFAULTS = {16: (1e-2, 1e-2), 32: (1e-4, 1e-5), 64: (1e-7, 1e-9)}
+# The relative tolerance, and the absolute one as a share of the largest value. Correct layers in PyTorch and ONNX
+# Runtime err by at most 8e-3, 2e-3 and 3e-6 of that value in the first three.
+_DEFAULTS = {"bfloat16": (2e-2, 2e-2), "float16": (5e-3, 5e-3), "float32": (1e-4, 1e-5), "float64": (1e-7, 1e-9)}
+# A largest value this far above all others is a fill, such as a mask's -1e9, and says nothing of their rounding.
+_FILL_RATIO = 100
+BLOCK = 1 << 16
 _SAMPLE = 500
 # Stands for an error that overflows, which JSON could not hold.
 LARGEST = np.finfo(np.float64).max
@@ -43,13 +48,32 @@ class Tolerance(NamedTuple):
 
 
 def choose_tolerance(expected: Array, actual: Array, rtol: float | None, atol: float | None) -> Tolerance:
-    """Fill in what was not given from the coarser floating-point dtype. Integers must be equal."""
+    """Fill in what was not given from the coarser dtype and the scale of the data. Integers must be equal."""
     for name, value in (("rtol", rtol), ("atol", atol)):
         if value is not None and not 0 <= value < math.inf:
             raise SeqcliError(f"--{name} is {value}, but must be a finite number from 0 up.")
-    bits = [min(np.finfo(array.dtype).bits, 64) for array in (expected, actual) if array.dtype.kind in "fc"]
-    default_rtol, default_atol = _DEFAULTS[min(bits)] if bits else (0.0, 0.0)
-    return Tolerance(default_rtol if rtol is None else rtol, default_atol if atol is None else atol)
+    defaults = [_DEFAULTS[_precision(array)] for array in (expected, actual) if array.dtype.kind in "fc"]
+    default_rtol, share = max(defaults, default=(0.0, 0.0))
+    if atol is None:
+        atol = share and float(f"{share * _scale(expected):.2g}")
+    return Tolerance(default_rtol if rtol is None else rtol, atol)
+
+
+def _precision(array: Array) -> str:
+    return "bfloat16" if dtype_name(array) == "bfloat16" else f"float{min(np.finfo(array.dtype).bits, 64)}"
+
+
+def _scale(array: Array) -> float:
+    """Return the largest finite magnitude that is no fill."""
+
+    def largest_below(limit: float) -> float:
+        sizes = (magnitude(array.flat[start : start + BLOCK]) for start in range(0, array.size, BLOCK))
+        return max((float(size.max(initial=0, where=size < limit)) for size in sizes), default=0.0)
+
+    largest = largest_below(math.inf)
+    while largest > _FILL_RATIO and 0 < (rest := largest_below(largest)) < largest / _FILL_RATIO:
+        largest = rest
+    return largest
 
 
 def widened(array: Array) -> Array:

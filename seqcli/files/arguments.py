@@ -8,9 +8,10 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
+from seqcli.bfloat16 import decode_bfloat16
 from seqcli.errors import SeqcliError, did_you_mean
 from seqcli.files.opening import STDIN, ArrayFile, open_file
-from seqcli.files.stored import Array, decode_bfloat16
+from seqcli.files.stored import Array
 
 SUFFIXES = (".npy", ".npz", ".params", ".safetensors")
 
@@ -28,13 +29,16 @@ def read_array(argument: str, *, lists: bool = False, bfloat16: bool = False) ->
 
 
 def read_arrays(argument: str, *, bfloat16: bool = False) -> dict[str, Array]:
-    """Load every member of a file, or the one named. The key of a plain .npy is empty."""
+    """Load every member of a file, or the one named, for a comparison. The key of a plain .npy is empty."""
     with open_argument(argument) as (file, key):
-        if key is None and file.members:
-            arrays = {member: load() for member, load in file.members.items()}
-        else:
-            arrays = {key or "": file.load(key)}
-    return {member: decode_bfloat16(array) for member, array in arrays.items()} if bfloat16 else arrays
+        return load_members(file, key, bfloat16)
+
+
+def load_members(file: ArrayFile, key: str | None, bfloat16: bool) -> dict[str, Array]:
+    """Do the same for a file that is open."""
+    keys = list(file.members) if key is None and len(file.members) > 1 else [key]
+    arrays = {each or next(iter(file.members), ""): file.load(each, marked=True) for each in keys}
+    return {member: decode_bfloat16(array, marked=True) if bfloat16 else array for member, array in arrays.items()}
 
 
 @contextmanager

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from io import UnsupportedOperation
 from typing import IO
 
+from seqcli.bfloat16 import unmarked
 from seqcli.errors import SeqcliError, did_you_mean
 from seqcli.files import npy
 from seqcli.files.recognise import HEAD_BYTES, Format, recognise
@@ -22,12 +24,13 @@ class ArrayFile:
 
     name: str
     path: str | None
+    status: os.stat_result
     format: Format
     members: Members
     plain: Stored | None = None
 
-    def load(self, key: str | None) -> Array:
-        """Load the member called `key`, or the only one."""
+    def load(self, key: str | None, *, marked: bool = False) -> Array:
+        """Load the member called `key`, or the only one. With `marked`, widened bfloat16 keeps its mark."""
         if self.plain and key is not None:
             raise SeqcliError(f"{self.name} is a plain .npy file, with no member `{key}`.", f"leave out `:{key}`.")
         if not self.members:
@@ -43,7 +46,8 @@ class ArrayFile:
             raise SeqcliError(
                 f"{self.name} has no member `{key}`; it holds {listing(self.members)}.", did_you_mean(key, self.members)
             )
-        return self.members[first if key is None else key]()
+        array = self.members[first if key is None else key]()
+        return array if marked else unmarked(array)
 
 
 @contextmanager
@@ -54,13 +58,22 @@ def open_file(path: str) -> Iterator[ArrayFile]:
             file = _stdin() if path == STDIN else stack.enter_context(open(path, "rb"))
             head = file.read(HEAD_BYTES)
             format_ = recognise(name, head)
-            is_pipe = path == STDIN or not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            status = _status(file)
+            is_pipe = path == STDIN or not stat.S_ISREG(status.st_mode)
             if is_pipe:
                 file = stack.enter_context(_seekable_copy(head, file))
-            opened = _list_members(name, format_, file, None if is_pipe else path)
+            own_path = None if is_pipe else path
+            opened = ArrayFile(name, own_path, status, format_, *_list_members(name, format_, file, own_path))
         except OSError as error:
             raise unreadable(name, error) from error
         yield opened
+
+
+def _status(file: IO[bytes]) -> os.stat_result:
+    try:
+        return os.fstat(file.fileno())
+    except UnsupportedOperation:  # Standard input was replaced by a stream in memory.
+        return os.stat(os.devnull)
 
 
 def _stdin() -> IO[bytes]:
@@ -81,23 +94,23 @@ def _seekable_copy(head: bytes, pipe: IO[bytes]) -> Iterator[IO[bytes]]:
         yield copy
 
 
-def _list_members(name: str, format_: Format, file: IO[bytes], path: str | None) -> ArrayFile:
+def _list_members(name: str, format_: Format, file: IO[bytes], path: str | None) -> tuple[Members, Stored | None]:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     # Imported one by one, because start-up is most of the time of a small run.
     if format_ == ".npz":
         from seqcli.files import npz
 
-        return ArrayFile(name, path, format_, npz.find_members(name, file))
+        return npz.find_members(name, file), None
     if format_ == ".params":
         from seqcli.files import params
 
-        return ArrayFile(name, path, format_, params.find_members(name, file, size))
+        return params.find_members(name, file, size), None
     if format_ == ".safetensors":
         from seqcli.files import safetensors
 
-        return ArrayFile(name, path, format_, safetensors.find_members(name, file, path))
+        return safetensors.find_members(name, file, path), None
     arrays = npy.find_arrays(name, file, size)
     if len(arrays) == 1:
-        return ArrayFile(name, path, format_, {"": arrays[0].load}, plain=arrays[0])
-    return ArrayFile(name, path, format_, {str(number): array.load for number, array in enumerate(arrays)})
+        return {"": arrays[0].load}, arrays[0]
+    return {str(number): array.load for number, array in enumerate(arrays)}, None

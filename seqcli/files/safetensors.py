@@ -7,8 +7,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from seqcli.bfloat16 import decode_bfloat16
 from seqcli.errors import SeqcliError
-from seqcli.files.stored import COPY_AGAIN, Array, Members, check_count, decode_bfloat16
+from seqcli.files.stored import COPY_AGAIN, Array, Members, check_count
 
 NUMPY_DTYPES = {"BOOL": "?", "C64": "<c8"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8) if (kind, size) != ("F", 1)
@@ -46,6 +47,6 @@ def _load(name: str, key: str, mapped: Any, everything: Callable[[], dict[str, A
             return np.asarray(mapped.get_tensor(key))
         tensor = everything()[key]
         dtype = NUMPY_DTYPES.get(tensor["dtype"], "V2" if tensor["dtype"] == "BF16" else "V1")
-        return decode_bfloat16(np.frombuffer(tensor["data"], dtype).reshape(tensor["shape"]))
+        return decode_bfloat16(np.frombuffer(tensor["data"], dtype).reshape(tensor["shape"]), marked=True)
     except ValueError as error:
         raise SeqcliError(f"NumPy cannot hold {name}:{key}: {error}.", "save it as float32.") from error

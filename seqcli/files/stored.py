@@ -69,15 +69,6 @@ def raw_bytes(array: Array) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
 
-def decode_bfloat16(array: Array) -> Array:
-    """Widen raw two-byte elements, read as bfloat16, to the float32 of equal value. Leave other arrays alone."""
-    if array.dtype != np.dtype("V2"):
-        return array
-    bits = array.view("<u2").astype(np.uint32)
-    bits <<= 16
-    return bits.view(np.float32)
-
-
 def check_count(name: str, count: int) -> None:
     if count > MAX_ARRAYS:
         raise SeqcliError(f"{name} holds more than the limit of {MAX_ARRAYS:,} arrays.", "save only those you need.")

@@ -9,9 +9,9 @@ from seqcli.ops.weight_names import find_layers
 
 
 def read_weights(file: ArrayFile, choice: str | None) -> Array | dict[str, Array]:
-    """Load the recurrent weights under the prefix `choice`, or all of them, or a flat vector.
+    """Load the recurrent layers under the prefix `choice`, or all of them, or a flat vector.
 
-    The rest of a model, such as a large embedding, stays on disk.
+    What lies outside their prefixes, such as a large embedding, stays on disk.
     """
     # With no operator to fit, layers are found by their names alone.
     layers = find_layers(dict.fromkeys(file.members, np.empty(0)))
@@ -26,7 +26,9 @@ def read_weights(file: ArrayFile, choice: str | None) -> Array | dict[str, Array
             f"its prefixes are {listing([repr(prefix) for prefix in layers])}.",
             f"choose one, as in {file.name}:{next(iter(layers))}",
         )
-    return {key: file.load(key) for prefix in prefixes for key in layers[prefix]}
+    others = {key for prefix in layers.keys() - prefixes for key in layers[prefix]}
+    under = [key for key in file.members if key.removeprefix("arg:").startswith(tuple(prefixes))]
+    return {key: file.load(key) for key in under if key not in others}
 
 
 def _matching(prefixes: list[str], choice: str) -> list[str]:

@@ -48,6 +48,17 @@ def as_real(value: object, name: str) -> Array:
     return array
 
 
+def as_weight(value: object, name: str) -> Array:
+    """Return an array of floats. Integers would be quantised codes, whose scale is somewhere else."""
+    array = as_real(value, name)
+    if array.dtype.kind != "f":
+        raise SeqcliError(
+            f"{name} has dtype {array.dtype}, but weights must be floats.",
+            "if these are quantised codes, subtract their zero point and multiply by their scale.",
+        )
+    return array
+
+
 def as_integer(value: object, name: str) -> int:
     """Return a Python integer."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
@@ -68,14 +79,14 @@ def first_of(name: str, values: Array, where: Array) -> str:
 
 
 def whole_numbers(values: Array, name: str) -> Array:
-    """Truncate floats toward zero, as MXNet does, in a dtype that holds any length or index exactly."""
+    """Refuse fractions, and return the values in a dtype that holds any length or index exactly."""
     if values.dtype.kind != "f":
         return values
-    if np.isnan(values).any():
-        raise SeqcliError(f"{first_of(name, values, np.isnan(values))}, but it must be a whole number.")
     whole: Array = np.trunc(values, dtype=np.promote_types(values.dtype, np.float64))
     if (whole != values).any():
-        warn(f"{first_of(name, values, whole != values)}, which is not a whole number; fractions are dropped.")
+        shares = "length" in name and bool(((values >= 0) & (values <= 1)).all())
+        hint = "if these are shares of the steps, multiply them by the number of steps and round." if shares else None
+        raise SeqcliError(f"{first_of(name, values, whole != values)}, but it must be a whole number.", hint)
     return whole
 
 
@@ -110,10 +121,10 @@ def read_lengths(
         )
     if not batch:
         return given.astype(np.intp)
+    lengths = whole_numbers(given, name)
     if given.min() < shortest:
         need = "a sequence needs at least one step here" if shortest else "a length cannot be negative"
         raise SeqcliError(f"{first_of(name, given, given < shortest)}, but {need}.")
-    lengths = whole_numbers(given, name)
     if lengths.max().item() > steps:
         problem = f"{first_of(name, given, lengths > steps)}, but data has only {steps} steps ({reading})"
         if not clip:
@@ -159,13 +170,10 @@ def _float_fill(value: complex, dtype: np.dtype[Any]) -> Array:
 
 
 def _integer_fill(value: float, dtype: np.dtype[Any]) -> Array:
-    low, high = (-math.inf, math.inf) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    if not low - 1 < value < high + 1:
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not low <= value <= high or value != int(value):
         raise SeqcliError(
             f"value is {value}, which data of dtype {dtype.name} cannot hold.",
             "choose a value that fits, or convert the data to a float dtype.",
         )
-    fill = np.array(value != 0 if dtype.kind == "b" else int(value), dtype)
-    if fill.item() != value:
-        warn(f"value {value} does not fit {dtype.name} and becomes {fill}.")
-    return fill
+    return np.array(int(value), dtype)

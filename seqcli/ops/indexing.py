@@ -16,7 +16,6 @@ from seqcli.ops.checks import (
     as_real,
     check_choice,
     first_of,
-    warn,
     whole_numbers,
 )
 from seqcli.ops.results import check_out, deliver, read_gradient
@@ -29,7 +28,7 @@ def pick(
     *,
     axis: int = -1,
     keepdims: bool = False,
-    mode: Literal["clip", "wrap"] = "clip",
+    mode: Literal["raise", "clip", "wrap"] = "raise",
     out: Array | None = None,
     accumulate: bool = False,
 ) -> Array:
@@ -45,14 +44,14 @@ def pick(
         The K candidates at each position. Any other axis may hold them too.
     index : ndarray
         The candidate to take at each position. It has the axes of `data`, with the picked one
-        removed or set to 1, whatever `keepdims` says. Fractions are dropped, with a warning.
+        removed or set to 1, whatever `keepdims` says.
     axis : int, default -1
         The axis to pick along.
     keepdims : bool, default False
         Keep the picked axis, with size 1.
-    mode : {"clip", "wrap"}, default "clip"
-        What an index outside 0 to K - 1 means. Clipping takes the nearest end, so -1 is the first
-        candidate. Wrapping takes the index modulo K, so -1 is the last.
+    mode : {"raise", "clip", "wrap"}, default "raise"
+        What an index outside 0 to K - 1 means. By default it is refused. Clipping, as in MXNet, takes
+        the nearest end, so -1 is the first candidate. Wrapping takes the index modulo K, so -1 is the last.
     out : ndarray, optional
         Array that receives the result. It may overlap an input.
     accumulate : bool, default False
@@ -72,7 +71,7 @@ or (1, N, ...) if keepdims is True and axis is 0
     --------
     >>> import numpy as np
     >>> scores = np.array([[1, 2, 3], [4, 5, 6]])
-    >>> pick(scores, np.array([2, -1]))
+    >>> pick(scores, np.array([2, 0]))
     array([3, 4])
     >>> pick(scores, np.array([2, -1]), mode="wrap", keepdims=True)
     array([[3],
@@ -92,7 +91,7 @@ def pick_grad(
     grad_output: Array,
     axis: int = -1,
     keepdims: bool = False,
-    mode: Literal["clip", "wrap"] = "clip",
+    mode: Literal["raise", "clip", "wrap"] = "raise",
     out: Array | None = None,
     accumulate: bool = False,
 ) -> dict[str, Array]:
@@ -131,7 +130,7 @@ def pick_grad(
 
 def _pick_positions(shape: Shape, index: Integers, axis: int, keepdims: bool, mode: str) -> tuple[Array, Shape]:
     """Return the index, in range and with the picked axis kept, and the shape of the result."""
-    check_choice(mode, "mode", ("clip", "wrap"))
+    check_choice(mode, "mode", ("raise", "clip", "wrap"))
     if not -len(shape) <= as_integer(axis, "axis") < len(shape):
         raise SeqcliError(f"axis is {axis}, but data has rank {len(shape)} (shape {shape}).")
     axis %= len(shape)
@@ -150,6 +149,12 @@ def _pick_positions(shape: Shape, index: Integers, axis: int, keepdims: bool, mo
     whole = whole_numbers(given, "index")
     # The size of the axis may not fit the index's own dtype.
     whole = whole.astype(f"{whole.dtype.kind}8", copy=False)
+    if mode == "raise" and whole.size and (whole.min() < 0 or whole.max() >= size):
+        raise SeqcliError(
+            f"{first_of('index', given, (whole < 0) | (whole >= size))}, but axis {axis} of data (shape {shape}) "
+            f"has positions 0 to {size - 1}.",
+            'pass mode="wrap" to count from the end, or mode="clip" to take the nearest end.',
+        )
     positions = whole % max(size, 1) if mode == "wrap" else whole.clip(0, max(size - 1, 0))
     return positions.astype(np.intp, copy=False).reshape(kept), kept if keepdims or not dropped else dropped
 
@@ -157,17 +162,16 @@ def _pick_positions(shape: Shape, index: Integers, axis: int, keepdims: bool, mo
 def multiplex(inputs: Sequence[Array], index: Integers, *, out: Array | None = None, accumulate: bool = False) -> Array:
     """Build an array row by row, taking each row from the input that the index names.
 
-    For each row ``m``::
+    For each row ``n``::
 
-        output[m] = inputs[index[m]][m]
+        output[n] = inputs[index[n]][n]
 
     Parameters
     ----------
     inputs : list of ndarray of shape (N, C, ...)
         Two or more candidates, equal in shape and dtype.
-    index : ndarray of shape (M,) or (M, 1)
-        For each row, the number of an input, counted from 0. M counts rows, not inputs, and is
-        normally N. A shorter index gives only the first M rows, with a warning.
+    index : ndarray of shape (N,) or (N, 1)
+        For each row, the number of an input, counted from 0.
     out : ndarray, optional
         Array that receives the result. It may overlap an input.
     accumulate : bool, default False
@@ -175,7 +179,7 @@ def multiplex(inputs: Sequence[Array], index: Integers, *, out: Array | None = N
 
     Returns
     -------
-    output : ndarray of shape (M, C, ...)
+    output : ndarray of shape (N, C, ...)
         The chosen rows, in the dtype of the inputs.
 
     Notes
@@ -231,7 +235,7 @@ def multiplex_grad(
     """
     arrays, chosen = _multiplex_arguments(inputs, index)
     shape = arrays[0].shape
-    gradient = read_gradient(grad_output, "grad_output", (len(chosen), *shape[1:]), arrays[0].dtype)
+    gradient = read_gradient(grad_output, "grad_output", shape, arrays[0].dtype)
     if out is not None and (not isinstance(out, Sequence) or len(out) != len(arrays)):
         raise SeqcliError(f"out must be a list of {len(arrays)} arrays, one for each input.")
     targets: Sequence[Array | None] = out or [None] * len(arrays)
@@ -262,7 +266,7 @@ def multiplex_index(index: Integers, shapes: Sequence[Shape], dtypes: Sequence[n
     if len(shapes[0]) < 2:
         raise SeqcliError(f"the inputs have shape {shapes[0]}, but multiplex needs rank 2 or more: rows and features.")
     rows, given = shapes[0][0], as_column(index, "index")
-    if given.ndim != 1 or len(given) > rows:
+    if given.shape != (rows,):
         raise SeqcliError(
             f"index has shape {np.shape(index)}, but the inputs have {rows} rows (shape {shapes[0]}), "
             f"so it must be ({rows},) or ({rows}, 1)."
@@ -271,6 +275,4 @@ def multiplex_index(index: Integers, shapes: Sequence[Shape], dtypes: Sequence[n
     if chosen.size and (chosen.min() < 0 or chosen.max().item() >= len(shapes)):
         wrong = first_of("index", given, (chosen < 0) | (chosen >= len(shapes)))
         raise SeqcliError(f"{wrong}, but the {len(shapes)} inputs are numbered 0 to {len(shapes) - 1}.")
-    if len(chosen) < rows:
-        warn(f"index has {len(chosen)} entries, but the inputs have {rows} rows; the later rows are left out.")
     return chosen.astype(np.intp, copy=False)

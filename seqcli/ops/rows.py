@@ -91,7 +91,7 @@ def select_rows(inputs: Sequence[Array], index: Array) -> Array:
     if not result.size:
         return result
     # The inputs may differ in byte order.
-    sources, target = [_rows(array[:count].astype(result.dtype, copy=False), 1) for array in inputs], _rows(result, 1)
+    sources, target = [_rows(array.astype(result.dtype, copy=False), 1) for array in inputs], _rows(result, 1)
     if target.itemsize * len(inputs) > 16 * NARROW_ROW:
         for number, source in enumerate(sources):
             np.copyto(target, source, where=index == number)

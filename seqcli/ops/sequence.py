@@ -33,8 +33,8 @@ def sequence_mask(
     axis : int, default 0
         The time axis, 0 or 1.
     value : float, default 0
-        The fill. It is cast to the dtype of `data`, with a warning if that truncates it or
-        overflows a float. A value outside the range of an integer dtype is refused.
+        The fill. It is cast to the dtype of `data`, with a warning if that overflows a float.
+        A value that an integer dtype cannot hold exactly is refused.
     out : ndarray, optional
         Array that receives the result. It may overlap an input.
     accumulate : bool, default False

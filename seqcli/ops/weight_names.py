@@ -25,6 +25,7 @@ _ENDINGS = (
     rf"(?:_unfused\.(?P<layer>[0-9]{{1,9}})\.)?(?:(?:l|(?P<backward>r))_cell\.)?{_GLUON_ROLE}\Z",
     rf"(?P<role>{'|'.join(_PYTORCH_ROLES)})(?:_l(?P<layer>[0-9]{{1,9}})(?P<backward>_reverse)?)?\Z",
 )
+_OWN_STEM = r"(parametrizations\.)?(weight|bias|[lr]\d+_|[ih]2[hr]_)"
 _MOST_LISTED = 10
 
 
@@ -54,8 +55,8 @@ def choose_layer(params: Mapping[str, Array], operator: str) -> dict[Slot, str]:
             "name them as Gluon does (l0_i2h_weight) or as PyTorch does (weight_ih_l0).",
         )
     operators = {prefix: _operator_for(params, names) for prefix, names in layers.items()}
-    # A layer that fits no operator is damaged, and reading it will say how.
-    fitting = [p for p in layers if operators[p] == operator] or [p for p in layers if operators[p] is None]
+    # A layer that fits no operator is damaged. It may still be the one meant, and reading it will say how.
+    fitting = [prefix for prefix in layers if operators[prefix] in (operator, None)]
     if len(fitting) > 1:
         raise SeqcliError(
             f"params holds {len(fitting)} layers that {operator} could run, with the prefixes {_listed(fitting)}.",
@@ -68,7 +69,37 @@ def choose_layer(params: Mapping[str, Array], operator: str) -> dict[Slot, str]:
             f"params holds no {operator} layer: {name} has shape {np.shape(params[name])}, which is that of {other}.",
             f"run {other} instead.",
         )
+    if unused := _unused(params, fitting[0], layers):
+        raise SeqcliError(
+            f"params holds weights of this layer that {operator} would not use: {_listed(unused)}.",
+            "fold them into the layer's own weights (torch.nn.utils.prune.remove does so for pruning), "
+            "or leave them out if they belong to something else.",
+        )
     return layers[fitting[0]]
+
+
+def _unused(params: Mapping[str, Array], prefix: str, layers: Mapping[str, Mapping[Slot, str]]) -> list[str]:
+    """List the arrays under a layer's prefix that no recurrent layer takes."""
+    taken = {name for names in layers.values() for name in names.values()}
+    rest = {name: str(name).removeprefix("arg:") for name in params if name not in taken}
+    under = {name: bare[len(prefix) :] for name, bare in rest.items() if bare.startswith(prefix)}
+    if prefix.endswith("."):
+        return list(under)
+    # Without a module of its own, the layer shares its prefix with the rest of a model, or with the data.
+    recurrent = layers[prefix].get(Slot(0, 0, "h2h_weight"))
+    shape = np.shape(params[recurrent]) if recurrent else ()
+    per_unit = {min(shape) * count for count in (1, 2, 3, 4)} | set(shape) if shape else set()
+
+    def belongs(name: str) -> bool:
+        if re.match(_OWN_STEM, under[name]):
+            return True
+        vector = np.asarray(params[name])
+        # A dense layer is a matrix with a vector beside it. A gain, a shift or a peephole has no such matrix.
+        sibling = re.sub(r"bias\Z", "weight", str(name))
+        dense = sibling in params and np.ndim(params[sibling]) > 1
+        return vector.dtype.kind == "f" and vector.ndim == 1 and len(vector) in per_unit and not dense
+
+    return list(filter(belongs, under))
 
 
 def is_pytorch(names: Mapping[Slot, str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from seqcli.errors import SeqcliError
-from seqcli.ops.checks import Array, Params, Shape, as_integer, as_real, check_choice
+from seqcli.ops.checks import Array, Params, Shape, as_integer, as_weight, check_choice
 from seqcli.ops.weight_names import GATES, Slot, choose_layer, is_pytorch, spell
 
 
@@ -89,7 +89,7 @@ def read_params(
     if not isinstance(params, Mapping):
         hidden, projection, layers = (int(value or 0) for value in given.values())
         sizes = Sizes(len(GATES[operator]), inputs, hidden, projection or None, layers or 1, 2 if bidirectional else 1)
-        return _read_flat(operator, as_real(params, "params"), sizes)
+        return _read_flat(operator, as_weight(params, "params"), sizes)
     named = _read_named(operator, params, inputs)
     found = (named.sizes.hidden, named.sizes.projection, named.sizes.layers, named.sizes.directions == 2)
     for (option, value), actual in zip((*given.items(), ("bidirectional", bidirectional)), found, strict=True):
@@ -137,7 +137,7 @@ def _fitting_sizes(sizes: Sizes, count: int) -> str | None:
 
 def _read_named(operator: str, params: Mapping[str, Array], inputs: int) -> Parameters:
     names = choose_layer(params, operator)
-    arrays = {slot: as_real(params[name], name) for slot, name in names.items()}
+    arrays = {slot: as_weight(params[name], name) for slot, name in names.items()}
 
     def require(slot: Slot) -> Array:
         if slot not in arrays:

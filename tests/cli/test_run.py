@@ -83,7 +83,7 @@ def test_multiplex_takes_many_inputs(cli):
 @either_way
 @pytest.mark.parametrize(
     ("dtype", "value", "fill", "warning"),
-    [("i4", "0.5", 0, "int32"), ("f2", "-1e9", -np.inf, "float16"), ("i8", str(2**62 + 1), 2**62 + 1, "")],
+    [("f2", "-1e9", -np.inf, "float16"), ("i8", str(2**62 + 1), 2**62 + 1, "")],
 )
 def test_fill_is_cast_with_one_warning(cli, dtype, value, fill, warning):
     np.save("x.npy", X.astype(dtype))
@@ -180,7 +180,8 @@ def test_a_flag_has_three_states(cli, flag, shape):
 @pytest.mark.parametrize("more", ["", "--workload 0.5,0.5"])
 def test_every_result_goes_to_an_archive_and_the_rest_are_named(cli, more):
     np.savez("w.npz", **layer())
-    assert cli(f"run lstm x.npy --params w.npz {more} -o y.npz").output == ""
+    said = cli(f"run lstm x.npy --params w.npz {more} -o y.npz").output
+    assert said == "Read lstm from w.npz: 1 layer, 1 direction, 4 inputs, 5 hidden; layout TNC, T=3, N=2.\n"
     for name, expected in ops.lstm(X, layer())._asdict().items():
         assert_allclose(np.load("y.npz")[name], expected, atol=1e-6)
     assert "also writes state, cell" in cli("run lstm x.npy --params w.npz -o y.npy").stderr
@@ -195,7 +196,51 @@ def test_check_sets_the_status_and_prints_no_array(cli):
     assert '"match": true' in cli(f"{MASK} --check theirs.npy --output-format json").stdout
     assert "[[" not in cli(f"{MASK} --check x.npy", status=1).stdout
     cli(f"{MASK} --check x.npy --atol 100")
-    cli(f"{MASK} --check x.npy -o x.npy", status=1)
+
+
+@either_way
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run sequence-mask batch.npz:x -o batch.npz",
+        "run sequence-mask x.npy --sequence-length batch.npz:lengths -o ./batch.npz",
+        "run sequence-mask batch.npz:x -o link.npz",
+        "run sequence-mask x.npy --add-to batch.npz:x -o batch.npz",
+        "run sequence-mask log.npy:0 -o log.npy",
+        "run sequence-mask x.npy --check x.npy --in-place",
+        "run sequence-mask batch.npz:x --check x.npy -o x.npy",
+        "run lstm x.npy --params w.npz -o w.npz",
+        "run lstm x.npy --params flat.npy --hidden-size 5 -o flat.npy",
+        "grad sequence-mask x.npy --grad-output batch.npz:x -o batch.npz",
+        "show batch.npz:x -o batch.npz",
+    ],
+)
+def test_an_input_that_would_be_lost_is_not_written_over(cli, line):
+    np.savez("batch.npz", x=X, lengths=[3, 1])
+    np.savez("w.npz", **layer())
+    np.save("flat.npy", np.concatenate([array.ravel() for array in layer().values()]))
+    Path("log.npy").write_bytes(Path("x.npy").read_bytes() * 2)
+    os.symlink("batch.npz", "link.npz")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "is an input of this command" in cli(line, status=2).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@either_way
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="lists open files as Linux does")
+def test_the_data_file_is_closed_before_it_is_replaced(cli, monkeypatch):
+    def replace(source, target, replace=os.replace):
+        assert target not in map(os.path.realpath, Path("/proc/self/fd").iterdir())
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    cli(f"{MASK} --in-place")
+    assert_array_equal(np.load("x.npy"), MASKED)
+
+
+def test_unused_weights_are_found_in_a_file(cli):
+    np.savez("w.npz", **layer("rnn."), **{"rnn.norm.weight": np.ones(5), "head.weight": np.ones((2, 5))})
+    assert "would not use: 'rnn.norm.weight'." in cli("run lstm x.npy --params w.npz:rnn", status=2).stderr
 
 
 @pytest.mark.parametrize("form", ["w.npz", "w.params", "w.safetensors"])

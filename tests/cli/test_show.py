@@ -51,7 +51,7 @@ def test_converting(cli, params_bytes):
     assert cli("show steps.npz -o -").stdout_bytes == Path("steps.npy").read_bytes()
 
 
-@pytest.mark.parametrize(("target", "said"), [("b.npy", "holds 2 arrays"), ("a.npz", "a.npz:ragged holds pickled")])
+@pytest.mark.parametrize(("target", "said"), [("b.npy", "holds 2 arrays"), ("b.npz", "a.npz:ragged holds pickled")])
 def test_converting_never_drops_an_array(cli, target, said):
     np.savez("a.npz", n=np.arange(5), ragged=np.array([{}]))
     before = Path("a.npz").read_bytes()

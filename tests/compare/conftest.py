@@ -33,7 +33,7 @@ def verdict(seqcli):
 
     def run(*arguments):
         done = seqcli(*arguments, "--output-format=json")
-        assert not done.stderr
+        assert all(line.startswith("Read ") for line in done.stderr.splitlines())
         report = json.loads(done.stdout)
         assert done.exit_code == (0 if report["match"] else 1)
         return report

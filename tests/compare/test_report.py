@@ -52,6 +52,15 @@ def test_json_report(verdict):
     ("expected", "actual", "options", "match"),
     [
         (X, X + 1e-6, [], True),
+        (X * 1e-7, X * 0, [], False),
+        (X * 1e-7, X * -1e-7, [], False),
+        (X * 1e-7, (X + 1e-6) * 1e-7, [], True),
+        (X * 1e4, (X + 1e-6) * 1e4, [], True),
+        ((X / 100).astype("f2"), (X / 100 + 0.002).astype("f2"), [], False),
+        (changed(X, (0, -1e9)), changed(X + 0.01, (0, -1e9)), [], False),
+        (changed(X, (0, -1e9)), changed(X + 1e-6, (0, -1e9)), [], True),
+        (X * np.nan, X * np.nan, [], False),
+        (changed(X * np.nan, (5, 0)), changed(X * np.nan, (5, 0)), [], False),
         (X, X + 1e-3, [], False),
         (X, X + 1e-3, ["--atol=0.01"], True),
         (X, X * 1.001, ["--rtol=0.01", "--atol=0"], True),
@@ -67,7 +76,7 @@ def test_json_report(verdict):
         (np.array([np.inf]), np.array([-np.inf]), [], False),
         (np.array([np.inf]), np.array([1.0]), [], False),
         (np.array([1.7e308, 1e-300]), np.array([-1.7e308, 1e300]), [], False),
-        (np.zeros((0, 3)), np.zeros((0, 3)), [], True),
+        (np.zeros((0, 3)), np.zeros((0, 3)), [], False),
         (np.zeros((0, 3)), np.zeros((3, 0)), [], False),
         (np.zeros((1, 3)), np.zeros((2, 3)), [], False),
     ],
@@ -79,10 +88,10 @@ def test_what_matches(verdict, expected, actual, options, match):
 @pytest.mark.parametrize(
     ("expected", "actual", "note"),
     [
-        (X * 1e-7, X * 0, "zeros would match too"),
         (X, X[:, ::-1], "if the steps are on axis 1, pass --layout NTC"),
         (np.array([1.0]), np.array([1.000001]), "expected 1.0, actual 1.000001"),
-        (X * np.nan, X * np.nan, "72 of them are NaN"),
+        (X * np.nan, X * np.nan, "nothing was compared"),
+        (changed(X, (0, np.nan)), changed(X, (0, np.nan)), "12 of them are NaN"),
         (changed(X, (np.s_[4:, 1], 0)), X, "pass --sequence-length"),
     ],
 )
@@ -105,6 +114,8 @@ def test_archives_are_compared_member_by_member(verdict, seqcli):
     ]
     assert "  Cause: scaled" in seqcli("compare", golden, mixed).stdout
     assert verdict("compare", golden, X)["match"]
+    report = verdict("compare", X, golden)
+    assert (report["match"], report["only_actual"]) == (False, ["state", "cell"])
 
 
 def test_the_first_axis_of_a_state_is_not_time(verdict):
@@ -120,7 +131,9 @@ def test_a_missing_member_is_a_mismatch(verdict):
 def test_raw_bfloat16(seqcli, verdict):
     raw = (X.view(np.uint32) >> 16).astype(np.uint16).view("V2")
     assert "--bfloat16" in seqcli("compare", X, raw).stderr
-    assert verdict("compare", X, raw, "--bfloat16")["cause"] == "precision"
+    report = verdict("compare", X, raw, "--bfloat16")
+    assert (report["match"], report["members"][0]["actual"]["dtype"]) == (True, "bfloat16")
+    assert not verdict("compare", X + 0.2, raw, "--bfloat16")["match"]
     assert verdict("run", "sequence-reverse", raw, "--bfloat16", "--check", raw[::-1])["match"]
 
 
@@ -196,7 +209,7 @@ def test_any_two_arrays_of_numbers_give_a_report(shape, data):
     expected, actual = (data.draw(arrays.arrays(dtypes, shape)) for _ in range(2))
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert compare_arrays({"": expected}, {"": expected.copy()}).match
+        assert not compare_arrays({"": expected}, {"": expected.copy()}).members[0].difference.mismatches
         for other in (actual, np.asarray(np.flip(expected)), expected.T):
             comparison = compare_arrays({"": expected}, {"": other})
             report = json.loads(json.dumps(as_json(comparison), allow_nan=False))

@@ -228,9 +228,23 @@ def test_a_final_state_alone(verdict):
 
 def test_an_output_under_another_name_is_not_passed_over(seqcli):
     model = Model("gru", **SETUPS["plain"])
-    done = seqcli(*model.command(), {"y": np.zeros(3), "state": model.port()["state"]})
+    done = seqcli(*model.command(), {"result": np.zeros(3), "state": model.port()["state"]})
     assert (done.exit_code, done.stdout) == (2, "")
-    assert "no member `output`, but has `y`" in done.stderr
+    assert "no member `output`, but has `result`" in done.stderr
+
+
+def test_every_member_that_was_supplied_is_compared(verdict):
+    model = Model("lstm", **SETUPS["plain"])
+    output, state, cell = model.port().values()
+    assert verdict(*model.command(), {"output": output, "h_n": state, "c_n": cell})["match"]
+    assert not verdict(*model.command(), {"output": output, "h_n": state + 1, "c_n": cell})["match"]
+    report = verdict(*model.command(), {"output": output, "memory": cell})
+    assert (report["match"], report["only_actual"]) == (False, ["memory"])
+
+
+def test_an_operator_that_moves_values_gets_no_absolute_tolerance(verdict):
+    data = np.float32([[90, 1e-4], [50, 2e-4]])
+    assert not verdict("run", "sequence-reverse", data, "--check", data[::-1] * np.float32([1, 0]))["match"]
 
 
 def test_causes_of_two_arrays_are_found_too(verdict):

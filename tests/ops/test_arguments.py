@@ -22,9 +22,9 @@ def test_lengths_and_indices_of_any_dtype_are_widened_before_arithmetic(dtype, s
 
 
 def test_huge_indices_do_not_wrap_around():
-    assert ops.pick(DATA[:1], np.array([2**64 - 1], "u8")).tolist() == [2]
+    assert ops.pick(DATA[:1], np.array([2**64 - 1], "u8"), mode="clip").tolist() == [2]
     assert ops.pick(DATA[:1], np.array([2**64 - 3], "u8"), mode="wrap").tolist() == [(2**64 - 3) % 3]
-    assert ops.pick(DATA[:1], np.array([1e30])).tolist() == [2]
+    assert ops.pick(DATA[:1], np.array([1e30]), mode="clip").tolist() == [2]
 
 
 @pytest.mark.parametrize("length", [np.uint64(2**64 - 1), np.float16("inf"), 5])
@@ -44,8 +44,7 @@ def test_mask_warns_of_a_length_above_the_steps_at_the_callers_line(length):
         (">f4", np.nan, np.nan, None),
         ("c8", 1 + 2j, 1 + 2j, None),
         ("i4", np.float32(3), 3, None),
-        ("i4", -2.75, -2, "does not fit int32 and becomes -2"),
-        ("?", 7, True, "does not fit bool"),
+        ("?", 1, True, None),
         ("f2", -1e9, -np.inf, "overflows float16"),
         pytest.param("f8", 10**400, np.inf, "overflows float64", id="huge"),
     ],
@@ -58,7 +57,18 @@ def test_fill_is_cast_straight_to_the_dtype(dtype, value, fill, warning, recwarn
 
 @pytest.mark.parametrize(
     ("dtype", "value"),
-    [("i4", np.nan), ("i4", -np.inf), ("u1", -1), ("u1", 256), ("i8", 2.0**63), ("V2", 1), ("f4", 1j), ("f4", "1")],
+    [
+        ("i4", -2.75),
+        ("?", 7),
+        ("i4", np.nan),
+        ("i4", -np.inf),
+        ("u1", -1),
+        ("u1", 256),
+        ("i8", 2.0**63),
+        ("V2", 1),
+        ("f4", 1j),
+        ("f4", "1"),
+    ],
 )
 def test_fill_that_cannot_be_held_is_refused(dtype, value):
     with pytest.raises(SeqcliError, match="value"):
@@ -106,9 +116,14 @@ def test_empty_in_empty_out():
         (lambda: ops.sequence_last(DATA, [1, 7, 9]), r"sequence_length\[1\] is 7, .* only 4 steps .*\(4, 3\)", None),
         (lambda: ops.sequence_last(DATA, [1, 2, 3, 3]), r"shape \(4,\), but data holds 3 sequences", "axis=1"),
         (lambda: ops.sequence_last(DATA, [1, 2, 3, 4]), "holds 3 sequences", None),
-        (lambda: ops.sequence_last(DATA, [1, 0.5, 2]), r"\[1\] is 0.5, .* at least one step", None),
+        (lambda: ops.sequence_last(DATA, [1, 0, 2]), r"\[1\] is 0, .* at least one step", None),
+        (lambda: ops.sequence_mask(DATA, [1, 0.67, 0.5]), r"\[1\] is 0.67, .* whole number", "shares of the steps"),
+        (lambda: ops.pick(DATA, [0, 0.5, 1, 1]), r"index\[1\] is 0.5, .* whole number", None),
+        (lambda: ops.pick(DATA, [0, 1, 3, 1]), r"index\[2\] is 3, .* 0 to 2", 'mode="clip"'),
+        (lambda: ops.pick(DATA, [0, -1, 2, 1]), r"index\[1\] is -1, .* 0 to 2", 'mode="wrap"'),
+        (lambda: ops.multiplex([DATA, DATA], [0, 1]), r"shape \(2,\), but the inputs have 4 rows", None),
         (lambda: ops.sequence_last(DATA[:0]), "no steps", None),
-        (lambda: ops.sequence_mask(DATA, [1, 2, -0.5]), r"\[2\] is -0.5, .* negative", None),
+        (lambda: ops.sequence_mask(DATA, [1, 2, -1]), r"\[2\] is -1, .* negative", None),
         (lambda: ops.sequence_mask(DATA, [1, np.nan, 2]), r"\[1\] is nan", None),
         (lambda: ops.sequence_mask(DATA, [True, False, True]), "dtype is bool", None),
         (lambda: ops.sequence_mask(DATA, axis=1.0), "axis must be an integer", None),

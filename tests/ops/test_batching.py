@@ -51,7 +51,7 @@ def test_slices_go_to_the_given_executor_which_stays_open():
 
 def test_messages_come_once_and_count_in_the_whole_batch():
     with pytest.warns(SeqcliWarning) as caught:
-        ops.run_sliced(ops.sequence_mask, DATA.astype(int), LENGTHS + 0.5, value=0.5, workload=[1, 1])
+        ops.run_sliced(ops.sequence_mask, DATA.astype("f2"), LENGTHS + 99, value=1e9, workload=[1, 1])
     assert len(caught) == 2
     with pytest.raises(SeqcliError, match=r"sequence_length\[6\] is 9"):
         ops.run_sliced(ops.lstm, DATA, **LSTM | {"sequence_length": [1] * 6 + [9]}, workload=[1, 1])

@@ -113,7 +113,7 @@ def calls(random):
     axis, lengths = int(random.integers(2)), random.integers(1, 5, 3)
     for name in ("sequence_mask", "sequence_last", "sequence_reverse"):
         yield name, (3, 4, 2) if axis else (4, 3, 2), {"sequence_length": lengths, "axis": axis}
-    yield "pick", (3, 4, 2), {"index": random.integers(-5, 9, (3, 2)), "axis": 1, "keepdims": bool(axis)}
+    yield "pick", (3, 4, 2), {"index": random.integers(0, 4, (3, 2)), "axis": 1, "keepdims": bool(axis)}
     yield "reshape", (3, 4, 2), {"size": (2, -1), "batch_mode": bool(axis)}
     yield "multiplex", (3, 4, 2), {"index": random.integers(0, 3, 4)}
 

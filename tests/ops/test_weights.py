@@ -35,6 +35,7 @@ def named(pattern, gates=3, layers=2, sides="lr"):
 )
 def test_every_naming_gives_one_result_inside_a_whole_model(pattern, layers, sides, assert_all_close):
     model = named(pattern, 3, layers, sides) | named("other_" + GLUON, gates=4) | {"dense.weight": np.ones((15, 5))}
+    model |= {"dense.bias": np.ones(15), "data": DATA, "lengths": np.arange(5)}
     assert_all_close(ops.gru(DATA, model), ops.gru(DATA, named(GLUON, 3, layers, sides)))
 
 
@@ -82,6 +83,13 @@ def test_missing_weight_is_named_like_the_others(pattern, missing):
         (named(GLUON) | {"l0_i2h_bias": np.ones(15, "V2")}, {}, "l0_i2h_bias must hold integers or floats"),
         (named(GLUON) | {"l999999999_i2h_bias": np.ones(15)}, {}, "has no l2_i2h_weight"),
         (named(GLUON) | {"l1_h2r_weight": np.ones((2, 5))}, {}, "only lstm"),
+        (named(GLUON) | {"l0_i2h_weight": np.ones((15, 2), "i1")}, {}, "l0_i2h_weight has dtype int8"),
+        (named(PYTORCH) | {"bias_l0": np.ones(15)}, {}, "would not use: 'bias_l0'"),
+        (named(PYTORCH) | {"weight_ih_l2_orig": np.ones((15, 10))}, {}, "would not use: 'weight_ih_l2_orig'"),
+        (named(PYTORCH, sides="l") | named(PYTORCH + "_backward", sides="l"), {}, "not use: 'weight_ih_l0_backward'"),
+        (named(PYTORCH) | {"layernorm.weight": np.ones(15)}, {}, "would not use: 'layernorm.weight'"),
+        (named("rnn." + PYTORCH) | {"rnn.zoneout": np.ones(())}, {}, "would not use: 'rnn.zoneout'"),
+        (named("a." + PYTORCH) | {"b.bias_ih_l0": np.ones(15), "b.weight_ih_l0_orig": 0}, {}, "2 layers"),
         (named(GLUON), {"hidden_size": 4}, "hidden_size is 4, but for these weights it is 5"),
         (named(GLUON), {"num_layers": 1}, "num_layers is 1"),
         (named(GLUON), {"bidirectional": False}, "bidirectional is False"),

@@ -1,18 +1,20 @@
 """One call of an operator on files: open its arrays, name its results, and word its errors for the command line."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqcli.bfloat16 import decode_bfloat16
+from seqcli.cli.operators.output import spare
 from seqcli.cli.operators.signature import Kind, Operator, Parameter, parameters_of
 from seqcli.errors import SeqcliError
-from seqcli.files.arguments import is_list, open_argument, parse_list, read_array
+from seqcli.files.arguments import is_list, open_argument, parse_list
 from seqcli.files.opening import STDIN, ArrayFile
-from seqcli.files.stored import Array, decode_bfloat16
+from seqcli.files.stored import Array
 from seqcli.files.weights import read_weights
 from seqcli.ops.results import deliver
 
@@ -35,12 +37,20 @@ class Call:
     parameters: Mapping[str, Parameter]
     values: Mapping[str, Any]
     bfloat16: bool
+    close: Callable[[], None]
 
     @property
     def data(self) -> list[Source]:
         """The positional arguments."""
         first = self.values[next(iter(self.parameters))]
         return first if isinstance(first, list) else [first]
+
+    def spare_inputs(self, target: str | None) -> None:
+        """Refuse to write over the weights, or over a file that holds more than the one array that is replaced."""
+        for name, value in self.values.items():
+            for source in value if isinstance(value, list) else [value]:
+                if isinstance(source, Source) and (self.parameters[name].kind is Kind.WEIGHTS or not source.file.plain):
+                    spare(source.file, target)
 
     def load(self) -> tuple[tuple[Any], dict[str, Any]]:
         """Return the positional argument and the options, with every array in memory."""
@@ -107,7 +117,7 @@ def open_call(operator: Operator, given: Mapping[str, Any], bfloat16: bool) -> I
             return value if kind in (Kind.FLAG, Kind.VALUE) else Source(*stack.enter_context(open_argument(value)))
 
         values = {name: opened(parameters[name].kind, given[name]) for name in parameters if given[name] is not None}
-        yield Call(parameters, values, bfloat16)
+        yield Call(parameters, values, bfloat16, stack.close)
 
 
 def check_stdin_is_read_once(*arguments: object) -> None:
@@ -116,13 +126,16 @@ def check_stdin_is_read_once(*arguments: object) -> None:
         raise SeqcliError("`-` is given more than once, but standard input holds only one file.")
 
 
-def name_results(result: Any, add_to: str | None, bfloat16: bool) -> dict[str, Array]:
+def name_results(result: Any, add_to: str | None, bfloat16: bool, target: str | None) -> dict[str, Array]:
     """Name an operator's results, with the array `add_to` added to the first."""
     named = result._asdict() if isinstance(result, tuple) else result  # type: ignore[attr-defined]
     results: dict[str, Array] = dict(named) if isinstance(named, dict) else {"output": named}
     if add_to is not None:
         first = next(iter(results))
-        total = np.require(read_array(add_to, bfloat16=bfloat16), requirements="W")
+        with open_argument(add_to) as (file, key):
+            if not file.plain:
+                spare(file, target)
+            total = np.require(decode_bfloat16(file.load(key)) if bfloat16 else file.load(key), requirements="W")
         try:
             results[first] = deliver(results[first], total, accumulate=True)
         except SeqcliError as error:

@@ -2,8 +2,7 @@
 
 import os
 import sys
-from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -42,7 +41,12 @@ def stream_if_large(name: str, call: Call, target: str, archive: bool) -> bool:
             if steps := round(done * BAR_STEPS) - bar.pos:
                 bar.update(steps)
 
-        save({"output": partial(result.write, job=Job(folder, advance))}, target, archive)
+        def write(file: IO[bytes]) -> None:
+            result.write(file, Job(folder, advance))
+            # The result may now take an input's place, and Windows does not replace an open file.
+            call.close()
+
+        save({"output": write}, target, archive)
     return True
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from seqcli.atomic import atomic_write
 from seqcli.errors import SeqcliError
 from seqcli.files.npy import write_array
+from seqcli.files.opening import ArrayFile
 from seqcli.files.stored import Array, listing
 
 STDOUT = "-"
@@ -40,6 +41,16 @@ def emit(results: Mapping[str, Array], target: str | None, archive: bool) -> Non
         save({name: partial(write_array, array=array) for name, array in results.items()}, target, archive)
     if others and not archive:
         click.echo(f"Note: this is {first} alone; -o FILE.npz also writes {listing(others)}.", err=True)
+
+
+def spare(file: ArrayFile, *targets: str | None) -> None:
+    """Refuse to write over this input, under any of its names."""
+    for target in targets:
+        if target and target != STDOUT and os.path.isfile(target) and os.path.samestat(os.stat(target), file.status):
+            raise SeqcliError(
+                f"{target} is an input of this command, and writing the result there would destroy what it holds.",
+                "give the result another name.",
+            )
 
 
 def is_archive(output: str | None) -> bool:
