@@ -27,7 +27,7 @@ _ABOUT_OTHER = re.compile(
     r"|\b(?:(?<!-)[Ll]ike|[Uu]nlike|[Ss]ame\s+as|[Ss]imilar|[Ee]quivalent|calls?\s+this|old|former\w*|[Pp]revious\w*"
     r"|removed|renamed|[Dd]eprecated|PyTorch|NumPy|SciPy|Keras|TensorFlow|MATLAB|Matlab)\b"
 )
-_NOT_ITSELF = re.compile(r"\b(?:was|been) removed|^(?:An? )?[Aa]lias (?:for|of)\b")
+_NOT_ITSELF = re.compile(r"\b(?:was|been) removed|^(?:An? )?[Aa]lias (?:for|of)\b|^https?://\S+$")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.\s|\n\s*\n")
 
 
@@ -67,7 +67,7 @@ def named_parameters(doc: Doc, known: frozenset[str]) -> Iterator[NamedParameter
 
 
 def stands_for_something_else(entry: Entry) -> bool:
-    """Tell the entries of a parameter list that name no parameter: parts of a tuple, a removed one, a stray word."""
+    """Tell the entries of a parameter list that name no parameter: parts of a tuple, a removed one, a stray label."""
     head = entry.whole.text.partition(":")[0]
     if head.startswith("(") or "..." in head or not (entry.type.text or entry.description.text):
         return True

@@ -68,6 +68,7 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
                 doubtful = _in_method(subject, name.text) or _may_be_extended(subject) or _may_be_key(subject, entry)
             # Nobody can pass these by name, and `**kwargs` may well take a name that is only like another.
             doubtful |= any(each.kind == "positional" for each in in_its_place) or _is_test_code(subject)
+            doubtful |= not similar and _passes_arguments_on(subject, named, name.text)
             doubtful |= signature.takes_any_keyword and not is_respelling(name.text, similar or "")
             hint = _suggestion(similar, signature)
             if named and not similar:
@@ -227,6 +228,14 @@ def _taker(subject: Subject, value: str | None) -> str | None:
 def _is_test_code(subject: Subject) -> bool:
     """A fixture lists what its request holds, and a test of a checker is wrong on purpose."""
     return not {"tests", "conftest"}.isdisjoint(subject.target.split(".")[:-1])
+
+
+def _passes_arguments_on(subject: Subject, undocumented: Sequence[str], name: str) -> bool:
+    """Tell whether the entry may be for another function: one whose arguments this takes, or one that it makes."""
+    if "kwargs" in undocumented:
+        return True
+    body = subject.node.body if isinstance(subject.node, ast.FunctionDef) else ()
+    return any(isinstance(node, ast.FunctionDef) and name.lower() in identifiers(node.args) for node in body)
 
 
 def _may_be_key(subject: Subject, entry: Entry) -> bool:

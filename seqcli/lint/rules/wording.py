@@ -18,7 +18,8 @@ _DOUBLED = re.compile(r"(?<![^\s(\x02])([A-Za-z][a-z]*+)(\s++\1)(?![^\s.,;:)\x02
 _DOUBLED_PAIR = re.compile(r"(?<![\w-])((?:of|in|to|is|on|for|with|by|as)\s+(?:the|an?|be))\s+\1(?![\w-])")
 _DOUBLED_PAIR_CUE = re.compile(r" (the|an?|be) (?:of|in|to|is|on|for|with|by|as) \1 ")
 _CITED = re.compile(r"\.|,\s+[A-Z]\.|\s+et\s+al|,?\s+\(?\d{4}")
-_MAY_REPEAT = re.compile(r"that|had|long|log|very|many|far|great|really|do|bye|[b-z]")
+_MAY_REPEAT = re.compile(r"that|had|long|log|very|many|far|great|next|really|do|bye|[b-z]")
+_PREFIX = re.compile(r"^(?:sub|super|multi|non|pre|post|un|re)(?=\w{4})")
 _LONGEST_ABBREVIATION = 4
 
 
@@ -190,7 +191,7 @@ def _is_name(subject: Subject, text: str, word: re.Match[str]) -> bool:
 def _may_be_term(subject: Subject, text: str, match: re.Match[str], corrections: Sequence[str]) -> bool:
     """Tell whether a word may be meant: the code has it within a name, or it is short enough for an abbreviation."""
     word = match[0].lower()
-    if _is_part_of_a_name(subject, word):
+    if any(_is_part_of_a_name(subject, form) for form in _stems(word)):
         return True
     if len(word) > _LONGEST_ABBREVIATION:
         return False
@@ -199,6 +200,11 @@ def _may_be_term(subject: Subject, text: str, match: re.Match[str], corrections:
     barred = FUNCTION_WORDS if previous in ("the", "a", "an") else AUXILIARIES if previous in PREPOSITIONS else ()
     fitting = (right for right in corrections if right not in barred)
     return not any(right in FUNCTION_WORDS or sorted(right) == sorted(word) for right in fitting)
+
+
+def _stems(word: str) -> set[str]:
+    """Return a word with and without a plural and a prefix, which anyone may add to a term: "subtiles"."""
+    return {stem for form in (word, word.removesuffix("s")) for stem in (form, _PREFIX.sub("", form))}
 
 
 def _is_part_of_a_name(subject: Subject, words: str) -> bool:

@@ -139,6 +139,7 @@ CLEAN = [
     "Use an Ewald sum, a Schwarz bound, a Lloyd step, a Nguyen prior or a LEgrand table.",
     "The smaller then takes its place, and the larger then becomes the pivot.",
     "The let bindings are lazy, and a let block has scope.",
+    "Load the subtiles of the next next block.",
     "Apply the half half split.",
     "Let `k` steps elapse.",
     "It is true where `x` for that row exists.",
@@ -187,7 +188,7 @@ CASES = [(code, sentence) for code, sentences in FAULTS.items() for sentence in 
 
 def module(sentence, side=1):
     text = re.sub(r"\[([^\[\]|]*)\|([^\[\]]*)\]", rf"\{side}", sentence)
-    return f'def f(x):\n    r"""Describe it.\n\n    {text}\n    """\n    indx = half_half_split = x\n'
+    return f'def f(x):\n    r"""Describe it.\n\n    {text}\n    """\n    indx = half_half_split = tile = x\n'
 
 
 @pytest.fixture(scope="module")
