@@ -18,13 +18,22 @@ from typing import Any
 
 import seqcli
 from seqcli.errors import SeqcliError
-from seqcli.runtime.tasks import LISTED, LOOKED_FOR
+from seqcli.runtime.confinement import landlock
+from seqcli.runtime.tasks import ALL_VARIABLES, CONNECTED, LISTED, LOOKED_FOR, VARIABLE
 
 FOLDER = ".seqcli_cache"
 VERSION = 1
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _INSTALLED = ("site-packages", "dist-packages")
 _IMPORTABLE = re.compile(r"(?!__pycache__)\w+|.+\.(?:py|so|pyd)")
+_COMPILED = re.compile(r"\.(?:so|pyd|dylib|dll)$")
+# Shells, terminals and pytest change these from one command to the next.
+_BOOKKEEPING = re.compile(r"_|OLDPWD|PWD|SHLVL|COLUMNS|LINES|PYTEST_(?:CURRENT_TEST|XDIST_\w+)")
+# What the interpreter, the C library and the numerical libraries read in compiled code, where we cannot watch.
+_READ_NATIVELY = re.compile(
+    r"LANG|LANGUAGE|TZ|PYTHON\w+|(?:LC|LD|DYLD|OMP|KMP|MKL|OPENBLAS|NPY|NUMPY|HDF5|GDAL|PROJ|OPENCV|ARROW|POLARS"
+    r"|CUDA|CUBLAS|CUDNN|NVIDIA|HIP|ATEN|TORCH|PYTORCH|DNNL|ONEDNN|XLA|TF|FLAGS|ORT)_\w+"
+)
 # Larger files are data, and are known by their size and times alone.
 _MAX_HASHED_BYTES = 1 << 22
 
@@ -43,6 +52,7 @@ def code_digest(*packages: str) -> str:
 class Cache:
     def __init__(self, root: Path) -> None:
         self._folder = root / FOLDER / f"v{VERSION}"
+        self._project = os.path.join(root, "")
         self._started = time.time_ns()
         self._environment = _environment()
         self._file_states: dict[str, str | None] = {}
@@ -67,6 +77,22 @@ class Cache:
         self._used |= names
         states = {name: self._group_state(name) for name in sorted(self._used if total else names)}
         self._write(digest(slot), {"key": digest(self._environment + key), "groups": states, "value": value})
+
+    def folder_for_libraries(self) -> str | None:
+        """Return a folder in which workers keep bytecode, kernels and fonts, or None if it cannot be made."""
+        folder = self._folder.with_name("libraries")
+        with suppress(OSError):
+            self._make(folder)
+            # Workers may write there, so it must not lead anywhere else.
+            if os.access(folder, os.W_OK) and not folder.is_symlink():
+                return str(folder)
+        return None
+
+    def _make(self, folder: Path) -> None:
+        if not folder.is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
+            for marker, text in _MARKERS.items():
+                (folder.parent / marker).write_text(text)
 
     def _group_name(self, files: tuple[str, ...]) -> str:
         if files not in self._group_names:
@@ -93,6 +119,14 @@ class Cache:
         return digest("\0".join(states))
 
     def _file_state(self, file: str) -> str | None:
+        if file == CONNECTED:
+            # Nothing tells us when a server's answer changes.
+            return None
+        if file == ALL_VARIABLES:
+            return _all_variables()
+        if file.endswith(VARIABLE):
+            name = file.removesuffix(VARIABLE)
+            return "" if _BOOKKEEPING.fullmatch(name) else repr(os.environ.get(name))
         try:
             if file.endswith(LISTED):
                 return repr(sorted(set(os.listdir(file.removesuffix(LISTED))) - {FOLDER, "__pycache__"}))
@@ -104,8 +138,11 @@ class Cache:
             if self._started <= status.st_ctime_ns <= time.time_ns():
                 return None
             installed = file.startswith(sys.base_prefix + os.sep + "lib") or any(name in file for name in _INSTALLED)
-            if installed or status.st_size > _MAX_HASHED_BYTES or not stat.S_ISREG(status.st_mode):
-                return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            # The project's own compiled code may read any variable, unseen.
+            is_own_library = _COMPILED.search(file) and not installed and file.startswith(self._project)
+            variables = _all_variables() if is_own_library else ""
+            if installed or variables or status.st_size > _MAX_HASHED_BYTES or not stat.S_ISREG(status.st_mode):
+                return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {variables}"
             # A fresh checkout has new times, so the project's own files are known by content.
             folder, name = os.path.split(file)
             return digest(Path(file).read_bytes()) + (_importable_names(folder) if name == "__init__.py" else "")
@@ -125,10 +162,7 @@ class Cache:
         body = json.dumps(value, separators=(",", ":")).encode()
         # A read-only project or a full disk only makes the next run slower.
         with suppress(OSError, SeqcliError):
-            if not self._folder.is_dir():
-                self._folder.mkdir(parents=True, exist_ok=True)
-                for marker, text in _MARKERS.items():
-                    (self._folder.parent / marker).write_text(text)
+            self._make(self._folder)
             # Removed first, so that a link is not followed and the write need not wait for the disk.
             (self._folder / name).unlink(missing_ok=True)
             with atomic_write(self._folder / name) as file:
@@ -140,10 +174,15 @@ def _importable_names(folder: str) -> str:
     return repr(sorted(filter(_IMPORTABLE.fullmatch, os.listdir(folder))))
 
 
+def _all_variables() -> str:
+    return repr(sorted(item for item in os.environ.items() if not _BOOKKEEPING.fullmatch(item[0])))
+
+
 def _environment() -> str:
-    """Describe the interpreter and every installed distribution with its version."""
+    """Describe the system, the interpreter and every installed distribution with its version."""
     installed = []
     for folder in sys.path:
         if os.path.basename(folder) in _INSTALLED and os.path.isdir(folder):
             installed.append((folder, sorted(set(os.listdir(folder)) - {"__pycache__"})))
-    return repr((seqcli.__version__, sys.version, sys.prefix, os.environ.get("PYTHONPATH"), installed))
+    variables = sorted(item for item in os.environ.items() if _READ_NATIVELY.fullmatch(item[0]))
+    return repr((seqcli.__version__, sys.version, sys.prefix, landlock.version(), variables, installed))

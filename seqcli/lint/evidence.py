@@ -91,6 +91,9 @@ def _describe(surveys: Sequence[Survey], runner: Runner) -> list[Survey]:
         if outcome is None:
             reason = survey.barred or "its module has no example and no claim, so it was not imported"
             survey = _not_run(survey, reason)
+        elif outcome.failure and outcome.failure.refused:
+            reason = f"when its module is imported, {outcome.failure.message}"
+            survey = replace(_not_run(survey, reason), barred=reason)
         elif outcome.failure:
             inherited = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
             survey = _not_run(survey, "its module cannot be imported")

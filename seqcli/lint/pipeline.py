@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from seqcli.lint.checking import Checker
@@ -39,7 +40,7 @@ def lint_units(units: list[Unit], settings: Settings, options: Options, runner: 
     else:
         not_run = "no selected rule needs anything to be run"
     checker = Checker(settings, codes, not_run, options.thorough)
-    return Report.join(each("Checking files", checker, surveys), codes)
+    return replace(Report.join(each("Checking files", checker, surveys), codes), confined=runner.confined)
 
 
 def _survey_all(blanks: Sequence[Survey]) -> list[Survey]:

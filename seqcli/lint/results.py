@@ -40,6 +40,8 @@ class Report:
     # How many findings a baseline silenced, and its entries that no longer match one.
     baselined: int = 0
     fixed: tuple[str, ...] = ()
+    # False if code ran that the operating system did not confine.
+    confined: bool = True
 
     @classmethod
     def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":

@@ -1,11 +1,13 @@
 """Run tasks on the workers, or answer them from the cache."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from seqcli.errors import SeqcliError
 from seqcli.lint.cache import Cache, code_digest
 from seqcli.lint.pages import page_settings
 from seqcli.lint.settings import Settings
@@ -31,6 +33,8 @@ class Runner(ExitStack):
         self._progress = progress
         # False once an outcome might be different in another run.
         self.repeatable = True
+        # False once code has run that the operating system did not confine.
+        self.confined = True
         self.linted_files: tuple[str, ...] = ()
 
     def resolve(self, task: Resolve) -> Resolved:
@@ -47,13 +51,17 @@ class Runner(ExitStack):
         with Runner(page_settings(self._settings, conf), self._jobs, self._cache, self._progress) as runner:
             outcomes = runner._run(tasks, "Running the examples of pages")
         self.repeatable &= runner.repeatable
+        self.confined &= runner.confined
         return outcomes
 
     @cached_property
     def _pool(self) -> "Pool":
         from seqcli.runtime.pool import Pool
 
-        return self.enter_context(Pool(self._conditions, jobs=self._jobs))
+        for folder in self._conditions.writable:
+            _make_folder(folder)
+        caches = self._cache.folder_for_libraries() if self._cache else None
+        return self.enter_context(Pool(replace(self._conditions, library_caches=caches), jobs=self._jobs))
 
     @cached_property
     def _key(self) -> str:
@@ -69,6 +77,8 @@ class Runner(ExitStack):
                 outcomes[task] = outcome
                 self._remember(task, outcome)
                 self._progress(activity, done, len(pending))
+        if not all(outcome and outcome.confined for outcome in outcomes.values()):
+            self.confined = self.repeatable = False
         return outcomes
 
     def _recall(self, task: Task) -> Outcome | None:
@@ -114,4 +124,14 @@ def _conditions(settings: Settings) -> Conditions:
         doctest_cleanup=settings.doctest_cleanup,
         doctest_flags=settings.doctest_flags,
         working_folder=None if settings.working_folder is None else str(settings.root / settings.working_folder),
+        writable=tuple(str(settings.root / os.path.expanduser(name)) for name in settings.writable),
+        allow_unconfined=settings.allow_unconfined,
     )
+
+
+def _make_folder(folder: str) -> None:
+    """The system grants only folders that exist, and a fresh checkout lacks those that git ignores."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise SeqcliError(f"cannot make the `writable` folder {folder}: {error.strerror}.") from None

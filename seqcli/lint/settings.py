@@ -30,7 +30,9 @@ class Settings:
     timeout: float | None = None
     memory_limit: int | None = None
     allow_network: bool = False
+    allow_unconfined: bool = False
     working_folder: str | None = None
+    writable: tuple[str, ...] = ()
     setup: str = ""
     symbols: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
@@ -111,6 +113,9 @@ def _parse(table: Mapping[str, Any], root: Path) -> Settings:
     for name in (*settings.import_roots, settings.working_folder or "."):
         if not (root / name).is_dir():
             raise SeqcliError(f"{where} names the folder `{name}`, which does not exist.")
+    for name in settings.writable:
+        if (root / name).is_file():
+            raise SeqcliError(f"`writable` in {where} names the file `{name}`.", "name the folder that holds it.")
     return settings
 
 
@@ -199,7 +204,9 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "timeout": _seconds,
     "memory-limit": _bytes,
     "allow-network": _flag,
+    "allow-unconfined": _flag,
     "working-folder": _text,
+    "writable": _texts,
     "setup": _code,
     "symbols": _table(_size, 'sizes such as "n_fft // 2 + 1"'),
     "words": _texts,

@@ -7,7 +7,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-NETWORK = "it needs the network"
+from seqcli.runtime.confinement import refusals
+
+NETWORK = refusals.NETWORK
 SKETCH = "it is a sketch, with placeholders"
 
 _DEVICE = re.compile(r"(?<![a-z])(?:cuda|cudnn|gpus?|nvidia|nccl|rocm|xpu|mps|tpu)(?![a-z])|CUDAPlace", re.IGNORECASE)

@@ -11,7 +11,9 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import source_from_cache
 from typing import Any
 
-from seqcli.runtime.tasks import ImportFailure
+from seqcli.runtime.confinement.policy import SHARED_MEMORY, is_within
+from seqcli.runtime.confinement.refusals import Refusal, to_blame
+from seqcli.runtime.tasks import ALL_VARIABLES, CONNECTED, VARIABLE, ImportFailure
 
 MAX_MESSAGE = 1000
 
@@ -40,12 +42,17 @@ class Loaded:
     """The modules loaded and files read that the parent has not yet been told of."""
 
     def __init__(self) -> None:
-        self.scratch = ""
+        # Folders whose files say nothing about the project.
+        self.ignored: tuple[str, ...] = ()
         self._modules: set[str] = set()
         self._files: set[str] = set()
         self._read: set[str] = set()
 
-    def note_read(self, path: str) -> None:
+    def note_read(self, path: str | None) -> None:
+        """Note a path, an entry with one of the marks of `tasks`, or None for a connection."""
+        if path is None or path.endswith((VARIABLE, ALL_VARIABLES)):
+            self._read.add(path or CONNECTED)
+            return
         # The working folder may have been removed, and a bytecode file may have no source.
         with contextlib.suppress(OSError, ValueError):
             path, separator, mark = path.partition("\0")
@@ -56,20 +63,33 @@ class Loaded:
         names = sorted(sys.modules.keys() - self._modules) if len(sys.modules) != len(self._modules) else []
         self._modules.update(names)
         read, self._read = self._read, set()
-        files = {path for path in read if not path.startswith((self.scratch, "/proc/", "/sys/", "/dev/"))}
+        files = {path for path in read if self._matters(path)}
         files = {*files, *filter(None, (file_of(sys.modules.get(name)) for name in names))} - self._files
         self._files |= files
         return {"modules": names, "files": sorted(files)}
 
+    def _matters(self, path: str) -> bool:
+        is_system = path.startswith(("/proc/", "/sys/", "/dev/")) and not path.startswith(SHARED_MEMORY + "/")
+        return not is_system and not is_within(path.partition("\0")[0], self.ignored)
 
-def cache_only_installed_bytecode() -> None:
-    """Leave no `__pycache__` in a project: it would hide an edit of the same length made within the same second."""
-    write = SourceFileLoader.set_data
+
+def keep_bytecode_in(folder: str) -> None:
+    """Keep the bytecode that installed packages lack. A project's own would hide an edit made within one second."""
+    read, write = SourceFileLoader.get_data, SourceFileLoader.set_data
+
+    def our_copy(path: str) -> str | None:
+        is_installed = path.endswith(".pyc") and ("site-packages" in path or "dist-packages" in path)
+        return os.path.join(folder, os.path.splitdrive(path)[1].lstrip(os.sep)) if is_installed else None
+
+    def get_data(loader: SourceFileLoader, path: str) -> bytes:
+        copy = our_copy(path)
+        return read(loader, copy if copy and os.access(copy, os.R_OK) else path)
 
     def set_data(loader: SourceFileLoader, path: str, *arguments: Any, **options: Any) -> None:
-        if "site-packages" in path or "dist-packages" in path:
-            write(loader, path, *arguments, **options)
+        if copy := our_copy(path):
+            write(loader, copy, *arguments, **options)
 
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
     SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
 
 
@@ -108,9 +128,11 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {text[:MAX_MESSAGE]}" if text else type(error).__name__
 
 
-def import_failure(error: BaseException, name: str) -> ImportFailure:
+def import_failure(error: BaseException, name: str, refusals: Iterable[Refusal] = ()) -> ImportFailure:
     """Describe the error that importing the module `name` raised."""
     frames = traceback.walk_tb(error.__traceback__)
     line = next((line for frame, line in frames if frame.f_globals.get("__name__") == name), None)
+    if refusal := to_blame(refusals, describe_error(error)):
+        return ImportFailure(refusal.reason, line, refused=True)
     missing = error.name if isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".") else None
     return ImportFailure(describe_error(error), line, missing)

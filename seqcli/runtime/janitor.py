@@ -1,4 +1,4 @@
-"""A small process that outlives a killed parent just long enough to end its workers and remove their folder.
+"""A small process that outlives a killed parent just long enough to end its workers and remove their folders.
 
 It reads ``+PID`` and ``-PID`` lines, and acts on ``end`` or when its input ends. It runs as a script.
 """
@@ -22,16 +22,16 @@ def end_group(leader: int) -> None:
             kill(leader, signal.SIGKILL)
 
 
-def _watch(folder: str) -> None:
+def _watch(folders: list[str]) -> None:
     leaders: set[int] = set()
     for line in takewhile("end\n".__ne__, sys.stdin):
         (leaders.add if line.startswith("+") else leaders.discard)(int(line[1:]))
     for leader in leaders:
         end_group(leader)
     # A dying worker may still add a file while the first pass is at work.
-    for _ in range(2):
+    for folder in folders * 2:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    _watch(sys.argv[1])
+    _watch(sys.argv[1:])

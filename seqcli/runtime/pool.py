@@ -1,4 +1,4 @@
-"""Run tasks in contained workers, each in a process of its own. The parent keeps the clock."""
+"""Run tasks in confined workers, each in a process of its own. The parent keeps the clock."""
 
 import os
 import re
@@ -66,7 +66,7 @@ class Pool:
         planned = sorted(zip(self._planner.plan(batch), batch, strict=True), key=lambda pair: pair[0])
         futures = {self._threads.submit(self._do, servers, route, task): task for route, task in planned}
         for future in as_completed(futures):
-            yield futures[future], future.result()
+            yield futures[future], replace(future.result(), confined=servers.confined)
 
     def _do(self, servers: Servers, route: Route, task: Task) -> Resolved | Described | Exercised:
         try:

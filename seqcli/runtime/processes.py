@@ -9,13 +9,16 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
 import seqcli
 from seqcli.runtime import janitor
-from seqcli.runtime.channel import FORK, RELEASE, REQUEST, WAIT, Channel
+from seqcli.runtime.channel import FORK, RELEASE, REQUEST, WAIT, Channel, Message
+from seqcli.runtime.confinement.policy import Policy
+from seqcli.runtime.confinement.supervisor import Supervisor
+from seqcli.runtime.tasks import Conditions
 
 # The worker must load this very copy of seqcli, and must not leave its folder on the path.
 _BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; import seqcli.runtime.worker as w; w.main()"  # noqa: E501
@@ -46,11 +49,18 @@ class Process:
 class Nursery:
     """Starts workers, and sees to it that none outlives this process."""
 
-    def __init__(self) -> None:
-        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="seqcli-"))
+    def __init__(self, conditions: Conditions) -> None:
+        self.folder, canaries = (os.path.realpath(tempfile.mkdtemp(prefix="seqcli-")) for _ in range(2))
+        own = filter(None, [self.folder, conditions.library_caches])
+        writable = filter(None, [*conditions.writable, conditions.working_folder])
+        policy = Policy.of(tuple(own), tuple(writable), conditions.allow_network)
+        self._supervisor = Supervisor(policy) if sys.platform == "linux" else None
+        self._door = self._supervisor.door.fileno() if self._supervisor else None
+        # What a new interpreter needs to confine itself.
+        self.confinement: Message = {"policy": astuple(policy), "canaries": canaries, "door": self._door}
         self._lock = threading.Lock()
         self._janitor = subprocess.Popen(
-            [sys.executable, "-I", "-S", janitor.__file__, self.folder],
+            [sys.executable, "-I", "-S", janitor.__file__, self.folder, canaries],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -67,6 +77,7 @@ class Nursery:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | _ENVIRONMENT,
+                pass_fds=() if self._door is None else (self._door,),
                 start_new_session=True,
             )
             if sys.platform == "win32":
@@ -107,6 +118,8 @@ class Nursery:
         with self._lock:
             # A process that our host has forked may hold the pipe open, so its end alone would not do.
             self._janitor.communicate(b"end\n")
+        if self._supervisor:
+            self._supervisor.close()
 
     def _adopt(self, process: Process) -> Process:
         # A worker does nothing before its first message, and leaves if the channel closes instead.

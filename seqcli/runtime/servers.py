@@ -59,7 +59,9 @@ class Servers:
         self._forking = can_fork()
         self._conditions = conditions
         self._path = path
-        self._nursery = Nursery()
+        self._nursery = Nursery(conditions)
+        # False once a worker has found that the system does not confine it.
+        self.confined = True
         self._lock = threading.Lock()
         self._starting: dict[Route, threading.Lock] = {}
         # In order of last use. None stands for a route whose end cannot be forked.
@@ -150,12 +152,15 @@ class Servers:
             worker.modules, worker.files = server.modules, server.files
         orders = {"steps": steps, "serve": serve, "folder": folder, "path": self._path}
         orders["conditions"] = to_json(self._conditions)
+        if server is None:
+            orders |= self._nursery.confinement
         if not steps:
             # If the process is gone, its user will find the channel closed.
             with contextlib.suppress(OSError):
                 worker.process.channel.send(orders)
             return worker
         ready = self._await_imports(worker, orders)
+        self.confined &= ready["confined"]
         if ready["modules"]:
             worker.modules |= frozenset(ready["modules"])
         if ready["files"]:

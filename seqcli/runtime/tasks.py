@@ -11,6 +11,8 @@ Kind = Literal["module", "class", "function", "method", "property"]
 FileGroups = tuple[tuple[str, ...], ...]
 # Endings for a path of which only the entries, or the existence, mattered. No real path holds a NUL.
 LISTED, LOOKED_FOR = "\0listed", "\0looked for"
+# An ending for the name of an environment variable, and entries for all of them and for a connection to a server.
+VARIABLE, ALL_VARIABLES, CONNECTED = "\0variable", "\0all variables", "\0connected"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,11 @@ class Conditions:
     doctest_flags: int | None = None
     # Where examples run; None gives each docstring an empty scratch folder.
     working_folder: str | None = None
+    # Further folders that imports and examples may write.
+    writable: tuple[str, ...] = ()
+    allow_unconfined: bool = False
+    # Where libraries keep their caches from one run to the next; None for a scratch folder.
+    library_caches: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +84,8 @@ class ImportFailure:
     line: int | None = None
     # The top-level package that is not installed, if that is the cause.
     missing: str | None = None
+    # Confinement is the cause, so the module is not at fault.
+    refused: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +114,7 @@ class Resolved:
     folders: tuple[str, ...] = ()
     failure: ImportFailure | None = None
     hint: str | None = None
+    confined: bool = True
     files: FileGroups = field(default=(), repr=False)
 
 
@@ -115,6 +125,7 @@ class Described:
     members: tuple[Member, ...] = ()
     # Other public callables and methods on show here, whose docstrings are compiled or attached at run time.
     extras: tuple[Member, ...] = ()
+    confined: bool = True
     files: FileGroups = field(default=(), repr=False)
 
 
@@ -151,6 +162,7 @@ class Exercised:
     # A time limit or a crash cut the work short. Another run may differ.
     cut_short: bool = False
     files: FileGroups = field(default=(), repr=False)
+    confined: bool = True
 
 
 Task = Resolve | Describe | Exercise

@@ -7,8 +7,10 @@ import sys
 import threading
 from typing import Any, NoReturn
 
-from seqcli.runtime import containment, describing, exercise, importing
+from seqcli.runtime import containment, describing, exercise, importing, reads
 from seqcli.runtime.channel import FORK, REQUEST, WAIT, Channel, Message
+from seqcli.runtime.confinement.policy import Policy
+from seqcli.runtime.confinement.walls import Walls
 from seqcli.runtime.routes import Step
 from seqcli.runtime.seeds import Seeder
 from seqcli.runtime.tasks import Conditions, Describe, Exercise, from_json, to_json
@@ -38,13 +40,15 @@ class _Worker:
         self._sending = threading.RLock()
         self._loaded = importing.Loaded()
         self._root = ""
+        self._walls: Walls
         if hasattr(os, "register_at_fork"):
             # A fork that kept the channel open would hide our own end from the parent.
             os.register_at_fork(after_in_child=lambda: self._channel.socket.close())
 
     def live(self) -> None:
+        orders = self._channel.receive()
+        self._confine(orders)
         while True:
-            orders = self._channel.receive()
             conditions = from_json(orders["conditions"])
             containment.enter_folder(orders["folder"], conditions.working_folder)
             if orders["steps"]:
@@ -53,6 +57,19 @@ class _Worker:
                 self._work(self._channel.receive(), conditions)
                 return
             self._channel = Channel(self._serve())
+            self._walls.begin_session()
+            orders = self._channel.receive()
+
+    def _confine(self, orders: Message) -> None:
+        policy = Policy(*from_json(orders["policy"]))
+        containment.share_caches(policy.own[-1])
+        importing.keep_bytecode_in(os.path.join(policy.own[-1], "bytecode"))
+        self._loaded.ignored = (*policy.own, orders["canaries"])
+        self._walls = Walls(policy, orders["canaries"], orders["door"], self._loaded.note_read)
+
+    def _news(self) -> dict[str, list[str]]:
+        self._walls.refusals()
+        return self._loaded.news()
 
     def _emit(self, event: str, **details: Any) -> None:
         with self._sending:
@@ -63,17 +80,17 @@ class _Worker:
 
     def _prepare(self, orders: Message, conditions: Conditions) -> None:
         failure = None
-        self._loaded.scratch = os.path.dirname(orders["folder"])
         containment.limit_memory(conditions.memory_limit and max(conditions.memory_limit, MIN_IMPORT_MEMORY))
         for action, names in orders["steps"]:
             self._emit("step", action=action)
+            earlier = len(self._walls.refusals())
             try:
                 with importing.Pulse(lambda: self._emit("pulse")):
                     self._take(Step(action, tuple(names)), orders["path"], conditions)
             except BaseException as error:
-                failure = importing.import_failure(error, "".join(names))
+                failure = importing.import_failure(error, "".join(names), self._walls.refusals()[earlier:])
                 break
-        news = self._loaded.news()
+        news = self._news()
         # Collections would touch every object, and so copy every page that a fork shares.
         gc.freeze()
         self._emit(
@@ -82,6 +99,7 @@ class _Worker:
             # A module that only we have loaded may be a namesake of the one to lint.
             modules=news["modules"] if orders["steps"][-1:] != [["boot", []]] else [],
             files=news["files"],
+            confined=self._walls.confined,
             python_threads=any(_is_needed(thread) for thread in threading.enumerate()),
             native_threads=os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) > 1,
         )
@@ -90,9 +108,8 @@ class _Worker:
         match step.action:
             case "boot":
                 sys.path += [entry for entry in path if entry not in sys.path]
-                containment.install(conditions.allow_network, self._loaded.note_read)
-                importing.cache_only_installed_bytecode()
-                exercise.prepare(conditions)
+                exercise.prepare(conditions, self._walls)
+                reads.watch(self._loaded.note_read)
                 sys.path[:] = path
             case "enter":
                 self._root = step.names[0]
@@ -133,12 +150,12 @@ class _Worker:
         outcome = None
         if isinstance(task, Exercise):
             containment.limit_memory(conditions.memory_limit)
-            for phase in exercise.phases(task, orders["seed"], self._emit):
-                self._emit("phase", name=phase, files=self._loaded.news()["files"])
+            for phase in exercise.phases(task, orders["seed"], self._emit, self._walls):
+                self._emit("phase", name=phase, files=self._news()["files"])
         else:
             with importing.Pulse(lambda: self._emit("pulse")):
                 outcome = describing.describe(task) if isinstance(task, Describe) else describing.resolve(task)
-        self._emit("done", outcome=to_json(outcome), files=self._loaded.news()["files"])
+        self._emit("done", outcome=to_json(outcome), files=self._news()["files"])
 
 
 def _is_needed(thread: threading.Thread) -> bool:

@@ -1,6 +1,6 @@
 """Measure `seqcli lint` on whole libraries: its time, the claims that it decides, and a sample of findings to judge.
 
-The libraries must be installed beside seqcli. Each sampled reproducer is run, with the network blocked.
+The libraries must be installed beside seqcli. Each sampled reproducer is run, confined.
 """
 
 import argparse
@@ -14,7 +14,17 @@ from collections import defaultdict
 from pathlib import Path
 
 LINT = [sys.executable, "-m", "seqcli", "lint", "--no-cache", "-v", "--output-format", "json"]
-OFFLINE = "import sys; from seqcli.runtime.containment import install; install(False, len); exec(sys.stdin.read())"
+CONFINED = """
+import os, sys
+from seqcli.runtime.confinement.policy import Policy
+from seqcli.runtime.confinement.walls import Walls
+from seqcli.runtime.containment import enter_folder, share_caches
+os.mkdir(scratch := os.path.abspath("scratch"))
+Walls(Policy.of((scratch,), (), allow_network=False), os.getcwd(), None, bool)
+share_caches(scratch)
+enter_folder(scratch, None)
+exec(sys.stdin.read())
+"""
 
 
 def report_on(library, folder):
@@ -53,7 +63,7 @@ def faults(report, prefixes):
 
 def reproduce(source):
     with tempfile.TemporaryDirectory() as empty:
-        command = [sys.executable, "-c", OFFLINE]
+        command = [sys.executable, "-c", CONFINED]
         run = subprocess.run(command, input=source, cwd=empty, capture_output=True, text=True, check=False)
     lines = (run.stderr if run.returncode else run.stdout).strip().splitlines() or [""]
     return f"{'FAILED: ' if run.returncode else ''}{lines[-1]}"

@@ -1,4 +1,7 @@
 import os
+import socket
+import sqlite3
+import sys
 
 import pytest
 
@@ -53,6 +56,50 @@ def test_a_file_that_was_only_listed_or_looked_for_counts(project, found, ran, l
     assert found("", 0) == ran == []
     (root / "data/a.txt").unlink()
     assert found() == [("EXA101", "a.py", 6)]
+
+
+def test_only_a_variable_that_was_read_counts(project, found, ran, monkeypatch):
+    project({"a.py": '"""Look.\n\n>>> import os\n>>> os.getenv("LAB_SIZE", "1")\n\'1\'\n"""'})
+    assert found("", 0) == []
+    ran.clear()
+    monkeypatch.setenv("LAB_OTHER", "2")
+    assert found("", 0) == ran == []
+    monkeypatch.setenv("LAB_SIZE", "2")
+    assert found() == [("EXA101", "a.py", 5)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows what a program reads")
+def test_what_a_program_reads_counts(project, found, monkeypatch):
+    example = ">>> import subprocess\n>>> subprocess.getoutput(f'echo $LAB_SIZE $(cat {__file__}.txt)')\n'1'"
+    project({"a.py": f'"""Look.\n\n{example}\n"""', "a.py.txt": "1"})
+    assert found("", 0) == []
+    project({"a.py.txt": "2"})
+    assert found() == [("EXA101", "a.py", 5)]
+    project({"a.py.txt": "1"})
+    assert found("", 0) == []
+    monkeypatch.setenv("LAB_SIZE", "2")
+    assert found() == [("EXA101", "a.py", 5)]
+
+
+@pytest.mark.parametrize("mode", ["delete", "wal"])
+def test_a_change_in_a_database_counts(project, found, mode):
+    example = ">>> import sqlite3\n>>> sqlite3.connect(__file__ + '.db').execute('select a from t').fetchall()\n[(1,)]"
+    project({"a.py": f'"""Look.\n\n{example}\n"""'})
+    database = sqlite3.connect("a.py.db")
+    database.executescript(f"pragma journal_mode = {mode}; create table t (a); insert into t values (1)")
+    assert found("", 0) == []
+    database.executescript("update t set a = 2")
+    assert found() == [("EXA101", "a.py", 5)]
+    database.close()
+
+
+def test_what_came_from_a_server_is_not_kept(project, found, ran):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        example = f">>> import socket\n>>> socket.create_connection({server.getsockname()}).close()"
+        project({"a.py": f'"""Ask.\n\n{example}\n"""', "pyproject.toml": "[tool.seqcli]\nallow-network = true"})
+        assert found("", 0) == []
+        ran.clear()
+        assert found("", 0) == [] and ran == ["a"]
 
 
 def test_a_new_module_can_change_an_outcome(project, found):

@@ -73,7 +73,7 @@ def results(run_texts, folder):
     texts["shell"] = ">>> import os\n>>> os.system('echo noise')\nnoise\n0"
     texts["kills its server"] = ">>> import os\n>>> os.kill(os.getppid(), 9)"
     paired = {key: text for name in texts for key, text in [(name, texts[name]), (f"after {name}", INNOCENT)]}
-    return run_texts(paired, jobs=1, memory_limit=256 << 20)
+    return run_texts(paired, jobs=1, memory_limit=256 << 20, writable=(str(folder),))
 
 
 @pytest.mark.parametrize("case", FAILING)
@@ -137,14 +137,6 @@ def test_examples_that_need_the_network_are_skipped_without_reaching_it(run_text
         server.accept()[0].close()
 
 
-def test_blocked_processes_cannot_start(run_texts):
-    block = ">>> import os, subprocess, multiprocessing as m\n>>> from seqcli.runtime.containment import *\n"
-    block += ">>> block_processes()\n>>> "
-    calls = ["os.system('true')", "subprocess.run('true')", "os.fork()", "m.get_context('spawn').Process().start()"]
-    results = run_texts({call: block + call for call in calls})
-    assert all("does not let a probe start a process" in results[call].failures[0].got for call in calls)
-
-
 @pytest.mark.parametrize(("method", "stop"), [("fork", "SIGINT"), ("fork", "SIGKILL"), ("spawn", "SIGKILL")])
 def test_a_stopped_parent_leaves_nothing_behind(tmp_path, method, stop):
     note = tmp_path / "pids"
@@ -157,7 +149,7 @@ import signal
 from seqcli.runtime.pool import Pool
 from seqcli.runtime.tasks import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with Pool(Conditions(timeout=600), 1) as pool:
+with Pool(Conditions(timeout=600, writable=({str(tmp_path)!r},)), 1) as pool:
     list(pool.run([Exercise(None, '', {example!r})] * 3))"""
     scratch = tmp_path / "tmp"
     scratch.mkdir()

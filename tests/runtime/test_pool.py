@@ -45,7 +45,7 @@ def root(tmp_path_factory, write_module):
 
 @pytest.fixture(scope="module")
 def pool(root):
-    with pytest.MonkeyPatch.context() as patch, Pool(Conditions(), 2) as pool:
+    with pytest.MonkeyPatch.context() as patch, Pool(Conditions(writable=(str(root),)), 2) as pool:
         patch.setenv("IMPORT_LOG", str(root / "log"))
         yield pool
 

@@ -23,6 +23,7 @@ def render_json(report: Report, verbose: bool) -> str:
         for finding in listed(report, verbose)
     ]
     summary = {"docstrings": len(report.docstrings), "claims": report.claim_counts, "examples": report.example_counts}
+    summary["confined"] = report.confined
     data: dict[str, Any] = {"version": JSON_VERSION, "findings": findings, "summary": summary}
     if report.unreached:
         data["unreached"] = [

@@ -1,4 +1,4 @@
-"""Which files must not be imported, because importing them may launch someone's script."""
+"""Which files must not be imported, because importing them runs a script, which would be slow and fail for no fault."""
 
 import ast
 import re

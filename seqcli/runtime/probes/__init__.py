@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from seqcli.runtime import containment
 from seqcli.runtime.probes.arrays import libraries_in
 from seqcli.runtime.probes.choices import try_choices
 from seqcli.runtime.probes.dtypes import try_dtypes
@@ -33,7 +32,6 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
     libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
     owner = Shared(subject, task.qualname, script.preamble())
     probing = Probing(Runner(recorder.write), owner, recorder.samples, libraries)
-    containment.on_network(_stop_for_network)
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
@@ -53,5 +51,5 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
     return probing.troubles[-1] if probing.troubles else None
 
 
-def _stop_for_network() -> None:
+def stop_for_network() -> None:
     raise StopProbing("it needs the network")

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from seqcli.docstrings.claims.choices import offered_choices
 from seqcli.docstrings.claims.model import Claim
 from seqcli.runtime.probes.arrays import Filling
-from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.recording.callees import Parameter
 
 Kind = Literal["array", "size", "sizes", "axis", "fraction", "flag", "choice"]
@@ -26,10 +25,8 @@ _FLOATS = re.compile(r"\bfloat|\breal\b|\bdouble\b", re.IGNORECASE)
 
 
 def kind_of(parameter: Parameter, claim: Claim | None, named_by_claims: frozenset[str]) -> Kind | None:
-    """Return None for anything that we must not or cannot make up, such as a path or a callable."""
+    """Return None for anything that we cannot make up, such as a path or a callable."""
     name, declared = parameter.name, parameter.type
-    if names_outside_thing(name):
-        return None
     if claim:
         return "array"
     if _AXIS_NAME.fullmatch(name) and not is_width(parameter):

@@ -7,7 +7,6 @@ from typing import Any
 
 from seqcli.runtime.binding import CONVENTIONS
 from seqcli.runtime.probes.guesses import choices_of, is_width
-from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import shape_of, sizes_in_use
 from seqcli.runtime.probes.trials import Target, Trial
 from seqcli.runtime.recording.arguments import literal
@@ -39,7 +38,7 @@ def names_in_claims(target: Target) -> set[str]:
 
 def open_to_change(trial: Trial) -> Iterator[tuple[str, Parameter, Any]]:
     for key, parameter in trial.target.parameters.items():
-        if not (key in trial.shapes or _NO_BEARING.fullmatch(parameter.name) or names_outside_thing(parameter.name)):
+        if not (key in trial.shapes or _NO_BEARING.fullmatch(parameter.name)):
             yield key, parameter, trial.value(key)
 
 

@@ -11,10 +11,8 @@ from typing import Any
 
 from seqcli.runtime.calls import Call
 from seqcli.runtime.probes.arrays import Made
-from seqcli.runtime.probes.safety import reaches_outside
 from seqcli.runtime.probes.trials import Target, Trial
 from seqcli.runtime.recording.arguments import Argument, call_source, operand
-from seqcli.runtime.recording.callees import REQUIRED
 from seqcli.runtime.recording.observing import (
     History,
     after_method,
@@ -77,9 +75,6 @@ class Runner:
         guessed = trial.guessed + (past.guessed if past else ())
         all_facts = {**(facts or {}), **({"guessed": list(guessed)} if guessed else {})}
         template = Call("", "call", "probe", {}, setup=setup, expression=expression, facts=all_facts)
-        if risky := _risky(trial):
-            self.last_error = f"`{risky}` holds a path, a URL or an open file, so the call is left alone"
-            return Outcome(trial, replace(template, error=self.last_error))
         records: list[Call] = []
         try:
             with warnings.catch_warnings(record=True) as caught:
@@ -143,16 +138,6 @@ def _provenance(call: Call) -> dict[str, Any]:
     return {"setup": call.setup, "expression": call.expression, "facts": call.facts}
 
 
-def _risky(trial: Trial) -> str | None:
-    target = trial.target
-    values = {key: each.default for key, each in target.parameters.items() if each.default is not REQUIRED}
-    values |= {key: each.value for key, each in trial.arguments.items() if not isinstance(each, Made)}
-    if target.history:
-        values["self"] = target.owner.value
-    names = {key: key.rpartition(" ")[2] for key in values}
-    return next((names[key] for key, value in values.items() if reaches_outside(names[key], value)), None)
-
-
 def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:
     target = trial.target
     options, arguments = ({name: each.fresh() for name, each in group.items()} for group in trial.split())
@@ -163,8 +148,6 @@ def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Calla
         args, kwargs = target.of_class.split(options)
         owner = owner(*args, **kwargs)
         history = constructed(target.of_class, call, owner, write)
-        if target.callee and reaches_outside("self", owner):
-            raise PermissionError("the instance holds a path, a URL or an open file, so it is left alone")
     if target.callee:
         call = before_call(target.callee, arguments, template)
         result, measured = _call(target, owner, arguments, measure)

@@ -10,7 +10,6 @@ from seqcli.runtime.binding import BATCH, applicable
 from seqcli.runtime.probes.arrays import Filling, TooLarge
 from seqcli.runtime.probes.guesses import Kind, first_filling, kind_of, simple_value, stated_rank
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.safety import names_outside_thing
 from seqcli.runtime.probes.sizing import free_symbols, laid_out, sizes_in_use, star_labels, unclaimed, unused_size
 from seqcli.runtime.probes.trials import OPTION, Target, Trial
 from seqcli.runtime.recording.arguments import Argument, literal
@@ -82,7 +81,7 @@ def required_kinds(target: Target, fixed: Mapping[str, Argument], wanted: tuple[
             kind = kind_of(parameter, target.input_claims.get(key), named)
             # An undescribed `dim` that a layer cannot do without is its width.
             kind = "size" if kind == "axis" and key == f"{OPTION}dim" and not parameter.words else kind
-            if (kind is None and not (key in wanted or is_input)) or names_outside_thing(parameter.name):
+            if kind is None and not (key in wanted or is_input):
                 raise CannotMakeUp(parameter.name)
             kinds[key] = kind or "array"
     return kinds
