@@ -131,6 +131,10 @@ def _when_alone(call: SystemCall, allow_network: bool) -> list[Instruction]:
         # Before its third ABI, Landlock lets an open for reading empty a file.
         tests = [(_IF_ANY_BIT, 2, 0, os.O_WRONLY | os.O_RDWR), (_IF_ANY_BIT, 0, 1, os.O_TRUNC)]
         return [_argument(call.operands[0].flags or 0), *tests, _answer(_ERROR | errno.EACCES), _answer(_ALLOW)]
+    if call is _CALLS["utimensat"]:
+        # `Path.touch` makes no file if setting its times to the present succeeds.
+        is_touch = [_argument(1), (_IF_EQUAL, 3, 0, 0), _argument(2), (_IF_EQUAL, 0, 1, 0)]
+        return [*is_touch, _answer(_ERROR | errno.EACCES), _answer(_ERROR)]
     # A change of metadata succeeds and does nothing, or no file could be copied even in the scratch folder.
     answers = {"metadata": _ERROR, "truncate": _ERROR | errno.EACCES, "absent": _ERROR | errno.ENOSYS}
     return [_answer(answers.get(call.kind, _ALLOW))]

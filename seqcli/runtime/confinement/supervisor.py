@@ -168,7 +168,8 @@ class _Caller:
         if path.startswith("/"):
             return _SELF.sub(f"/proc/{self.pid}", _STREAMS.get(path, path))
         link = f"/proc/{self.pid}/" + ("cwd" if at == _CURRENT_FOLDER else f"fd/{at}")
-        return os.path.join(os.readlink(link), path) if path else link
+        # A pipe or a socket has no path.
+        return os.path.join(target, path) if (target := os.readlink(link)).startswith("/") else link
 
 
 def _judge_socket(caller: _Caller) -> Refusal | None:
@@ -190,7 +191,7 @@ def _judge_address(caller: _Caller, pointer: int, size: int) -> Refusal | None:
         if path is None or not caller.policy.refuses_change(path, "present"):
             return None
         # The C library tries the system's daemons whenever it looks up a user.
-        refusal = Refusal("network", path, routine=True)
+        refusal = Refusal("network", path, routine=is_within(path, ("/run", "/var", "/dev")))
     if not caller.policy.allow_network:
         return refusal
     caller.journal.add("connected", "")
