@@ -97,3 +97,12 @@ def test_without_confinement_there_are_no_probes_unless_allowed(project, report,
     project({"pyproject.toml": "[tool.seqcli]\nallow-unconfined = true"})
     found = report("-v a.py", 0)
     assert (found["summary"]["confined"], statuses(found, "a")) == (False, {"verified"})
+
+
+def test_an_installed_package_gets_its_bytecode_in_our_cache(project, report, monkeypatch):
+    root = project({"site-packages/dep.py": "", "a.py": '"""Use.\n\n>>> import dep\n"""'})
+    monkeypatch.syspath_prepend(root / "site-packages")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    assert report("a.py", 0)["summary"]["examples"]["passed"] == 1
+    (bytecode,) = root.rglob("dep.*.pyc")
+    assert bytecode.is_relative_to(root / ".seqcli_cache/libraries")
