@@ -19,6 +19,7 @@ COMMANDS = {
     "run": "Run a reference operator on array files.",
     "grad": "Compute the gradients of a reference operator.",
     "compare": "Compare two arrays and name the cause of a difference.",
+    "convert": "Rewrite a recurrent layer's weights for another framework.",
     "show": "Describe the arrays in a file, or convert it.",
     "slices": "Cut a batch into one slice per device.",
     "infer-shape": "Infer the shapes in an MXNet symbol file.",

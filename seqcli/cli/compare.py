@@ -6,7 +6,8 @@ from seqcli.cli.named_shapes import output_format_option
 from seqcli.cli.operators.signature import FILE
 from seqcli.cli.verdict import show
 from seqcli.compare.comparison import compare_arrays
-from seqcli.files import read_array, read_arrays
+from seqcli.compare.pairs import Criteria
+from seqcli.files import read_array, read_side
 
 
 @click.command("compare")
@@ -14,6 +15,7 @@ from seqcli.files import read_array, read_arrays
 @click.argument("actual", type=FILE)
 @click.option("--rtol", type=float, help="Relative tolerance. The default follows the dtype.")
 @click.option("--atol", type=float, help="Absolute tolerance. The default follows the dtype and the largest value.")
+@click.option("--min-snr", type=float, metavar="DB", help="Ask for this signal-to-noise ratio in place of tolerances.")
 @click.option("--layout", default="TNC", show_default=True, help="The axes of EXPECTED: T for steps, N for sequences.")
 @click.option("--sequence-length", type=FILE, metavar="ARRAY", help="The real steps in each sequence, such as 3,1,2.")
 @click.option("--bfloat16", is_flag=True, help="Read raw two-byte elements as bfloat16.")
@@ -24,6 +26,7 @@ def command(
     actual: str,
     rtol: float | None,
     atol: float | None,
+    min_snr: float | None,
     layout: str,
     sequence_length: str | None,
     bfloat16: bool,
@@ -32,22 +35,20 @@ def command(
 ) -> None:
     """Compare two arrays and name the cause of a difference.
 
-    Each is FILE.npy or FILE.npz:KEY. Whole .npz files are compared member by member. A cause is named only if undoing
-    it makes the arrays agree. The status is 1 if they differ.
+    Each is FILE.npy, FILE.npz:KEY or a dump such as FILE.bin:float32. Whole .npz files are compared member by member.
+    A cause is named only if undoing it removes the error. The status is 1 if they differ.
 
     \b
     Examples:
       seqcli compare golden.npy port.npy
       seqcli compare golden.npz port.npz --layout NTC --sequence-length 3,1,2
     """
-    comparison = compare_arrays(
-        read_arrays(expected, bfloat16=bfloat16),
-        read_arrays(actual, bfloat16=bfloat16),
-        layout=layout,
-        sequence_length=None if sequence_length is None else read_array(sequence_length, lists=True),
-        rtol=rtol,
-        atol=atol,
+    ours, theirs = (read_side(argument, bfloat16=bfloat16) for argument in (expected, actual))
+    criteria = Criteria(
+        rtol, atol, min_snr, (ours.shapeless, theirs.shapeless), max(ours.resolution, theirs.resolution)
     )
+    lengths = None if sequence_length is None else read_array(sequence_length, lists=True)
+    comparison = compare_arrays(ours.arrays, theirs.arrays, criteria, layout=layout, sequence_length=lengths)
     show(comparison, output_format, plot)
     if not comparison.match:
         raise click.exceptions.Exit(1)

@@ -7,23 +7,23 @@ import sys
 import click
 import numpy as np
 
-from seqcli.compare.differences import pooled
+from seqcli.compare.differences import Grid
 from seqcli.compare.pairs import Pair
-from seqcli.ops.checks import Array
 
 MOST_ROWS = 12
 _MARGIN = 16
 _COLOURS = ("yellow", "yellow", "red", "red")
 
 
-def error_map(pair: Pair, grid: Array) -> list[str]:
+def error_map(pair: Pair, grid: Grid) -> list[str]:
     """Return the lines of a map with one row for each sequence, or group of them, and one column for each step."""
     agrees, *shades = list("·░▒▓█" if "utf" in (sys.stdout.encoding or "").lower() else ".-+*#")
     if pair.lengths is not None:
-        padding = np.arange(grid.shape[1]) >= pair.lengths[:, np.newaxis]
-        grid = np.where(padding & (grid == 0), -1, grid)
+        longest = np.maximum.reduceat(pair.lengths, np.arange(0, grid.extent[0], grid.cell[0]))
+        padding = np.arange(0, grid.extent[1], grid.cell[1]) >= longest[:, np.newaxis]
+        grid = grid._replace(errors=np.where(padding & (grid.errors == 0), -1, grid.errors))
     room = max(10, min(shutil.get_terminal_size().columns, 100) - _MARGIN)
-    cells, (sequences, steps) = pooled(grid, MOST_ROWS, room)
+    cells, (sequences, steps), _ = grid.pooled(MOST_ROWS, room)
     width = max(1, min(3, room // cells.shape[1]))
     # One shade for each power of ten, down from the largest error.
     top = math.ceil(math.log10(cells[cells > 0].max())) if (cells > 0).any() else 0
@@ -36,13 +36,13 @@ def error_map(pair: Pair, grid: Array) -> list[str]:
         level = max(0, len(shades) - 1 - top + math.ceil(math.log10(error)))
         return click.style(shades[level] * width, fg=_COLOURS[level])
 
-    every = math.ceil((len(str(grid.shape[1])) + 2) / width / 5) * 5 if width < 3 or len(cells[0]) > 12 else 1
+    every = math.ceil((len(str(grid.extent[1])) + 2) / width / 5) * 5 if width < 3 or len(cells[0]) > 12 else 1
     ticks = "".join(
         f"{' ' * (width // 3)}{column * steps}".ljust(every * width) for column in range(0, cells.shape[1], every)
     )
     lines = [f"{'step':>{_MARGIN - 3}} {ticks}".rstrip()]
     for row, values in enumerate(cells):
-        first, last = row * sequences, min((row + 1) * sequences, len(grid)) - 1
+        first, last = row * sequences, min((row + 1) * sequences, grid.extent[0]) - 1
         label = f"seq {first}" if first == last else f"{first}-{last}"
         lines.append(f"{label:>{_MARGIN - 3}} {''.join(map(mark, values))}")
     drawn = "".join(lines[1:]) if (cells > 0).any() else ""

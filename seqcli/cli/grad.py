@@ -5,28 +5,33 @@ from typing import Any
 import click
 
 from seqcli.cli.operators.call import check_stdin_is_read_once, name_results, open_call
+from seqcli.cli.operators.checking import check_options, take_check
 from seqcli.cli.operators.commands import OperatorCommand, function_of, operator_group, shared_options
 from seqcli.cli.operators.output import emit, is_archive
-from seqcli.cli.operators.reading import say_what_was_read
 from seqcli.cli.operators.signature import Operator
 
 SUFFIX = "_grad"
 
 
 def _build(name: str) -> click.Command:
-    return OperatorCommand("grad", name, [function_of(name, SUFFIX), function_of(name)], _grad, shared_options())
+    options = [*shared_options(), *check_options()]
+    return OperatorCommand("grad", name, [function_of(name, SUFFIX), function_of(name)], _grad, options)
 
 
 def _grad(gradient: Operator, *, output: str | None, add_to: str | None, bfloat16: bool, **given: Any) -> None:
     check_stdin_is_read_once(add_to, *given.values())
+    check = take_check(given, add_to, bfloat16, output)
     with open_call(gradient, given, bfloat16) as call:
         call.spare_inputs(output)
         args, options = call.load()
     with call.reworded():
         result = gradient(*args, **options)
-    if "params" in options:
-        say_what_was_read(gradient.__name__, *args, options, call.values["params"].name)
-    emit(name_results(result, add_to, bfloat16, output), output, is_archive(output))
+    call.say_what_was_read(*args, options)
+    matches = check is None or check.passes(gradient, args, options, result)
+    if check is None or output is not None:
+        emit(name_results(result, add_to, bfloat16, output), output, is_archive(output))
+    if not matches:
+        raise click.exceptions.Exit(1)
 
 
 @operator_group("grad", SUFFIX, _build)
@@ -40,4 +45,5 @@ def command() -> None:
     Examples:
       seqcli grad sequence-last x.npy --sequence-length 3,1,2 --grad-output dy.npy -o dx.npy
       seqcli grad lstm x.npy --params w.npz --grad-output dy.npy -o grads.npz
+      seqcli grad lstm x.npy --params w.npz --grad-output dy.npy --check their-grads.npz
     """

@@ -1,5 +1,6 @@
 """`seqcli run`."""
 
+import os
 from functools import partial
 from typing import Any
 
@@ -7,17 +8,18 @@ import click
 
 from seqcli import ops
 from seqcli.cli.operators.call import Source, check_stdin_is_read_once, name_results, open_call
+from seqcli.cli.operators.checking import check_options, take_check
 from seqcli.cli.operators.commands import OperatorCommand, function_of, operator_group, shared_options
 from seqcli.cli.operators.large import stream_if_large
-from seqcli.cli.operators.output import STDOUT, emit, is_archive, spare
-from seqcli.cli.operators.reading import say_what_was_read
+from seqcli.cli.operators.output import emit, is_archive
 from seqcli.cli.operators.signature import FILE, Operator
 from seqcli.errors import SeqcliError
-from seqcli.files.arguments import load_members, open_argument, parse_numbers
+from seqcli.files.arguments import parse_numbers
 from seqcli.ops.batching import SLICEABLE
+from seqcli.ops.trace import trace_steps
+from seqcli.ops.weight_names import GATES
 
 IN_PLACE = ("sequence_mask", "sequence_reverse")
-CHECK_SETTINGS = ("rtol", "atol", "plot", "output_format")
 
 
 def _build(name: str) -> click.Command:
@@ -29,24 +31,10 @@ def _build(name: str) -> click.Command:
     if operator.__name__ in SLICEABLE:
         text = "Cut the batch in these proportions, and run the slices in parallel."
         options.append(click.Option(["--workload"], metavar="W,W,...", help=text))
-    return OperatorCommand("run", name, [operator], _run, [*options, *_check_options()])
-
-
-def _check_options() -> list[click.Option]:
-    tolerance = click.FloatRange(min=0)
-    return [
-        click.Option(
-            ["--check"],
-            type=FILE,
-            metavar="ARRAY",
-            help="Compare this array, or each member of a .npz, with the result, and name the cause of a difference. "
-            "A mismatch gives status 1.",
-        ),
-        click.Option(["--rtol"], type=tolerance, metavar="R", help="Relative tolerance of --check; set by the dtype."),
-        click.Option(["--atol"], type=tolerance, metavar="A", help="Absolute tolerance of --check; set by the dtype."),
-        click.Option(["--plot"], type=FILE, metavar="FILE.png", help="Draw the errors that --check finds."),
-        click.Option(["--output-format"], type=click.Choice(["text", "json"]), help="How --check reports."),
-    ]
+    if operator.__name__ in GATES:
+        text = "Write each layer's and direction's gates and states, at every step."
+        options.append(click.Option(["--trace"], type=FILE, metavar="FILE.npz", help=text))
+    return OperatorCommand("run", name, [operator], _run, [*options, *check_options()])
 
 
 def _run(
@@ -55,30 +43,22 @@ def _run(
     output: str | None,
     add_to: str | None,
     bfloat16: bool,
-    check: str | None,
     in_place: bool = False,
     workload: str | None = None,
+    trace: str | None = None,
     **given: Any,
 ) -> None:
-    settings = {name: value for name in CHECK_SETTINGS if (value := given.pop(name)) is not None}
-    if settings and check is None:
-        raise click.UsageError(f"--{next(iter(settings)).replace('_', '-')} has no effect without --check.")
     _refuse_together(
-        ("--in-place", "-o", in_place and output is not None),
-        ("--in-place", "--bfloat16", in_place and bfloat16),
-        ("--check", "--add-to", check is not None and add_to is not None),
-        ("--check", "-o -", check is not None and output == STDOUT),
+        ("--in-place", "-o", in_place and output is not None), ("--in-place", "--bfloat16", in_place and bfloat16)
     )
-    check_stdin_is_read_once(add_to, check, *given.values())
+    if trace is not None and (not is_archive(trace) or os.path.realpath(trace) == os.path.realpath(output or ".")):
+        raise click.UsageError("--trace needs a name of its own that ends in .npz.")
+    check_stdin_is_read_once(add_to, *given.values())
     archive = is_archive(output)
     with open_call(operator, given, bfloat16) as call:
         target = _own_file(call.data[0]) if in_place else output
-        call.spare_inputs(target)
-        theirs = None
-        if check is not None:
-            with open_argument(check) as (file, key):
-                spare(file, target)
-                theirs = load_members(file, key, bfloat16)
+        call.spare_inputs(target, trace)
+        check = take_check(given, add_to, bfloat16, target, trace)
         needs_whole = bfloat16 or any(option is not None for option in (add_to, check, workload))
         if target is not None and not needs_whole and stream_if_large(operator.__name__, call, target, archive):
             return
@@ -88,15 +68,13 @@ def _run(
         function = partial(ops.run_sliced, operator, workload=parse_numbers(workload).tolist())
     with call.reworded():
         result = function(*args, **options)
-    if "params" in options:
-        say_what_was_read(operator.__name__, *args, options, call.values["params"].name)
-    matches = True
-    if theirs is not None:
-        from seqcli.cli import verdict
-
-        matches = verdict.check(operator, args, options, result, theirs, **settings)
+    call.say_what_was_read(*args, options)
+    matches = check is None or check.passes(operator, args, options, result)
+    results = name_results(result, add_to, bfloat16, target, trace)
     if check is None or target is not None:
-        emit(name_results(result, add_to, bfloat16, target), target, archive)
+        emit(results, target, archive)
+    if trace is not None:
+        emit(trace_steps(operator.__name__, *args, **options), trace, archive=True)
     if not matches:
         raise click.exceptions.Exit(1)
 
@@ -126,6 +104,6 @@ def command() -> None:
     Examples:
       seqcli run sequence-mask x.npy --sequence-length 3,1,2 --axis 1 --value=-inf -o y.npy
       seqcli run multiplex a.npy b.npy c.npy --index which.npy -o y.npy
-      seqcli run lstm x.npy --params model-0000.params --layout NTC -o y.npz
+      seqcli run lstm x.npy --params model.onnx -o y.npz
       seqcli run gru x.npy --params w.npz --check theirs.npy
     """

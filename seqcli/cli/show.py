@@ -7,7 +7,7 @@ from typing import IO
 import click
 import numpy as np
 
-from seqcli.bfloat16 import decode_bfloat16
+from seqcli.bfloat16 import decode_bfloat16, dtype_name, unmarked
 from seqcli.cli.operators.output import is_archive, output_option, save, spare
 from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.files import open_argument
@@ -30,12 +30,12 @@ OUTPUT = output_option(
 def command(source: str, bfloat16: bool, output: str | None) -> None:
     """Describe the arrays in a file, or convert it.
 
-    Shows the shape, dtype, memory order, range, counts of NaN and inf, and first values of each array in a .npy, .npz,
-    .params or .safetensors file. FILE:KEY chooses one member, and - reads standard input.
+    Shows the shape, dtype, memory order, range, counts of NaN and inf, and first values of each array in an array file
+    or a model file, and the recurrent layers that they make. FILE:KEY chooses one member, and - reads standard input.
 
     \b
     Examples:
-      seqcli show model-0000.params
+      seqcli show model.onnx
       seqcli show y.npz:output
       seqcli show model-0000.params -o weights.npz
     """
@@ -45,6 +45,7 @@ def command(source: str, bfloat16: bool, output: str | None) -> None:
         elif key is None and len(file.members) > 1:
             click.echo(f"{file.name}: {file.format} file with {len(file.members):,} arrays")
             _show_table([("name", *FACTS, "first values"), *(_row(file, name, bfloat16) for name in file.members)])
+            _show_layers(file)
         else:
             array = _load(file, key, bfloat16)
             member = next(iter(file.members)) if key is None else key
@@ -53,17 +54,37 @@ def command(source: str, bfloat16: bool, output: str | None) -> None:
             click.echo(np.array2string(array, separator=", ", threshold=100, edgeitems=2 if array.ndim > 2 else 3))
 
 
+def _show_layers(file: ArrayFile) -> None:
+    from seqcli.cli.operators.reading import facts_of
+    from seqcli.models.converting import source_of
+    from seqcli.models.loading import find_layers
+
+    try:
+        layers = [found for found in find_layers(file) if not found.part]
+    except SeqcliError as error:
+        warnings.warn(error.message, SeqcliWarning, stacklevel=1)
+        return
+    for found in layers:
+        try:
+            layer = found.read()
+            facts = facts_of(source_of(layer, activation=layer.options.get("activation", "tanh")))
+            facts += f"; layout {layer.options['layout']}" if "layout" in layer.options else ""
+        except SeqcliError as error:
+            facts = f"cannot be run: {error.message}"
+        name = found.name.rstrip("._")
+        click.echo(f"{found.operator or 'recurrent'} layer{f' {printable(name)}' * bool(name)}: {facts}")
+
+
 def _load(file: ArrayFile, key: str | None, bfloat16: bool) -> Array:
-    array = file.load(key)
-    return decode_bfloat16(array) if bfloat16 else array
+    array = file.load(key, marked=True)
+    return decode_bfloat16(array, marked=True) if bfloat16 else array
 
 
 def _convert(file: ArrayFile, key: str | None, bfloat16: bool, target: str) -> None:
     def write(member: str | None, stream: IO[bytes]) -> None:
-        write_array(stream, _load(file, member, bfloat16))
+        write_array(stream, unmarked(_load(file, member, bfloat16)))
 
-    if not file.plain:
-        spare(file, target)
+    spare(file, target)
     archive = is_archive(target)
     members = list(file.members) if archive and key is None and file.members and not file.plain else [key]
     # An array without a name gets the one that np.savez would give it.
@@ -81,7 +102,11 @@ def _row(file: ArrayFile, key: str, bfloat16: bool) -> tuple[str, ...]:
 
 
 def _facts(array: Array) -> tuple[str, ...]:
-    layout = (str(array.shape), str(array.dtype), "C" if array.flags.c_contiguous else "Fortran")
+    layout = (
+        str(array.shape),
+        dtype_name(array) if array.dtype.metadata else str(array.dtype),
+        "C" if array.flags.c_contiguous else "Fortran",
+    )
     summary = summarise(array)
     if summary is None:
         return (*layout, "-", "-", "-")

@@ -1,48 +1,25 @@
-"""Print a comparison, for `compare` and for `run --check`."""
+"""Print a comparison, for `compare` and for `--check`."""
 
-import inspect
 import json
+import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import click
 
 from seqcli.atomic import atomic_write
 from seqcli.cli.error_map import error_map
-from seqcli.compare.comparison import Comparison, check_call
-from seqcli.compare.diagnosis import Cause
+from seqcli.compare.comparison import Comparison, Member
 from seqcli.compare.plot import write_plot
-from seqcli.compare.report import as_json, details, headline, unpaired
+from seqcli.compare.report import as_json, text_lines
 from seqcli.errors import SeqcliError
-from seqcli.ops.checks import Array
 
 _MOST_MAPS = 3
 
 
-def check(
-    op: Callable[..., Any],
-    args: Sequence[Any],
-    options: Mapping[str, Any],
-    result: Any,
-    theirs: Mapping[str, Array],
-    *,
-    rtol: float | None = None,
-    atol: float | None = None,
-    output_format: str = "text",
-    plot: str | None = None,
-) -> bool:
-    """Compare `theirs` with the `result` of ``op(*args, **options)``, print, and tell if they match."""
-    arguments = inspect.signature(op).bind(*args, **options).arguments
-    ours = result._asdict() if hasattr(result, "_asdict") else {"output": result}
-    comparison = check_call(op, arguments, ours, theirs, rtol=rtol, atol=atol)
-    show(comparison, output_format, plot)
-    return comparison.match
-
-
-def show(comparison: Comparison, output_format: str, plot: str | None) -> None:
+def show(comparison: Comparison, output_format: str | None, plot: str | None) -> None:
     """Write the plot, if one is asked for, and print the report."""
     if plot is not None:
         # Also keeps a slip such as `--plot actual.npy` from destroying an array.
@@ -52,37 +29,24 @@ def show(comparison: Comparison, output_format: str, plot: str | None) -> None:
             write_plot(comparison, file)
     if output_format == "json":
         click.echo(json.dumps(as_json(comparison), allow_nan=False))
-    else:
-        click.echo("\n".join(_lines(comparison)))
-
-
-def _lines(comparison: Comparison) -> Iterator[str]:
+        return
     maps_left = _MOST_MAPS if sys.stdout.isatty() else 0
-    for member in comparison.members:
-        verdict = click.style("match", fg="green") if member.match else click.style("MISMATCH", fg="red", bold=True)
-        yield f"{member.pair.name}: " * bool(member.pair.name) + f"{verdict}, {headline(member)}"
-        facts = list(details(member))
-        width = max((len(label) for label, _ in facts), default=0)
-        yield from (f"  {label:{width}}  {text}" for label, text in facts)
-        if maps_left and member.difference and member.difference.first_step is not None:
-            maps_left -= 1
-            yield from ("", *error_map(member.pair, member.difference.grid), "")
-        if member.cause and member.cause != comparison.cause:
-            yield from _cause_lines(member.cause, indent="  ")
-    yield from (f"Not compared: {text}." for text in unpaired(comparison))
-    if comparison.objection:
-        yield f"{click.style('MISMATCH', fg='red', bold=True)}: {comparison.objection}."
-    if comparison.cause:
-        yield from _cause_lines(comparison.cause)
-    elif any(not member.match for member in comparison.members):
-        some = any(member.cause for member in comparison.members)
-        yield "No one cause explains every member." if some else "No known cause explains the difference."
+
+    def picture(member: Member) -> Iterable[str]:
+        nonlocal maps_left
+        if not maps_left or member.match or not member.difference or member.difference.first is None:
+            return ()
+        maps_left -= 1
+        return "", *error_map(member.pair, member.difference.grid), ""
+
+    click.echo("\n".join(map(_styled, text_lines(comparison, picture))))
 
 
-def _cause_lines(cause: Cause, indent: str = "") -> Iterator[str]:
-    label = f"Cause: {cause.name}" if cause.name else "No cause named"
-    for text in (f"{label}: {cause.finding}.", f"Remedy: {cause.remedy}."):
+def _styled(line: str) -> str:
+    if advice := re.match(r"( *)(Cause: [\w-]+|No cause named|Remedy|Note):", line):
         if sys.stdout.isatty():
             width = min(shutil.get_terminal_size().columns, 100)
-            text = textwrap.fill(text, width - len(indent), subsequent_indent=indent + "  ", break_on_hyphens=False)
-        yield indent + text.replace(label, click.style(label, bold=True), 1)
+            line = textwrap.fill(line, width, subsequent_indent=advice[1] + "  ", break_on_hyphens=False)
+        return line.replace(advice[2], click.style(advice[2], bold=advice[2].startswith("Cause")), 1)
+    line = re.sub(r"(^|(?<=: ))match(?=, )", lambda _: click.style("match", fg="green"), line, count=1)
+    return line.replace("MISMATCH", click.style("MISMATCH", fg="red", bold=True), 1)

@@ -1,19 +1,20 @@
 """Compare two sets of arrays, or someone's results with those of a reference operator."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from seqcli.compare.causes import find_cause
-from seqcli.compare.diagnosis import Cause
+from seqcli.compare.causes import find_causes
+from seqcli.compare.diagnosis import Cause, Explanation, Fit, explanation
 from seqcli.compare.differences import Difference, measure
-from seqcli.compare.pairs import Pair, Pairing, listed, pair_members, with_lengths
-from seqcli.compare.rerun import find_mistake
+from seqcli.compare.pairs import Criteria, Pair, Pairing, listed, pair_members, with_lengths
 from seqcli.errors import SeqcliError, SeqcliWarning
 from seqcli.ops.checks import Array
+from seqcli.ops.stack import read_stack
+from seqcli.ops.weight_names import GATES
 
 # What PyTorch and ONNX call the results of a layer.
 _OTHER_NAMES = {
@@ -25,6 +26,12 @@ _OTHER_NAMES = {
     "cn": "cell",
     "y_c": "cell",
 }
+_BY_DEFAULT = Criteria()
+_LENGTHS_IGNORED = Cause(
+    "lengths-ignored",
+    "the port ignores the lengths and takes the padding for data",
+    "give both sides the lengths; MXNet reads them only with use_sequence_length=True",
+)
 
 
 @dataclass(frozen=True)
@@ -33,23 +40,40 @@ class Member:
 
     pair: Pair
     difference: Difference | None
-    cause: Cause | None = None
+    min_snr: float | None = None
+    explanation: Explanation | None = None
 
     @property
     def match(self) -> bool:
-        return self.difference is not None and not self.difference.mismatches and not self.difference.only_nan
+        if self.difference is None or self.difference.only_nan:
+            return False
+        return not self.difference.mismatches if self.min_snr is None else self.difference.snr_db >= self.min_snr
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The verdict. Its `cause` accounts for every member that differs."""
+    """The verdict. An `objection` is a reason for a mismatch that lies in no member."""
 
     members: list[Member]
     only_expected: list[str]
     only_actual: list[str]
-    match: bool
-    cause: Cause | None = None
     objection: str | None = None
+    cut_short: bool = False
+
+    @property
+    def match(self) -> bool:
+        return not self.objection and all(member.match for member in self.members)
+
+    @property
+    def shared(self) -> Explanation | None:
+        """The explanation that accounts for every member that differs, if there is one."""
+        first, *others = [member.explanation for member in self.members if not member.match] or [None]
+        return first if first and all(other and other.names == first.names for other in others) else None
+
+    def explained_by(self, found: Explanation) -> "Comparison":
+        return replace(
+            self, members=[each if each.match else replace(each, explanation=found) for each in self.members]
+        )
 
 
 # NaN and overflow are what a comparison is there to find, and no reason for a warning.
@@ -57,77 +81,108 @@ class Comparison:
 def compare_arrays(
     expected: Mapping[str, Array],
     actual: Mapping[str, Array],
+    criteria: Criteria = _BY_DEFAULT,
     *,
     layout: str = "TNC",
     sequence_length: Array | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
 ) -> Comparison:
     """Compare member by member. A member that only one side has is a mismatch."""
-    pairing = pair_members(expected, actual, layout, rtol, atol)
+    pairing = pair_members(expected, actual, layout, criteria)
     if sequence_length is not None:
         pairing = with_lengths(pairing, sequence_length)
-    comparison = _with_array_causes(_measured(pairing))
+    comparison = _with_array_causes(_measured(pairing, criteria))
     # A lone array stands for the output, so the other results of the reference are not missed.
     if pairing.only_expected and not (len(actual) == 1 and pairing.pairs[0].name not in actual):
-        return replace(comparison, match=False, cause=None, objection="actual lacks members that expected has")
+        return replace(comparison, objection="actual lacks members that expected has")
     return comparison
 
 
 @np.errstate(all="ignore")
 def check_call(
-    op: Callable[..., Any],
-    arguments: Mapping[str, Any],
-    ours: Mapping[str, Array],
-    theirs: Mapping[str, Array],
-    *,
-    rtol: float | None = None,
-    atol: float | None = None,
+    op: Callable[..., Any], arguments: Mapping[str, Any], result: Any, theirs: Mapping[str, Array], criteria: Criteria
 ) -> Comparison:
-    """Compare their results, which may be only some, with `ours`, the results of ``op(**arguments)``."""
-    layout = arguments.get("layout", "TNC") if "params" in arguments else "NC"
-    if op.__name__ in ("sequence_mask", "sequence_reverse"):
-        layout = "NTC" if arguments.get("axis") else "TNC"
-    if atol is None and "params" not in arguments:
-        atol = 0.0  # These operators only move values, so no error comes from a larger neighbour.
-    pairing = pair_members(ours, _under_our_names(theirs, ours), layout, rtol, atol)
-    if "output" in pairing.only_expected and pairing.only_actual:
-        # Their output is probably there under another name, and a match without it would mislead.
+    """Compare their results, which may be only some, with the `result` of ``op(**arguments)``."""
+    name, ours = op.__name__.removesuffix("_grad"), named_results(result)
+    stack = read_stack(name, **arguments) if name in GATES else None
+    if stack is not None:
+        layout, lengths = "NTC" if stack.time_axis else "TNC", stack.lengths
+    else:
+        timed = name.startswith("sequence_") and op.__name__ != "sequence_last"
+        layout, lengths = (
+            ("NTC" if arguments.get("axis") else "TNC") if timed else "NC",
+            arguments.get("sequence_length"),
+        )
+        # These operators only move values, so no error comes from a larger neighbour.
+        criteria = criteria._replace(scaled=False)
+    pairing = pair_members(ours, _under_our_names(theirs, ours), layout, criteria)
+    first = next(iter(ours))
+    if first in pairing.only_expected and pairing.only_actual:
+        # It is probably there under another name.
         raise SeqcliError(
-            f"the file to check has no member `output`, but has {listed(pairing.only_actual)}.",
+            f"the file to check has no member `{first}`, but has {listed(pairing.only_actual)}.",
             f"name its members {listed(list(ours))}, or choose one with FILE:KEY.",
         )
     with warnings.catch_warnings():
         # The call itself has already warned about these arguments.
         warnings.simplefilter("ignore", SeqcliWarning)
-        timed = [pair.expected.shape[pair.time_axis] for pair in pairing.pairs if pair.time_axis is not None]
-        if timed and arguments.get("sequence_length") is not None:
+        steps = [pair.expected.shape[pair.time_axis] for pair in pairing.pairs if pair.time_axis is not None]
+        if steps and lengths is not None:
             # A mask accepts lengths beyond the last step.
-            pairing = with_lengths(pairing, np.minimum(arguments["sequence_length"], float(timed[0])))
-        comparison = _measured(pairing)
-        cause = None if comparison.match else find_mistake(op, arguments, pairing.pairs)
-    if cause is None:
-        return _with_array_causes(comparison)
-    members = [member if member.match else replace(member, cause=cause) for member in comparison.members]
-    return replace(comparison, members=members, cause=cause)
+            pairing = with_lengths(pairing, np.minimum(lengths, float(steps[0])))
+        if not criteria.explained:
+            return _measured(pairing, criteria)
+        comparison = _with_array_causes(_measured(pairing, criteria))
+        shared = comparison.shared
+        # What is left in the padding may come from running through it, which says more.
+        if all(member.match for member in comparison.members) or (
+            shared and not shared.left and not shared.names & {"padding", None}
+        ):
+            return comparison
+        if stack is not None and name == op.__name__:
+            from seqcli.compare.rerun import find_mistakes
+
+            found, cut_short = find_mistakes(stack, pairing.pairs)
+        else:
+            found, cut_short = _without_lengths(op, arguments, pairing.pairs), False
+    if found is None or (shared and (shared.left, len(shared.causes)) < (found.left, len(found.causes))):
+        return replace(comparison, cut_short=cut_short and not shared)
+    return comparison.explained_by(found)
 
 
-def _measured(pairing: Pairing) -> Comparison:
+def named_results(result: Any) -> dict[str, Array]:
+    """Name what an operator or its gradient returned."""
+    named = result._asdict() if hasattr(result, "_asdict") else result
+    return dict(named) if isinstance(named, dict) else {"output": named}
+
+
+def _without_lengths(op: Callable[..., Any], arguments: Mapping[str, Any], pairs: Sequence[Pair]) -> Explanation | None:
+    comparable = all(pair.expected.shape == pair.actual.shape for pair in pairs)
+    if arguments.get("sequence_length") is None or not comparable or not any(p.varied(p.actual) for p in pairs):
+        return None
+    results, before, after = named_results(op(**{**arguments, "sequence_length": None})), Fit(), Fit()
+    for pair in pairs:
+        before = before.plus(pair.expected, pair.actual, pair.tolerance)
+        after = after.plus(results[pair.name], pair.actual, pair.tolerance)
+    return explanation([_LENGTHS_IGNORED], before, after, noisy=False)
+
+
+def _measured(pairing: Pairing, criteria: Criteria) -> Comparison:
     members = [
-        Member(pair, measure(pair) if pair.expected.shape == pair.actual.shape else None) for pair in pairing.pairs
+        Member(pair, measure(pair) if pair.expected.shape == pair.actual.shape else None, criteria.min_snr)
+        for pair in pairing.pairs
     ]
     objection = None
     if pairing.only_actual:
         objection = "actual has members that could not be compared"
     elif not any(pair.expected.size or pair.actual.size for pair in pairing.pairs):
         objection = "the arrays are empty, so nothing was compared"
-    match = not objection and all(member.match for member in members)
-    return Comparison(members, pairing.only_expected, pairing.only_actual, match, objection=objection)
+    return Comparison(members, pairing.only_expected, pairing.only_actual, objection)
 
 
 def _under_our_names(theirs: Mapping[str, Array], ours: Mapping[str, Array]) -> dict[str, Array]:
     def ours_for(name: str) -> str:
         guess = _OTHER_NAMES.get(name.lower(), f"grad_params.{name}")
+        guess = guess if guess in ours or len(theirs) > 1 else next(iter(ours))
         return guess if guess in ours and guess not in theirs and name not in ours else name
 
     renamed = {ours_for(name): array for name, array in theirs.items()}
@@ -135,9 +190,8 @@ def _under_our_names(theirs: Mapping[str, Array], ours: Mapping[str, Array]) -> 
 
 
 def _with_array_causes(comparison: Comparison) -> Comparison:
-    members = [
-        member if member.match else replace(member, cause=find_cause(member.pair)) for member in comparison.members
-    ]
-    causes = [member.cause for member in members if not member.match]
-    shared = causes and all(cause and causes[0] and cause.name == causes[0].name for cause in causes)
-    return replace(comparison, members=members, cause=causes[0] if shared else None)
+    def explained(member: Member) -> Member:
+        differs = not member.match and (member.difference is None or member.difference.mismatches)
+        return replace(member, explanation=find_causes(member.pair)) if differs else member
+
+    return replace(comparison, members=list(map(explained, comparison.members)))

@@ -1,86 +1,124 @@
 """Measure how two arrays differ."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from seqcli.compare.blocks import blocks, coordinate, take
 from seqcli.compare.pairs import Pair
 from seqcli.compare.tolerance import LARGEST, errors, magnitude
 from seqcli.ops.checks import Array
 
+# More than a terminal or a plot can show.
+_MOST_CELLS = (256, 1024)
 
-@dataclass(frozen=True)
-class Extreme:
+
+class Extreme(NamedTuple):
     """The largest error of one kind, and where it is."""
 
     error: float
-    index: tuple[int, ...]
+    position: int
 
 
-@dataclass(frozen=True)
-class Difference:
-    """The errors between two arrays of one shape.
+class Grid(NamedTuple):
+    """The errors with a row for each sequence and a column for each step, or else along the first two axes.
 
-    `grid` has a row for each sequence and a column for each step, or else the first two axes. A cell holds the largest
-    error beyond the tolerance, 0 if there is none, and NaN if a NaN or an infinity has no counterpart.
+    A cell covers `cell` of the `extent` rows and columns. It holds the largest error beyond the tolerance, 0 if there
+    is none, and NaN if a NaN or an infinity has no counterpart.
     """
 
-    mismatches: int
-    non_finite: int
-    first_non_finite: tuple[int, ...] | None
-    absolute: Extreme | None
-    relative: Extreme | None
-    first_step: int | None
-    grid: Array
-    only_nan: bool
+    errors: Array
+    cell: tuple[int, int]
+    extent: tuple[int, int]
+
+    def pooled(self, rows: int, columns: int) -> "Grid":
+        """Shrink the grid to at most this size, keeping the worst of the cells that are joined."""
+        cells, joined = self.errors, _cell(self.errors.shape, (rows, columns))
+        for axis, step in enumerate(joined):
+            cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], step), axis)
+        return Grid(cells, (self.cell[0] * joined[0], self.cell[1] * joined[1]), self.extent)
+
+
+@dataclass
+class Difference:
+    """The errors between two arrays of one shape. `first` is the step and sequence at which they part."""
+
+    grid: Grid
+    mismatches: int = 0
+    non_finite: int = 0
+    first_non_finite: int | None = None
+    absolute: Extreme | None = None
+    relative: Extreme | None = None
+    first: tuple[int, int] | None = None
+    only_zeros_differ: bool = True
+    expected_nans: int = 0
+    largest_expected: float = 0
+    signal: float = 0
+    noise: float = 0
+
+    @property
+    def only_nan(self) -> bool:
+        """Whether there was nothing to compare but NaN, and perhaps the zeros of padding."""
+        return bool(self.expected_nans) and not self.largest_expected
+
+    @property
+    def snr_db(self) -> float:
+        """The power of the expected values over that of the errors."""
+        if self.non_finite or (self.noise and not self.signal / self.noise > 0):
+            return -math.inf
+        return 10 * math.log10(self.signal / self.noise) if self.noise else math.inf
 
 
 def measure(pair: Pair) -> Difference:
     """Measure a pair whose shapes are equal."""
-    error = errors(pair.expected, pair.actual)
-    wrong, unmatched = ~(error <= pair.tolerance.bound(pair.expected)), np.isnan(error)
-    grid = _grid(pair, np.where(wrong, error, 0))
-    # From here on, -1 marks a position that has no error of that kind.
-    error[~(np.isfinite(pair.expected) & np.isfinite(pair.actual))] = -1
-    absolute = _extreme(error)
-    size = magnitude(pair.expected)
-    error /= size
-    error[size == 0] = -1
-    return Difference(
-        mismatches=int(wrong.sum()),
-        non_finite=int(unmatched.sum()),
-        first_non_finite=_index_of_largest(unmatched) if unmatched.any() else None,
-        absolute=absolute,
-        relative=_extreme(error),
-        first_step=int((grid != 0).any(axis=0).argmax()) if pair.time_axis is not None and wrong.any() else None,
-        grid=grid,
-        only_nan=bool(np.isnan(pair.expected).any() and not (abs(pair.expected) > 0).any()),
-    )
-
-
-def _index_of_largest(values: Array) -> tuple[int, ...]:
-    return tuple(map(int, np.unravel_index(values.argmax(), values.shape)))
-
-
-def _extreme(error: Array) -> Extreme | None:
-    largest = error.max(initial=-1)
-    return None if largest < 0 else Extreme(float(min(largest, LARGEST)), _index_of_largest(error))
-
-
-def _grid(pair: Pair, error: Array) -> Array:
+    shape = pair.expected.shape
+    axes = (pair.batch_axis, pair.time_axis)
     if pair.time_axis is None:
-        error = np.atleast_2d(error)
-    elif pair.batch_axis is None:
-        error = np.moveaxis(error, pair.time_axis, 0)[np.newaxis]
-    else:
-        error = np.moveaxis(error, (pair.batch_axis, pair.time_axis), (0, 1))
-    grid: Array = error.max(axis=tuple(range(2, error.ndim)), initial=0)
-    return grid
+        axes = (0, 1) if len(shape) > 1 else (None, 0 if shape else None)
+    rows, columns = (1 if axis is None else shape[axis] for axis in axes)
+    cell = _cell((rows, columns), _MOST_CELLS)
+    found = Difference(Grid(np.zeros((-(-rows // cell[0]), -(-columns // cell[1]))), cell, (rows, columns)))
+    for block in blocks(pair.expected.size):
+        expected, actual = take(pair.expected, block), take(pair.actual, block)
+        error = errors(expected, actual)
+        wrong = np.flatnonzero(~(error <= pair.tolerance.bound(expected)))
+        if len(wrong):
+            row, column = (coordinate(block.start + wrong, shape, axis) for axis in axes)
+            np.maximum.at(found.grid.errors, (row // cell[0], column // cell[1]), error[wrong])
+            found.mismatches += len(wrong)
+            found.only_zeros_differ &= not expected[wrong].any()
+            if pair.time_axis is not None:
+                first = divmod(int((column * rows + row).min()), rows)
+                found.first = min(found.first or first, first)
+        _add_sizes(found, expected, actual, error, block.start, pair.scale)
+    return found
 
 
-def pooled(grid: Array, rows: int, columns: int) -> tuple[Array, tuple[int, int]]:
-    """Shrink a grid to at most this size, keeping the worst of each block. Also return the size of a block."""
-    block = -(-grid.shape[0] // rows), -(-grid.shape[1] // columns)
-    for axis, step in enumerate(block):
-        grid = np.maximum.reduceat(grid, np.arange(0, grid.shape[axis], step), axis)
-    return grid, block
+def _add_sizes(found: Difference, expected: Array, actual: Array, error: Array, start: int, scale: float) -> None:
+    unmatched, size = np.isnan(error), magnitude(expected)
+    if unmatched.any() and found.first_non_finite is None:
+        found.first_non_finite = start + int(unmatched.argmax())
+    found.non_finite += int(unmatched.sum())
+    found.expected_nans += int(np.isnan(expected).sum())
+    found.largest_expected = max(found.largest_expected, size.max(), float(np.isinf(expected).any()))
+    # A fill beyond the scale is no signal. Dividing keeps the squares in range.
+    signal, noise = size[size <= scale] / (scale or 1), error[~unmatched] / (scale or 1)
+    found.signal += float(signal @ signal)
+    found.noise += float(noise @ noise)
+    # From here on, -1 marks a position that has no error of that kind.
+    error[~(np.isfinite(expected) & np.isfinite(actual))] = -1
+    found.absolute = _larger(found.absolute, error, start)
+    found.relative = _larger(found.relative, np.where(size == 0, -1, error / size), start)
+
+
+def _larger(extreme: Extreme | None, error: Array, start: int) -> Extreme | None:
+    largest = float(min(error.max(), LARGEST))
+    if largest < 0 or (extreme is not None and largest <= extreme.error):
+        return extreme
+    return Extreme(largest, start + int(error.argmax()))
+
+
+def _cell(extent: tuple[int, ...], most: tuple[int, int]) -> tuple[int, int]:
+    return max(1, -(-extent[0] // most[0])), max(1, -(-extent[1] // most[1]))

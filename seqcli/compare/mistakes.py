@@ -1,19 +1,21 @@
-"""The mistakes that ports of a recurrent layer make, each as a change to a call of the reference."""
+"""The mistakes that ports of a recurrent layer make.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import permutations
+Either side may be at fault: the port, or whoever prepared the weights and options for the reference. So a finding says
+how the port differs, and a remedy gives the rule that both sides must keep.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqcli.compare.diagnosis import Cause
-from seqcli.compare.precision import HALF_FORMATS, Format
-from seqcli.ops.cells import Variant, relu
-from seqcli.ops.checks import Array
+from seqcli.compare.ports import MISREADINGS, SCOPES, WEIGHT_FIELDS
+from seqcli.compare.precision import HALF_FORMATS, ROUNDINGS
+from seqcli.ops.activations import FOR_CANDIDATES, FOR_GATES
 from seqcli.ops.stack import Stack
-from seqcli.ops.weight_names import GATES
-from seqcli.ops.weights import Weights
+from seqcli.ops.weight_names import GATES, Slot
 
 _KNOWN_ORDERS = {
     "iofg": "ONNX",
@@ -22,185 +24,238 @@ _KNOWN_ORDERS = {
     "gifo": "Paddle Fluid's dynamic_lstm",
     "zrn": "ONNX and Keras",
 }
-_HARD_SIGMOIDS = {"0.2 * x": (0.2, "Keras 2 and ONNX"), "x / 6": (1 / 6, "PyTorch and Keras 3")}
+_ARRAYS = ("the input weights", "the recurrent weights", "the input bias", "the recurrent bias")
+_GATE_FUNCTIONS = {
+    "sigmoid": "the logistic function",
+    "hard_sigmoid": "the hard sigmoid clip(x / 6 + 0.5, 0, 1) of PyTorch and Keras 3",
+    "hard_sigmoid_0.2": "the hard sigmoid clip(0.2 * x + 0.5, 0, 1) of Keras 2 and ONNX",
+}
 
 
-def _unchanged(weights: Weights) -> Weights:
-    return weights
+class Mistake(NamedTuple):
+    """Causes, and the fields of a `Port` that they change."""
+
+    causes: tuple[Cause, ...]
+    changes: Mapping[str, Any]
+
+    def combined(self, other: "Mistake") -> "Mistake | None":
+        """Make both mistakes, unless they are two forms of one."""
+        fields = self.changes.keys(), other.changes.keys()
+        share_a_scope = "scope" in fields[0] | fields[1] and all(each & set(WEIGHT_FIELDS) for each in fields)
+        if fields[0] & fields[1] or share_a_scope or self.causes[0].name == other.causes[0].name == "direction":
+            return None
+        return Mistake(self.causes + other.causes, {**self.changes, **other.changes})
 
 
-@dataclass(frozen=True)
-class Mistake:
-    """What to change in a call. `edit` applies to the layers and directions for which `scope` holds."""
-
-    cause: Cause
-    variant: Variant = field(default_factory=Variant)
-    edit: Callable[[Weights], Weights] = _unchanged
-    scope: Callable[[int, int], bool] = lambda layer, direction: True
-    ignored: tuple[str, ...] = ()
-    round_data: Format | None = None
-    mask_data: bool = False
-    mask_output: bool = False
+NONE = Mistake((), {})
 
 
-def everywhere(stack: Stack) -> Iterator[Mistake]:
-    """List the mistakes that affect every layer and direction."""
-    yield from _weight_mistakes(stack, rare_orders=True)
-    yield from _cell_mistakes(stack)
-    yield from _ignored_arguments(stack)
-    for form in HALF_FORMATS:
-        for what, data in (("weights", None), ("weights and data", form)):
-            cause = Cause("precision", f"their {what} were rounded to {form.name}", "keep them in full precision")
-            yield Mistake(cause, edit=partial(_rounded, form), round_data=data)
+def _mistake(name: str, finding: str, remedy: str, **changes: Any) -> Mistake:
+    return Mistake((Cause(name, finding, remedy),), changes)
 
 
-def in_part(stack: Stack) -> Iterator[Mistake]:
-    """List the mistakes of a weight conversion that treats some layers or one direction differently."""
-    scopes: dict[str, Callable[[int, int], bool]] = {}
-    if stack.parameters.sizes.directions == 2:
-        scopes["the backward direction"] = lambda _, direction: direction == 1
-        scopes["the forward direction"] = lambda _, direction: direction == 0
-    if stack.parameters.sizes.layers > 1:
-        scopes["the layers after the first"] = lambda layer, _: layer > 0
-        scopes["the first layer"] = lambda layer, _: layer == 0
-    for where, scope in scopes.items():
-        for mistake in _weight_mistakes(stack, rare_orders=False):
-            cause = mistake.cause._replace(finding=f"in {where} only, {mistake.cause.finding}")
-            yield replace(mistake, cause=cause, scope=scope)
+def common(stack: Stack, chunks: Iterable[int]) -> Iterator[Mistake]:
+    """List the mistakes that affect every layer and direction. A port may take any of `chunks` steps at a time."""
+    yield from _in_weights(stack, _orders(stack, known=True))
+    yield from _in_the_cell(stack)
+    yield from _in_directions(stack)
+    yield from _in_arguments(stack)
+    for steps in chunks:
+        for lost in [("state", "cell"), ("cell",), ("state",)] if stack.operator == "lstm" else [("state",)]:
+            if steps == 1 or len(lost) == len(stack.initial):
+                finding = f"the port starts its {' and '.join(lost)} afresh " + (
+                    "at every step" if steps == 1 else f"every {steps} steps"
+                )
+                remedy = "hand each call's final state, and an LSTM's cell, to the next call"
+                yield _mistake("state-not-carried", finding, remedy, chunk=(steps, lost))
+    yield from (_gate_order(stack, order, range(4)) for order in _orders(stack, known=False))
 
 
-def in_pairs(stack: Stack) -> Iterator[Mistake]:
-    """List the two mistakes that come together when weights go unconverted to ONNX's GRU or TensorFlow 1's LSTM."""
-    if stack.operator == "gru":
-        first, second = _gate_order("rzn", "zrn"), _RESET_BEFORE_PRODUCT
-    elif stack.operator == "lstm":
-        first, second = _gate_order("ifgo", "igfo"), _FORGET_BIAS
-    else:
-        return
-    both = f"two mistakes together explain it: {first.cause.finding}, and {second.cause.finding}"
-    cause = Cause(None, both, f"{first.cause.remedy}; then {second.cause.remedy}")
-    yield Mistake(cause, second.variant, lambda weights: second.edit(first.edit(weights)))
+def partial(stack: Stack) -> Iterator[Mistake]:
+    """List the mistakes of a conversion that treats some arrays, some layers or one direction differently."""
+    sizes, known = stack.parameters.sizes, _orders(stack, known=True)
+    subsets = [subset for count in (2, 1, 3) for subset in combinations(range(4), count)]
+    yield from (_gate_order(stack, order, arrays) for arrays in subsets for order in known)
+    for scope in [
+        scope for scope in SCOPES if scope and (sizes.directions if "direction" in scope else sizes.layers) > 1
+    ]:
+        for (cause,), changes in _in_weights(stack, known):
+            yield Mistake((cause._replace(finding=f"in {scope} only, {cause.finding}"),), {**changes, "scope": scope})
+    yield from (_gate_order(stack, order, arrays) for arrays in subsets for order in _orders(stack, known=False))
 
 
-def _weight_mistakes(stack: Stack, *, rare_orders: bool) -> Iterator[Mistake]:
-    ours = GATES[stack.operator]
-    for theirs in map("".join, permutations(ours)):
-        if theirs != ours and (rare_orders or {theirs, _inverse(ours, theirs)} & _KNOWN_ORDERS.keys()):
-            yield _gate_order(ours, theirs)
-    for finding, names in (
-        ("they leave out the recurrent bias (h2h_bias, bias_hh)", ["h2h_bias"]),
-        ("they leave out the input bias (i2h_bias, bias_ih)", ["i2h_bias"]),
-        ("they leave out both biases", ["i2h_bias", "h2h_bias"]),
-    ):
-        remedy = "load both biases; a cell that has only one takes their sum"
-        remedy += ", except for gate n, whose recurrent bias the reset gate scales" * (stack.operator == "gru")
-        yield Mistake(Cause("bias-dropped", finding, remedy), edit=partial(_zeroed, names))
+def roundings() -> Iterator[Mistake]:
+    """List the ways of storing weights in fewer bits."""
+    remedy = "keep them in full precision, or accept the difference with --min-snr"
+    for name in filter(None, ROUNDINGS):
+        yield _mistake("precision", f"the port's weights were rounded to {name}", remedy, rounding=name)
+    for name, *_ in HALF_FORMATS:
+        finding = f"the port's weights and data were rounded to {name}"
+        yield _mistake("precision", finding, remedy, rounding=name, rounds_data=True)
+
+
+def _in_weights(stack: Stack, orders: list[str]) -> Iterator[Mistake]:
+    yield from (_gate_order(stack, order, range(4)) for order in orders)
+    yield from _in_biases(stack)
     if stack.operator == "lstm":
-        yield _FORGET_BIAS
-    yield from _transpositions(stack)
+        remedy = (
+            "TensorFlow 1's cells and Haiku's add 1 as they run, so every other framework needs it in the stored bias"
+        )
+        yield _mistake("forget-bias", "the port adds 1 to the forget gate", remedy, forget=1)
+        remedy += "; Keras's unit_forget_bias is there already"
+        yield _mistake("forget-bias", "the port's forget gate has a bias that is smaller by 1", remedy, forget=-1)
+    sizes = stack.parameters.sizes
+    for field, kind, columns in (("i2h", "input", sizes.inputs), ("h2h", "recurrent", sizes.state)):
+        square = columns == sizes.hidden and (field == "h2h" or sizes.layers == 1 or sizes.directions == 1)
+        # With one gate, a block is the whole matrix. In a square block, the two slips are the same.
+        for how in list(MISREADINGS)[1 : 3 if sizes.gates == 1 else 4 if square else 5]:
+            yield _mistake(
+                f"{kind}-weights-transposed",
+                f"the port's {kind} weights are {how}",
+                "PyTorch and ONNX store a row for each unit of each gate, and Keras and Flax a column; "
+                "between them, transpose the whole matrix once, and never reshape it",
+                **{field: how},
+            )
+
+
+def _orders(stack: Stack, *, known: bool) -> list[str]:
+    """List the wrong gate orders that come from mixing up two frameworks, or the others."""
+    ours = GATES[stack.operator]
+    wrong = [order for order in map("".join, permutations(ours)) if order != ours]
+    return [order for order in wrong if known == bool({order, _inverse(ours, order)} & _KNOWN_ORDERS.keys())]
 
 
 def _inverse(ours: str, theirs: str) -> str:
     return "".join(ours[theirs.index(gate)] for gate in ours)
 
 
-def _gate_order(ours: str, theirs: str) -> Mistake:
-    blocks = [theirs.index(gate) for gate in ours]
-
-    def misread(weights: Weights) -> Weights:
-        moved = (array.reshape(len(ours), -1)[blocks].reshape(array.shape) for array in weights[:4])
-        return weights._replace(**dict(zip(Weights._fields, moved, strict=False)))
-
-    finding = f"their gates are in the order {', '.join(theirs)}"
-    remedy = f"reorder the gate blocks of each weight and bias from {', '.join(ours)} to {', '.join(theirs)}"
+def _gate_order(stack: Stack, theirs: str, arrays: Iterable[int]) -> Mistake:
+    ours, affected = GATES[stack.operator], [_ARRAYS[number] for number in arrays]
+    finding = f"the port takes the gates to be in the order {', '.join(theirs)}"
     if theirs in _KNOWN_ORDERS:
         finding += f", as in {_KNOWN_ORDERS[theirs]}"
     elif (stored := _inverse(ours, theirs)) in _KNOWN_ORDERS:
         finding += f", as if weights arranged for {_KNOWN_ORDERS[stored]} ({', '.join(stored)}) were read unconverted"
-    return Mistake(Cause("gate-order", finding, remedy), edit=misread)
+    where = "each weight and bias" if len(affected) == len(_ARRAYS) else " and ".join(affected)
+    remedy = (
+        f"reorder the gate blocks of {where} from {', '.join(ours)} to {', '.join(theirs)} for the port, "
+        "or the other way for seqcli if the port's order is that of the stored weights"
+    )
+    finding = finding if len(affected) == len(_ARRAYS) else f"in {where} only, {finding}"
+    return _mistake("gate-order", finding, remedy, orders=tuple(theirs * (array in affected) for array in _ARRAYS))
 
 
-def _zeroed(names: list[str], weights: Weights) -> Weights:
-    return weights._replace(**{name: np.zeros_like(weights.i2h_bias) for name in names})
-
-
-def _rounded(form: Format, weights: Weights) -> Weights:
-    return weights._replace(**{name: form.round(w) for name, w in weights._asdict().items() if w is not None})
-
-
-def _raised_forget_bias(weights: Weights) -> Weights:
-    is_forget_gate = np.repeat([gate == "f" for gate in GATES["lstm"]], len(weights.i2h_bias) // 4)
-    return weights._replace(i2h_bias=weights.i2h_bias + is_forget_gate)
-
-
-_FORGET_BIAS = Mistake(
-    Cause(
-        "forget-bias",
-        "they add 1 to the forget gate, as TensorFlow 1's cells do",
-        "set forget_bias to 0, or subtract 1 from that gate's bias",
-    ),
-    edit=_raised_forget_bias,
-)
-_RESET_BEFORE_PRODUCT = Mistake(
-    Cause(
-        "reset-before-product",
-        "they apply the reset gate to the state before the recurrent product, as ONNX does by default",
-        "compute r * (h @ W.T + b): linear_before_reset=1 in ONNX, reset_after=True in Keras",
-    ),
-    Variant(reset_before_product=True),
-)
-
-
-def _transpositions(stack: Stack) -> Iterator[Mistake]:
-    sizes = stack.parameters.sizes
-    forms: dict[str, Callable[[Array], Array]] = {}
-    if sizes.state == sizes.hidden:
-        blocks = (sizes.gates, sizes.hidden, sizes.hidden)
-        forms["transposed" + " within each gate" * (sizes.gates > 1)] = lambda w: w.reshape(blocks).swapaxes(1, 2)
-    if sizes.gates > 1:
-        forms["reshaped where they should be transposed"] = lambda w: w.reshape(w.shape[::-1]).T
-        forms["transposed in memory, but read with the old shape"] = lambda w: w.T
-    for how, change in forms.items():
-        cause = Cause(
-            "recurrent-weights-transposed",
-            f"their recurrent weights are {how}",
-            "compute h @ h2h_weight.T: the matrix has one row for each unit of each gate",
+def _in_biases(stack: Stack) -> Iterator[Mistake]:
+    arrays = stack.parameters.arrays
+    pairs = [(array, arrays[Slot(*slot[:2], "h2h_bias")]) for slot, array in arrays.items() if slot.role == "i2h_bias"]
+    rule = "two biases become one as their sum, and one becomes two as itself and zeros"
+    rule += ", except that gate n keeps its two apart" * (stack.operator == "gru" and not stack.form.reset_before)
+    if pairs and all(np.array_equal(*pair) for pair in pairs):
+        finding = "the weights given to seqcli hold the same bias twice, and the port adds it once"
+        yield from (_mistake("bias-doubled", finding, rule, biases=mix) for mix in ((1, 0, 0, 0), (0, 0, 0, 1)))
+    else:
+        finding = "the port leaves out the {}"
+        yield _mistake("bias-dropped", finding.format("recurrent bias (h2h_bias, bias_hh)"), rule, biases=(1, 0, 0, 0))
+        yield _mistake("bias-dropped", finding.format("input bias (i2h_bias, bias_ih)"), rule, biases=(0, 0, 0, 1))
+    # A lone bias that is left out is both of them, whichever slot it is in.
+    yield _mistake("bias-dropped", "the port leaves out both biases", rule, biases=(0, 0, 0, 0))
+    for what, mix in (
+        ("input bias", (1, 0, 1, 0)),
+        ("recurrent bias", (0, 1, 0, 1)),
+        ("sum of the biases", (1, 1, 1, 1)),
+    ):
+        yield _mistake(
+            "bias-doubled", f"the port has the {what} in both places, and so adds it twice", rule, biases=mix
         )
-        yield Mistake(cause, edit=partial(_with_recurrent_weight, change))
-
-
-def _with_recurrent_weight(change: Callable[[Array], Array], weights: Weights) -> Weights:
-    return weights._replace(h2h_weight=change(weights.h2h_weight).reshape(weights.h2h_weight.shape))
-
-
-def _cell_mistakes(stack: Stack) -> Iterator[Mistake]:
-    ours, theirs = ("relu", "tanh") if stack.activation == "relu" else ("tanh", "relu")
-    defaults = "; Gluon's RNN layer defaults to relu, and PyTorch's to tanh" * (stack.operator == "rnn")
-    cause = Cause("activation", f"they use {theirs} in place of {ours}", f"set the activation to {ours}{defaults}")
-    yield Mistake(cause, Variant(activation=relu if theirs == "relu" else np.tanh))
-    if stack.operator != "rnn":
-        for formula, (slope, source) in _HARD_SIGMOIDS.items():
-            finding = f"their gates use the hard sigmoid clip({formula} + 0.5, 0, 1) of {source}"
-            cause = Cause("activation", finding, "use the logistic function (recurrent_activation='sigmoid' in Keras)")
-            yield Mistake(cause, Variant(gate=partial(_hard_sigmoid, slope)))
     if stack.operator == "gru":
-        yield _RESET_BEFORE_PRODUCT
+        remedy = "keep the two biases of gate n apart, as the reset gate scales only the recurrent one"
+        for finding, mix in (
+            ("the port has the sum of both biases as its input bias", (1, 1, 0, 0)),
+            ("the port has the sum of both biases as its recurrent bias", (0, 0, 1, 1)),
+            ("the port has the input bias and the recurrent bias in each other's place", (0, 1, 1, 0)),
+        ):
+            yield _mistake("bias-misplaced", finding, remedy, biases=mix)
+        yield _mistake("bias-doubled", "the port's biases are twice as large", rule, biases=(2, 0, 0, 2))
 
 
-def _hard_sigmoid(slope: float, x: Array, out: Array) -> None:
-    np.clip(slope * x + 0.5, 0, 1, out=out)
+def _in_the_cell(stack: Stack) -> Iterator[Mistake]:
+    form, operator = stack.form, stack.operator
+    defaults = "; Gluon's RNN layer defaults to relu, and PyTorch's to tanh" * (operator == "rnn")
+    for theirs in [name for name in FOR_CANDIDATES if name != form.activation]:
+        remedy = f"give the port {form.activation}, or if {theirs} is right, pass --activation {theirs}{defaults}"
+        yield _mistake("activation", f"the port uses {theirs} in place of {form.activation}", remedy, activation=theirs)
+        if operator == "lstm":
+            remedy = "the candidate g and the cell go through the same function"
+            finding = f"the port uses {theirs} in place of {form.activation} on the"
+            yield _mistake("activation", f"{finding} cell only", remedy, squash=theirs)
+            yield _mistake("activation", f"{finding} candidate only", remedy, activation=theirs, squash=form.activation)
+    for theirs in [name for name in FOR_GATES if name != form.gate_activation and operator != "rnn"]:
+        remedy = (
+            f"give the port {_GATE_FUNCTIONS[form.gate_activation]}, or if it is right, pass --gate-activation {theirs}"
+        )
+        yield _mistake("activation", f"the port's gates use {_GATE_FUNCTIONS[theirs]}", remedy, gate_activation=theirs)
+    if operator == "gru":
+        theirs, flag = ("after", "--no-reset-before") if form.reset_before else ("before", "--reset-before")
+        yield _mistake(
+            "reset-before-product",
+            f"the port applies the reset gate {theirs} the recurrent product",
+            f"change the port, or if it is right, pass {flag}. The gate comes after in PyTorch, with "
+            "linear_before_reset=1 in ONNX and with reset_after=True in Keras, and before by default in ONNX",
+            other="reset_before",
+        )
+        yield _mistake(
+            "blend-flipped",
+            "the port computes z * n + (1 - z) * h, so its update gate takes the new state and not the old",
+            "compute (1 - z) * n + z * h, or if the port is right, negate gate z's weights and biases for seqcli",
+            flipped=True,
+        )
+    if operator == "lstm":
+        finding = "the port has a forget gate of its own" if form.coupled else "the port's forget gate is 1 - i"
+        remedy = f"change the port, or if it is right, pass --{'no-' * form.coupled}coupled"
+        yield _mistake("cell-option", finding, remedy, other="coupled")
+    for option, present in (("clip", form.clip is not None), ("peepholes", stack.parameters.sizes.peepholes)):
+        if present:
+            yield _mistake("cell-option", f"the port has no {option}", "both sides need it, or neither", other=option)
 
 
-def _ignored_arguments(stack: Stack) -> Iterator[Mistake]:
-    if stack.lengths is not None:
-        remedy = "pass the lengths to the layer (pack_padded_sequence in PyTorch, sequence_lens in ONNX)"
-        for mask_data, mask_output in ((False, False), (False, True), (True, False), (True, True)):
-            masked = " and ".join(["input"] * mask_data + ["output"] * mask_output)
-            finding = "they ignore the lengths and run on through the padding"
+def _in_directions(stack: Stack) -> Iterator[Mistake]:
+    if stack.parameters.sizes.directions == 1:
+        way, flag = ("forwards", "--no-reverse") if stack.reverse else ("backwards", "--reverse")
+        remedy = f"turn the port round, or if it is right, pass {flag}"
+        yield _mistake("direction", f"the port runs {way} through the steps", remedy, turned=(True, False))
+        return
+    remedy = "the first set of weights runs from the first step, and the second from each sequence's last real step"
+    for finding, turned, weights_of in (
+        ("runs both directions forwards", (False, True), (0, 1)),
+        ("runs both directions backwards", (True, False), (0, 1)),
+        ("runs each direction the other way", (True, True), (0, 1)),
+        ("gives each direction the other's weights", (False, False), (1, 0)),
+        ("gives the forward weights to both directions", (False, False), (0, 0)),
+        ("gives the backward weights to both directions", (False, False), (1, 1)),
+    ):
+        yield _mistake("direction", f"the port {finding}", remedy, turned=turned, weights_of=weights_of)
+    if stack.parameters.sizes.layers > 1:
+        finding = "in every layer, the port leaves the backward direction's output last step first"
+        remedy = "the backward direction's output must be reversed before it is joined to the forward one"
+        yield _mistake("time-reversed", finding, remedy, backward_left_reversed=True)
+
+
+def _in_arguments(stack: Stack) -> Iterator[Mistake]:
+    if stack.real() is not None:
+        what = "lengths" if stack.mask is None else "mask"
+        remedy = f"give the port the {what} (pack_padded_sequence in PyTorch, sequence_lens in ONNX, a mask in Keras), "
+        remedy += "or give neither side any if the model ran on its padding"
+        for masks in ((False, False), (False, True), (True, False), (True, True)):
+            masked = " and ".join(["input"] * masks[0] + ["output"] * masks[1])
+            finding = f"the port ignores the {what} and runs on through the padding"
             finding += f", which masking the {masked} does not undo" * bool(masked)
-            cause = Cause("lengths-ignored", finding, remedy)
-            yield Mistake(cause, ignored=("sequence_length",), mask_data=mask_data, mask_output=mask_output)
+            yield _mistake("lengths-ignored", finding, remedy, masks=masks)
     given = tuple(name for name, values in stack.initial.items() if values is not None)
     for names in [(name,) for name in given] + [given] * (len(given) > 1):
-        finding = f"they start from zeros and ignore the initial {' and '.join(names)}"
-        yield Mistake(Cause("state-ignored", finding, "pass it to the layer"), ignored=names)
+        finding = f"the port starts from zeros and ignores the initial {' and '.join(names)}"
+        starts = tuple(name * (name not in names) for name in ("state", "cell"))
+        yield _mistake("state-ignored", finding, "start both sides from the same values", starts=starts)
+    if stack.operator == "lstm" and given and not stack.parameters.sizes.projection:
+        remedy = "PyTorch, ONNX and Keras take (h, c); Flax and TensorFlow 1 take (c, h)"
+        finding = "the port has the initial state and the initial cell in each other's place"
+        yield _mistake("state-ignored", finding, remedy, starts=("cell", "state"))

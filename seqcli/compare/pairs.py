@@ -1,63 +1,58 @@
 """Match the members of two files, and work out which axes of each are steps and sequences."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from seqcli.compare.tolerance import Tolerance, choose_tolerance, errors
+from seqcli.compare.blocks import BLOCK, sample, take
+from seqcli.compare.diagnosis import DECISIVE
+from seqcli.compare.tolerance import Tolerance, default_tolerance, errors, scale_of
 from seqcli.errors import SeqcliError
 from seqcli.ops.checks import Array, as_column, whole_numbers
 
 # Our own results and PyTorch's final states, whose first axis counts layers or units whatever the layout.
 _TIMELESS = re.compile(r"(grad_)?(state|cell|params\..*)|[hc]_?n|.*(weight|bias).*")
-# A cause must shrink the error this many times. Less could be luck, when the error was near the tolerance.
-_DECISIVE = 4
+
+
+class Criteria(NamedTuple):
+    """What counts as a match.
+
+    `shapeless` says which sides are dumps that take the other's shape, and `resolution` is one unit of the last decimal
+    place that a dump printed. Without `scaled`, the default tolerance ignores the size of the other values.
+    Without `explained`, no cause is looked for.
+    """
+
+    rtol: float | None = None
+    atol: float | None = None
+    min_snr: float | None = None
+    shapeless: tuple[bool, bool] = (False, False)
+    resolution: float = 0
+    scaled: bool = True
+    explained: bool = True
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two arrays to compare. The axes and lengths describe `expected`."""
+    """Two arrays to compare. The axes, the lengths and the `scale` of the values describe `expected`."""
 
     name: str
     expected: Array
     actual: Array
     tolerance: Tolerance
+    scale: float
     time_axis: int | None = None
     batch_axis: int | None = None
     lengths: Array | None = None
 
-    def along(self, axis: int | None, values: Array) -> Array:
-        """Lay a vector along one axis, ready to broadcast."""
-        return values.reshape([-1 if index == axis else 1 for index in range(self.expected.ndim)])
-
-    def steps(self) -> Array:
-        """Return the number of each step, along the time axis."""
-        return self.along(self.time_axis, np.arange(self.expected.shape[self.time_axis or 0]))
-
-    def real(self) -> Array:
-        """Mark what is not padding."""
-        if self.lengths is None:
-            return np.ones(self.expected.shape, bool)
-        return np.broadcast_to(self.steps() < self.along(self.batch_axis, self.lengths), self.expected.shape)
-
-    def explained_by(self, predicted: Array, where: Array | None = None) -> bool:
-        """Tell whether `predicted` is `actual`, and clearly nearer to it than `expected` is."""
-        expected, actual = self.expected, self.actual
-        if where is not None:
-            predicted, expected, actual = predicted[where], expected[where], actual[where]
-        if not self.tolerance.agree(predicted, actual):
-            return False
-        if expected.shape != actual.shape:
-            return True
-        before, after = (errors(guess, actual).max(initial=0) for guess in (expected, predicted))
-        return not self.tolerance.agree(expected, actual) and not before < _DECISIVE * after
-
     def varied(self, values: Array) -> bool:
         """Tell whether the finite values differ clearly from each other. Constants fit too many explanations."""
-        finite = values[np.isfinite(values)]
-        return bool(finite.size and (errors(finite, finite[:1]) > _DECISIVE * self.tolerance.bound(finite)).any())
+        some = take(values, sample(values.size, BLOCK))
+        finite = some[np.isfinite(some)]
+        return bool(finite.size and (errors(finite, finite[:1]) > DECISIVE * self.tolerance.bound(finite)).any())
 
 
 @dataclass(frozen=True)
@@ -70,13 +65,22 @@ class Pairing:
 
 
 def pair_members(
-    expected: Mapping[str, Array], actual: Mapping[str, Array], layout: str, rtol: float | None, atol: float | None
+    expected: Mapping[str, Array], actual: Mapping[str, Array], layout: str, criteria: Criteria
 ) -> Pairing:
     """Pair arrays by name. A lone array with no namesake goes with the other side's only array, or its `output`."""
     if not re.fullmatch("[A-Z]+", layout) or layout.count("T") > 1 or layout.count("N") > 1:
         raise SeqcliError(f"--layout is {layout!r}, but must be one capital letter for each axis, such as TNC or NTC.")
     if not {"T", "N"} & set(layout):
         raise SeqcliError(f"--layout is {layout!r}, which has neither a T for the steps nor an N for the sequences.")
+    for name, value in (("rtol", criteria.rtol), ("atol", criteria.atol)):
+        if value is not None and not 0 <= value < math.inf:
+            raise SeqcliError(f"--{name} is {value}, but must be a finite number from 0 up.")
+        if value is not None and criteria.min_snr is not None:
+            raise SeqcliError(f"--min-snr takes the place of the tolerances, so --{name} cannot be used with it.")
+    if criteria.min_snr is not None and not 0 < criteria.min_snr < math.inf:
+        raise SeqcliError(
+            f"--min-snr is {criteria.min_snr}, but must be a number of decibels above 0, which zeros reach."
+        )
     if not expected.keys() & actual.keys():
         if len(actual) == 1 and (len(expected) == 1 or "output" in expected):
             name = "output" if "output" in expected else next(iter(expected))
@@ -89,7 +93,7 @@ def pair_members(
                 f"and actual has {listed(list(actual))}.",
                 "choose one array with FILE:KEY.",
             )
-    pairs = [_pair(name, expected[name], actual[name], layout, rtol, atol) for name in expected if name in actual]
+    pairs = [_pair(name, expected[name], actual[name], layout, criteria) for name in expected if name in actual]
     return Pairing(
         pairs, [name for name in expected if name not in actual], [name for name in actual if name not in expected]
     )
@@ -101,7 +105,7 @@ def listed(names: list[str]) -> str:
     return shown + (f" and {len(names) - 8} more" if len(names) > 8 else "")
 
 
-def _pair(name: str, expected: Array, actual: Array, layout: str, rtol: float | None, atol: float | None) -> Pair:
+def _pair(name: str, expected: Array, actual: Array, layout: str, criteria: Criteria) -> Pair:
     for side, array in (("expected", expected), ("actual", actual)):
         if array.dtype.kind not in "biufc":
             raw = array.dtype.kind == "V" and array.dtype.itemsize == 2 and not array.dtype.names
@@ -109,9 +113,16 @@ def _pair(name: str, expected: Array, actual: Array, layout: str, rtol: float | 
                 f"{side}{f' `{name}`' if name else ''} has dtype {array.dtype}, and only numbers can be compared.",
                 "if it is bfloat16, pass --bfloat16." if raw else None,
             )
+    if expected.size == actual.size and criteria.shapeless[1]:
+        actual = actual.reshape(expected.shape)
+    elif expected.size == actual.size and criteria.shapeless[0]:
+        expected = expected.reshape(actual.shape)
+    scale = scale_of(expected)
+    default = default_tolerance(expected, actual, scale, criteria.resolution, scaled=criteria.scaled)
+    tolerance = Tolerance(*(own if given is None else given for own, given in zip(default, criteria[:2], strict=True)))
     layout = "" if _TIMELESS.fullmatch(name) else layout[: expected.ndim]
     time_axis, batch_axis = (layout.index(letter) if letter in layout else None for letter in "TN")
-    return Pair(name, expected, actual, choose_tolerance(expected, actual, rtol, atol), time_axis, batch_axis)
+    return Pair(name, expected, actual, tolerance, scale, time_axis, batch_axis)
 
 
 def with_lengths(pairing: Pairing, sequence_length: Array) -> Pairing:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from seqcli.compare.comparison import Comparison, Member
-from seqcli.compare.differences import pooled
 from seqcli.compare.report import headline
 from seqcli.errors import SeqcliError
 
@@ -33,7 +32,7 @@ def write_plot(comparison: Comparison, file: BinaryIO) -> None:
     for axes, member in zip(figure.subplots(len(members), squeeze=False)[:, 0], members, strict=True):
         _draw(axes, member)
     title = "Match" if comparison.match else "Mismatch"
-    if cause := comparison.cause:
+    for cause in comparison.shared.causes if comparison.shared else ():
         title += f" ({cause.name})" * bool(cause.name) + f": {cause.finding}"
     if len(comparison.members) > len(members):
         title += f" [{len(members)} of {len(comparison.members)} members]"
@@ -50,12 +49,11 @@ def _draw(axes: "Axes", member: Member) -> None:
 
     pair = member.pair
     axes.set_title(f"{pair.name}: " * bool(pair.name) + headline(member), loc="left", fontsize=10, parse_math=False)
-    if member.difference is None or not member.difference.grid.size:
+    if member.difference is None or not member.difference.grid.errors.size:
         axes.text(0.5, 0.5, "no values line up, so there is no map", ha="center", color="grey")
         axes.set(xticks=[], yticks=[])
         return
-    rows, columns = member.difference.grid.shape
-    grid, block = pooled(member.difference.grid, _MOST_ROWS, _MOST_COLUMNS)
+    grid, block, (rows, columns) = member.difference.grid.pooled(_MOST_ROWS, _MOST_COLUMNS)
     edges = [np.arange(count + 1) * step - 0.5 for count, step in zip(grid.shape, block, strict=True)][::-1]
     axes.set(facecolor=_AGREES, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
     axes.pcolormesh(

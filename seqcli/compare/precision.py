@@ -1,10 +1,12 @@
 """Recognise values that went through a narrower floating-point format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from seqcli.compare.blocks import BLOCK, blocks, sample, take
 from seqcli.compare.diagnosis import Cause
 from seqcli.compare.pairs import Pair
 from seqcli.compare.tolerance import errors, magnitude, widened
@@ -33,6 +35,22 @@ HALF_FORMATS = (Format("bfloat16", 8, _to_bfloat16), Format("float16", 11, lambd
 _FORMATS = (*HALF_FORMATS, Format("float32", 24, lambda values: values.astype(np.float32)))
 
 
+def _to_int8(axis: int | None, values: Array) -> Array:
+    if values.ndim < 2:  # Biases stay in full precision.
+        return values
+    step = np.abs(values).max(axis, keepdims=True, initial=np.finfo(np.float32).tiny) / 127
+    return np.asarray(np.round(values / step) * step)
+
+
+# The ways in which a port may store its weights.
+ROUNDINGS: Mapping[str, Callable[[Array], Array]] = {
+    "": np.asarray,
+    **{form.name: form.round for form in HALF_FORMATS},
+    "int8, with one scale for each matrix": partial(_to_int8, None),
+    "int8, with one scale for each row": partial(_to_int8, 1),
+}
+
+
 def rounded(pair: Pair) -> Iterator[Cause]:
     """Yield `precision` if one side is the other, rounded to a narrower format or computed in it."""
     if pair.expected.dtype.kind != "f" or pair.actual.dtype.kind != "f":
@@ -41,29 +59,37 @@ def rounded(pair: Pair) -> Iterator[Cause]:
         for form in _FORMATS:
             if not _on_grid(coarse, form) or _on_grid(fine, form) or not pair.varied(coarse):
                 continue
-            if pair.tolerance.agree(form.round(fine), coarse):
+            if not any(pair.tolerance.exceeded(form.round(one), other).any() for one, other in _both(fine, coarse)):
                 finding = f"{side} is the other array rounded to {form.name}"
             elif _within_rounding(fine, coarse, form):
                 finding = f"{side} holds only {form.name} values, and agrees within the rounding error of that format"
             else:
                 continue
-            yield Cause("precision", finding, f"look for a cast to {form.name}, or accept it with --rtol and --atol")
+            yield Cause("precision", finding, f"look for a cast to {form.name}, or accept it with --min-snr")
+
+
+def _both(one: Array, other: Array) -> Iterator[tuple[Array, Array]]:
+    return ((take(one, block), take(other, block)) for block in blocks(one.size))
 
 
 def _on_grid(values: Array, form: Format) -> bool:
-    return np.array_equal(form.round(values), values, equal_nan=True)
+    parts = (take(values, block) for block in blocks(values.size))
+    return all(np.array_equal(form.round(part), part, equal_nan=True) for part in parts)
 
 
 def _within_rounding(fine: Array, coarse: Array, form: Format) -> bool:
     """Tell whether the errors are those of a few roundings in a row, both at their worst and on average."""
-    finite = np.isfinite(fine)
-    error, size = errors(fine, coarse), magnitude(fine[finite])
-    if np.isnan(error).any() or len(np.unique(coarse)) < _FEWEST_VALUES:
-        return False
+    where = sample(fine.size, BLOCK)
+    some, sizes = take(coarse, where), magnitude(take(fine, where))
     # Whole numbers and halves lie on every grid. A format that was really used shows in the last bit.
-    uses_last_bit = (np.ldexp(np.frexp(widened(coarse[finite]))[0], form.bits) % 2 == 1).any()
-    unit, typical = 2.0 ** (1 - form.bits), np.median(size[size > 0])
-    relative = error[finite][size > 0] / (size[size > 0] + typical)
-    stray = error[finite][size == 0].max(initial=0) / typical
+    uses_last_bit = (np.ldexp(np.frexp(widened(some))[0], form.bits) % 2 == 1).any()
+    if not uses_last_bit or not sizes.any() or len(np.unique(some)) < _FEWEST_VALUES:
+        return False
+    unit, typical = 2.0 ** (1 - form.bits), np.median(sizes[sizes > 0])
+
+    def relative(one: Array, other: Array) -> Array:
+        return np.asarray(errors(one, other) / (magnitude(one) + typical))
+
     # PyTorch's recurrent layers in half precision err by up to 5 units at worst, and about half a unit on average.
-    return bool(uses_last_bit and max(relative.max(initial=0), stray) <= 8 * unit and relative.mean() <= 0.75 * unit)
+    on_average = relative(take(fine, where), some)[sizes > 0].mean() <= 0.75 * unit
+    return bool(on_average) and all((relative(*parts) <= 8 * unit).all() for parts in _both(fine, coarse))

@@ -1,103 +1,254 @@
-"""Explain someone's result by running the reference again with a mistake in it."""
+"""Explain someone's result by running the layer again with mistakes in it.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+There are thousands of mistakes and pairs of them. Each must first come near on a few steps of one sequence, then on two
+whole sequences, and only then is it run on everything.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, groupby, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from seqcli.compare.diagnosis import Cause, single_out
-from seqcli.compare.mistakes import Mistake, everywhere, in_pairs, in_part
+from seqcli.compare import mistakes
+from seqcli.compare.blocks import sample
+from seqcli.compare.diagnosis import MOST_NOISE, Explanation, Fit, explanation, single_out
+from seqcli.compare.mistakes import NONE, Mistake
 from seqcli.compare.pairs import Pair
-from seqcli.ops import sequence_mask
+from seqcli.compare.ports import Batch, Port, Ports
+from seqcli.compare.readings import Reading, Setting, as_given, in_other_layouts, with_summaries
+from seqcli.compare.tolerance import errors, magnitude
 from seqcli.ops.checks import Array
-from seqcli.ops.layers import run_layers
-from seqcli.ops.stack import Stack, read_stack
-from seqcli.ops.weight_names import GATES
+from seqcli.ops.stack import Stack
 
-_RESULTS = ("output", "state", "cell")
+# Work is counted in multiply-adds, so that a search ends at the same point on every machine. It may do twice the work
+# of the run that it explains. Starting up costs as much as _START, fetching a weight as much as using it on _FETCH
+# sequences, and a unit's activation as much as _UNIT.
+_EFFORT, _START, _FETCH, _UNIT = 2, 8e9, 12, 400
+# Steps at the end where a direction starts. Above a bidirectional layer, the other end needs time to fade.
+_FEWEST_STEPS, _FEWEST_TO_FADE, _MOST_STEPS = 3, 12, 48
+_FULL_SEARCH, _VALUES_AT_A_GLANCE, _ELEMENTS_AT_ONCE = 3000, 400, 1 << 21
+_SHORTLIST, _CONFIRMED, _PARTNERS = 32, 6, 4
+
+Item = TypeVar("Item")
 
 
-def find_mistake(op: Callable[..., Any], arguments: Mapping[str, Any], pairs: Sequence[Pair]) -> Cause | None:
-    """Find the mistake in a call of `op` that gives every one of their results."""
+class Trial(NamedTuple):
+    """A mistake under a reading, and the share of the signal that it left as error."""
+
+    left: float
+    mistake: Mistake
+    reading: Reading
+
+
+class Outcome(NamedTuple):
+    """What a search found, and whether it stopped before it had tried everything."""
+
+    found: Explanation | None
+    cut_short: bool = False
+
+
+def find_mistakes(stack: Stack, pairs: Sequence[Pair]) -> Outcome:
+    """Find the one or two mistakes that give every one of their results."""
     # Zeros or NaN come out of many a broken port, and of some mistakes too.
-    if not any(pair.varied(pair.actual) for pair in pairs):
-        return None
-    if op.__name__ in GATES:
-        return _layer_mistake(read_stack(op.__name__, **arguments), pairs)
-    if arguments.get("sequence_length") is not None:
-        without_lengths = op(**{**arguments, "sequence_length": None})
-        if _explains({"output": without_lengths}, pairs):
-            remedy = "pass the lengths; MXNet reads them only with use_sequence_length=True"
-            return Cause("lengths-ignored", "they ignore the lengths and take the padding for data", remedy)
-    return None
+    if not stack.data.size or not any(pair.varied(pair.actual) for pair in pairs):
+        return Outcome(None)
+    search = _Search(stack, pairs)
+    for _ in search.rounds():
+        if any(not each.left for each in search.found):
+            return Outcome(single_out(search.found))
+    return Outcome(single_out(search.found), search.cut_short)
 
 
-def _layer_mistake(stack: Stack, pairs: Sequence[Pair]) -> Cause | None:
-    if any(pair.expected.shape != pair.actual.shape for pair in pairs):
-        return None
-    # Dozens of mistakes are tried, so each must first explain the sequence that is furthest off.
-    sample, sample_pairs = _worst_sequence(stack, pairs)
+class _Search:
+    def __init__(self, stack: Stack, pairs: Sequence[Pair]) -> None:
+        self.stack, self.pairs, self.ports, sizes = stack, pairs, Ports(stack), stack.parameters.sizes
+        self.given = as_given(stack, pairs)
+        self.found: list[Explanation] = []
+        self.cut_short = False
+        self.before = None
+        if all(pair.expected.shape == pair.actual.shape for pair in pairs):
+            self.before = Fit()
+            for pair in pairs:
+                self.before = self.before.plus(pair.expected, pair.actual, pair.tolerance)
+        self.power = np.mean(
+            [np.mean(magnitude(pair.actual.flat[sample(pair.actual.size, 10_000)]) ** 2) for pair in pairs]
+        )
+        steps, count = self.given.batch.real.shape
+        self.step_work = sizes.flat_size + _UNIT * sizes.gates * sizes.hidden * sizes.layers * sizes.directions
+        self.work_left = _EFFORT * (_START + steps * (count + _FETCH) * sizes.flat_size)
+        self.fades = sizes.layers > 1 and sizes.directions == 2
+        affordable = int(min(self.work_left / (_FULL_SEARCH * self.step_work * sizes.directions), _MOST_STEPS))
+        self.reach = max(affordable, _FEWEST_TO_FADE if self.fades else _FEWEST_STEPS)
 
-    def fitting(mistakes: Iterator[Mistake]) -> Iterator[Cause]:
-        for mistake in mistakes:
-            results = _run(sample, mistake)
-            promising = all(pair.tolerance.agree(results[pair.name], pair.actual) for pair in sample_pairs)
-            if promising and _explains(_run(stack, mistake), pairs):
-                yield mistake.cause
+    def rounds(self) -> Iterator[None]:
+        """Try single mistakes, common ones first, and then pairs. Pause after each lot."""
+        common = list(mistakes.common(self.stack, self._chunks()))
+        trials = self._try(self.given, [NONE, *common], always=True)
+        yield
+        layouts = list(in_other_layouts(self.stack, self.given.batch, self.pairs))
+        for setting in layouts:
+            self._try(setting, [NONE], always=True)
+        if self.before is not None and self.before.share < MOST_NOISE / 2:
+            self._try(self.given, list(mistakes.roundings()))
+        yield
+        # One of two mistakes usually brings the result somewhat nearer on its own, so its pairs come early.
+        ranked = list(
+            {id(trial.mistake): trial.mistake for trial in sorted(trials, key=_left) if trial.mistake.causes}.values()
+        )
+        pairs = [pair for first, second in combinations(ranked, 2) if (pair := first.combined(second))]
+        partial, early = list(mistakes.partial(self.stack)), 2 * len(common)
+        nearest = sorted(self._try(self.given, [*partial[:early], *pairs[:early]]), key=_left)
+        yield
+        nearest = sorted(nearest + self._try(self.given, partial[early:]), key=_left)
+        yield
+        self._try(self.given, pairs[early:])
+        yield
+        for setting in layouts:
+            self._try(setting, common)
+        rare = list(islice((trial.mistake for trial in nearest if len(trial.mistake.causes) == 1), _PARTNERS))
+        partners = [(one, other) for one in rare for other in common]
+        partners += [(one, other) for one in ranked[:_PARTNERS] for other in partial]
+        self._try(self.given, [pair for one, other in partners if (pair := one.combined(other))])
+        yield
 
-    for mistakes in (everywhere, in_part, in_pairs):
-        if cause := single_out(fitting(mistakes(stack))):
-            return cause
-    return None
+    def _chunks(self) -> list[int]:
+        """List how many steps a port may have taken at a time: where the errors start, or a round number."""
+        steps = len(self.given.batch.steps)
+        sizes = [1]
+        for pair in [pair for pair in self.pairs if pair.name == "output" and self.before is not None]:
+            error = np.nan_to_num(errors(pair.expected, pair.actual), nan=np.inf).max(
+                axis=(1 - self.stack.time_axis, 2)
+            )
+            wrong = pair.tolerance.exceeded(pair.expected, pair.actual).any(axis=(1 - self.stack.time_axis, 2))
+            sizes += [int(wrong.argmax()), int((error > error.max() / 4).argmax())]
+        sizes += [size for size in (2, 3, 4, 5, 8, 10, 16, 20, 25, 32, 50, 64, 100) if not steps % size][-4:]
+        sizes += [steps // parts for parts in (2, 3, 4) if not steps % parts]
+        return [size for size in dict.fromkeys(sizes) if 0 < size < steps]
+
+    def _try(self, setting: Setting, candidates: Sequence[Mistake], *, always: bool = False) -> list[Trial]:
+        """Add the explanations among the candidates to those found, and return how each did at a glance."""
+        batch = setting.batch
+        if not setting.readings:
+            return []
+        longest = batch.real.sum(axis=0).argmax(keepdims=True)
+        if not always:
+            candidates = self._afford(
+                candidates, min(len(batch.steps), self.reach * self.stack.parameters.sizes.directions)
+            )
+        trials = list(self._screen(setting, candidates, longest, at_a_glance=True))
+        shortlist = self._promising(trials)[:_SHORTLIST]
+        shortlist = shortlist[:_CONFIRMED] + list(self._afford(shortlist[_CONFIRMED:], 2 * len(batch.steps)))
+        if shortlist:
+            readings = list({id(trial.reading): trial.reading for trial in shortlist}.values())
+            own = list({id(trial.mistake): trial.mistake for trial in shortlist}.values())
+            sequences = np.unique([self._worst(batch), batch.real.sum(axis=0).argmin()])
+            second = list(self._screen(Setting(batch, readings), own, sequences, at_a_glance=False))
+            self._confirm(batch, self._promising(second))
+        return trials
+
+    def _afford(self, candidates: Sequence[Item], steps: int) -> Sequence[Item]:
+        count = max(0, int(self.work_left / (steps * self.step_work)))
+        self.cut_short |= count < len(candidates)
+        self.work_left -= min(count, len(candidates)) * steps * self.step_work
+        return candidates[:count]
+
+    def _worst(self, batch: Batch) -> int:
+        """Find the sequence that is furthest off."""
+        if self.before is None or batch is not self.given.batch:
+            return 0
+        counts = []
+        for pair in self.pairs:
+            error = np.nan_to_num(errors(pair.expected, pair.actual), nan=np.inf)
+            counts.append(error.max(axis=(self.stack.time_axis if pair.name == "output" else 0, 2)))
+        return int(np.max(counts, axis=0).argmax())
+
+    def _screen(
+        self, setting: Setting, candidates: Sequence[Mistake], sequences: Array, *, at_a_glance: bool
+    ) -> Iterator[Trial]:
+        """Run the candidates on some sequences, or at a glance on some steps, and score them under each reading."""
+
+        def kind(mistake: Mistake) -> tuple[tuple[bool, bool], tuple[int, int]]:
+            return mistake.changes.get("turned", (False, False)), mistake.changes.get("weights_of", (0, 1))
+
+        for (turned, _), alike in groupby(sorted(candidates, key=kind), kind):
+            steps, trusted = self._window(setting, sequences[0], turned) if at_a_glance else (setting.batch.steps, True)
+            part = setting.batch.part(steps, sequences)
+            theirs = [
+                {name: target.values(steps, sequences) for name, target in each.targets.items()}
+                for each in setting.readings
+            ]
+            size = max(1, _ELEMENTS_AT_ONCE // (part.real.size * max(self.stack.output_shape[2], part.data.shape[2])))
+            while lot := list(islice(alike, size)):
+                results = self._run(part, lot)
+                for reading, values in zip(setting.readings, theirs, strict=True):
+                    counted = trusted & (part.real[..., None] | (not reading.any_padding))
+                    left = self._left(results, values, counted, _VALUES_AT_A_GLANCE if at_a_glance else None)
+                    for mistake, share in zip(lot, left.tolist(), strict=True):
+                        if len(mistake.causes) + reading.slips <= 2 and (mistake.causes or reading.causes):
+                            yield Trial(share, mistake, reading)
+
+    def _window(self, setting: Setting, sequence: int, turned: tuple[bool, bool]) -> tuple[Array, Array]:
+        """Choose the steps at which a sequence's directions start, and mark the outputs that need no others."""
+        batch, sizes = setting.batch, self.stack.parameters.sizes
+        backward = [self.stack.runs_backward(direction) != turned[direction] for direction in range(sizes.directions)]
+        real = np.flatnonzero(batch.real[:, sequence])
+        first, last = (real[0], real[-1]) if len(real) else (0, len(batch.steps) - 1)
+        # With only a last step to go by, it is the far end that counts, and the start has to fade.
+        timed = "output" in setting.readings[0].targets
+        reach = self.reach if timed else max(self.reach, _FEWEST_TO_FADE)
+        head = abs(batch.steps - first) < reach
+        tail = abs(batch.steps - last) < reach
+        chosen = (head & (not all(backward) or not timed)) | (tail & (any(backward) or not timed))
+        steps = batch.steps[chosen | (len(batch.steps) <= reach * sizes.directions)]
+        depth = len(batch.steps) if len(steps) == len(batch.steps) else reach // 4 if self.fades else reach
+        trusted = [(abs(steps - (last if each else first)) < depth)[:, None, None] for each in backward]
+        return steps, np.concatenate([each.repeat(sizes.state, axis=2) for each in trusted], axis=2)
+
+    def _run(self, batch: Batch, lot: Sequence[Mistake]) -> dict[str, Array]:
+        results = self.ports.run(batch, [Port(**mistake.changes) for mistake in lot])
+        return with_summaries(results, batch, self.stack.parameters.sizes.directions)
+
+    def _left(self, results: dict[str, Array], theirs: dict[str, Array], counted: Array, most: int | None) -> Array:
+        """Return each port's error as a share of the signal. Where there is an output, it alone decides."""
+        squares = []
+        for name in ["output"] if "output" in theirs else theirs:
+            where = np.flatnonzero(np.broadcast_to(counted if name == "output" else True, theirs[name].shape))
+            t, n, f = np.unravel_index(where[sample(len(where), most or len(where))], theirs[name].shape)
+            ours = results[name][t, :, n, f]
+            squares.append(errors(ours, np.broadcast_to(theirs[name][t, n, f][:, None], ours.shape)) ** 2)
+        left: Array = np.nan_to_num(np.sqrt(np.concatenate(squares).mean(axis=0) / self.power), nan=np.inf)
+        return left
+
+    def _promising(self, trials: Iterable[Trial]) -> list[Trial]:
+        """Keep those that are about as good as the best, and much better than no mistake. The simplest come first."""
+        limit = min(3 * MOST_NOISE, 0.6 * self.before.share if self.before else math.inf)
+        kept = [trial for trial in trials if trial.left <= limit]
+        rounding = max(pair.tolerance.rtol for pair in self.pairs) / 10
+        best = min(map(_left, kept), default=0) + rounding
+        kept = [trial for trial in kept if trial.left <= 2 * best]
+        return sorted(
+            kept,
+            key=lambda t: (t.left > 1.1 * best, len(t.mistake.causes + t.reading.causes), t.left > rounding and t.left),
+        )
+
+    def _confirm(self, batch: Batch, trials: Iterable[Trial]) -> None:
+        everything, runs = np.arange(batch.real.shape[1]), 0
+        for _, mistake, reading in trials:
+            causes = mistake.causes + reading.causes
+            settled = [each for each in self.found if not each.left]
+            if any(len(each.causes) < len(causes) or each.names == {c.name for c in causes} for each in settled):
+                continue
+            if (runs := runs + 1) > _CONFIRMED:
+                return
+            results, after = self._run(batch, [mistake]), Fit()
+            for name, target in reading.targets.items():
+                ours, theirs = results[name][:, 0], target.values(batch.steps, everything)
+                counted = batch.real if name == "output" and reading.any_padding else slice(None)
+                after = after.plus(ours[counted], theirs[counted], target.tolerance)
+            self.found += filter(None, [explanation(causes, self.before, after)])
 
 
-def _explains(results: Mapping[str, Array], pairs: Sequence[Pair]) -> bool:
-    return all(pair.tolerance.agree(results[pair.name], pair.actual) for pair in pairs) and any(
-        pair.explained_by(results[pair.name]) for pair in pairs
-    )
-
-
-def _worst_sequence(stack: Stack, pairs: Sequence[Pair]) -> tuple[Stack, list[Pair]]:
-    batch_axes = [1 - stack.time_axis if pair.name == "output" else 1 for pair in pairs]
-    counts = [
-        pair.tolerance.exceeded(pair.expected, pair.actual).sum(axis=(1 - axis, 2))
-        for pair, axis in zip(pairs, batch_axes, strict=True)
-    ]
-    chosen = [int(np.sum(counts, axis=0).argmax())]
-    sample = stack._replace(
-        data=stack.data.take(chosen, 1 - stack.time_axis),
-        lengths=None if stack.lengths is None else stack.lengths[chosen],
-        initial={name: None if values is None else values[:, chosen] for name, values in stack.initial.items()},
-    )
-    return sample, [
-        replace(pair, expected=pair.expected.take(chosen, axis), actual=pair.actual.take(chosen, axis))
-        for pair, axis in zip(pairs, batch_axes, strict=True)
-    ]
-
-
-def _run(stack: Stack, mistake: Mistake) -> dict[str, Array]:
-    params: dict[str, Array] = {}
-    for layer, direction in np.ndindex(stack.parameters.sizes.layers, stack.parameters.sizes.directions):
-        weights = stack.weights(layer, direction)
-        if mistake.scope(layer, direction):
-            weights = mistake.edit(weights)
-        params |= {f"{'lr'[direction]}{layer}_{role}": w for role, w in weights._asdict().items() if w is not None}
-    data = stack.data
-    if mistake.round_data:
-        data = mistake.round_data.round(data).astype(data.dtype)
-    if mistake.mask_data:
-        data = sequence_mask(data, stack.lengths, axis=stack.time_axis)
-    given = {**stack.initial, "sequence_length": stack.lengths}
-    output, *states = run_layers(
-        stack.operator,
-        data,
-        params,
-        variant=mistake.variant,
-        activation=stack.activation,
-        layout="NTC" if stack.time_axis else "TNC",
-        **{name: value for name, value in given.items() if name not in mistake.ignored},
-    )
-    if mistake.mask_output:
-        output = sequence_mask(output, stack.lengths, axis=stack.time_axis)
-    return dict(zip(_RESULTS, (output, *states), strict=False))
+def _left(trial: Trial) -> float:
+    return trial.left

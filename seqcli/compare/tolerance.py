@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcli.bfloat16 import dtype_name
-from seqcli.errors import SeqcliError
+from seqcli.compare.blocks import blocks, take
 from seqcli.ops.checks import Array
 
 # The relative tolerance, and the absolute one as a share of the largest value. Correct layers in PyTorch and ONNX
@@ -14,8 +14,6 @@ from seqcli.ops.checks import Array
 _DEFAULTS = {"bfloat16": (2e-2, 2e-2), "float16": (5e-3, 5e-3), "float32": (1e-4, 1e-5), "float64": (1e-7, 1e-9)}
 # A largest value this far above all others is a fill, such as a mask's -1e9, and says nothing of their rounding.
 _FILL_RATIO = 100
-BLOCK = 1 << 16
-_SAMPLE = 500
 # Stands for an error that overflows, which JSON could not hold.
 LARGEST = np.finfo(np.float64).max
 
@@ -37,37 +35,25 @@ class Tolerance(NamedTuple):
         """Mark the positions that do not agree."""
         return ~(errors(expected, actual) <= self.bound(expected))
 
-    def agree(self, expected: Array, actual: Array) -> bool:
-        if expected.shape != actual.shape:
-            return False
-        # Most guesses at a cause are wrong almost everywhere, which a sample shows at once.
-        step = expected.size // _SAMPLE | 1
-        if step > 1 and self.exceeded(expected.flat[::step], actual.flat[::step]).any():
-            return False
-        return not self.exceeded(expected, actual).any()
 
-
-def choose_tolerance(expected: Array, actual: Array, rtol: float | None, atol: float | None) -> Tolerance:
-    """Fill in what was not given from the coarser dtype and the scale of the data. Integers must be equal."""
-    for name, value in (("rtol", rtol), ("atol", atol)):
-        if value is not None and not 0 <= value < math.inf:
-            raise SeqcliError(f"--{name} is {value}, but must be a finite number from 0 up.")
+def default_tolerance(expected: Array, actual: Array, scale: float, resolution: float, *, scaled: bool) -> Tolerance:
+    """Follow the coarser dtype and the scale of the data. Integers must be equal."""
     defaults = [_DEFAULTS[_precision(array)] for array in (expected, actual) if array.dtype.kind in "fc"]
-    default_rtol, share = max(defaults, default=(0.0, 0.0))
-    if atol is None:
-        atol = share and float(f"{share * _scale(expected):.2g}")
-    return Tolerance(default_rtol if rtol is None else rtol, atol)
+    rtol, share = max(defaults, default=(0.0, 0.0))
+    # Printing rounds too, but too few digits must not make a match of anything.
+    printed = resolution / 2 if resolution / 2 <= _DEFAULTS["float16"][1] * scale else 0
+    return Tolerance(rtol, float(f"{scaled * share * scale + 1.05 * printed:.2g}"))
 
 
 def _precision(array: Array) -> str:
     return "bfloat16" if dtype_name(array) == "bfloat16" else f"float{min(np.finfo(array.dtype).bits, 64)}"
 
 
-def _scale(array: Array) -> float:
+def scale_of(array: Array) -> float:
     """Return the largest finite magnitude that is no fill."""
 
     def largest_below(limit: float) -> float:
-        sizes = (magnitude(array.flat[start : start + BLOCK]) for start in range(0, array.size, BLOCK))
+        sizes = (magnitude(take(array, block)) for block in blocks(array.size))
         return max((float(size.max(initial=0, where=size < limit)) for size in sizes), default=0.0)
 
     largest = largest_below(math.inf)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,23 @@ from seqcli.errors import SeqcliError, did_you_mean
 from seqcli.files.opening import STDIN, ArrayFile, open_file
 from seqcli.files.stored import Array
 
-SUFFIXES = (".npy", ".npz", ".params", ".safetensors")
+SUFFIXES = (
+    ".npy",
+    ".npz",
+    ".params",
+    ".safetensors",
+    ".pt",
+    ".pth",
+    ".ckpt",
+    ".onnx",
+    ".keras",
+    ".h5",
+    ".pdparams",
+    ".msgpack",
+    ".bin",
+    ".txt",
+    ".csv",
+)
 
 
 def read_array(argument: str, *, lists: bool = False, bfloat16: bool = False) -> Array:
@@ -28,25 +45,33 @@ def read_array(argument: str, *, lists: bool = False, bfloat16: bool = False) ->
     return decode_bfloat16(array) if bfloat16 else array
 
 
-def read_arrays(argument: str, *, bfloat16: bool = False) -> dict[str, Array]:
-    """Load every member of a file, or the one named, for a comparison. The key of a plain .npy is empty."""
+class Side(NamedTuple):
+    """One side of a comparison. The key of a lone array is empty, and the rest is as in `Contents`."""
+
+    arrays: dict[str, Array]
+    shapeless: bool
+    resolution: float
+
+
+def read_side(argument: str, *, bfloat16: bool = False) -> Side:
+    """Load every member of a file, or the one named."""
     with open_argument(argument) as (file, key):
-        return load_members(file, key, bfloat16)
+        return load_side(file, key, bfloat16)
 
 
-def load_members(file: ArrayFile, key: str | None, bfloat16: bool) -> dict[str, Array]:
+def load_side(file: ArrayFile, key: str | None, bfloat16: bool) -> Side:
     """Do the same for a file that is open."""
     keys = list(file.members) if key is None and len(file.members) > 1 else [key]
     arrays = {each or next(iter(file.members), ""): file.load(each, marked=True) for each in keys}
-    return {member: decode_bfloat16(array, marked=True) if bfloat16 else array for member, array in arrays.items()}
+    arrays = {member: decode_bfloat16(array, marked=True) if bfloat16 else array for member, array in arrays.items()}
+    return Side(arrays, file.contents.shapeless, file.contents.resolution)
 
 
 @contextmanager
 def open_argument(argument: str) -> Iterator[tuple[ArrayFile, str | None]]:
     """Open the file that `argument` names, and give what follows its colon, if anything does."""
-    path, key = split_argument(argument)
-    with open_file(path) as file:
-        yield file, key
+    with open_file(*split_argument(argument)) as opened:
+        yield opened
 
 
 def split_argument(argument: str) -> tuple[str, str | None]:

@@ -6,6 +6,7 @@ NumPy's own reader cannot take a pipe, allocates whatever a header claims, and i
 import ast
 import re
 import warnings
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ MAGIC = b"\x93NUMPY"
 MAX_HEADER_BYTES = 100_000
 MAX_DIMENSION = 2**63 - 1
 MAX_RANK = 64
+ALIGNMENT = 64
 # For each version: the bytes that hold the header's length, and the header's encoding.
 VERSIONS = {(1, 0): (2, "latin-1"), (2, 0): (4, "latin-1"), (3, 0): (4, "utf-8")}
 
@@ -101,8 +103,14 @@ def write_array(file: IO[bytes], array: Array) -> None:
 
 
 def write_header(file: IO[bytes], dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:
-    fields = {"descr": numpy_format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
-    numpy_format.write_array_header_1_0(file, fields)
+    fields = repr({"descr": numpy_format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape})
+    # NumPy has no public function that chooses the version for a header alone. The oldest that can hold it is best.
+    for version, (width, encoding) in VERSIONS.items():
+        with suppress(UnicodeEncodeError, OverflowError):
+            header = fields.encode(encoding)
+            header += b" " * (-(len(MAGIC) + 2 + width + len(header) + 1) % ALIGNMENT) + b"\n"
+            file.write(MAGIC + bytes(version) + len(header).to_bytes(width, "little") + header)
+            return
 
 
 def write_data(file: IO[bytes], array: Array) -> None:

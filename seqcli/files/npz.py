@@ -1,25 +1,19 @@
 """The .npz format: a zip archive of .npy files."""
 
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import IO
 
 from seqcli.errors import SeqcliError
 from seqcli.files import npy
-from seqcli.files.recognise import FROM_PYTORCH
-from seqcli.files.stored import COPY_AGAIN, Array, Members, check_count, listing
+from seqcli.files.stored import Array, Members, check_count, listing, refusing_damage
 
 
-def find_members(name: str, file: IO[bytes]) -> Members:
-    with _refusing_damage(f"{name} is a truncated or damaged .npz archive"):
-        archive = zipfile.ZipFile(file)
+def find_members(name: str, archive: zipfile.ZipFile) -> Members:
     entries = [entry for entry in archive.infolist() if not entry.filename.startswith("__MACOSX/")]
     check_count(name, len(entries))
     names = [entry.filename for entry in entries]
-    if any(entry.rpartition("/")[2] == "data.pkl" for entry in names):
-        raise SeqcliError(f"{name} is a PyTorch checkpoint, a pickle, which seqcli never unpickles.", FROM_PYTORCH)
     arrays = {entry.filename.removesuffix(".npy"): entry for entry in entries if entry.filename.endswith(".npy")}
     if names and not arrays:
         raise SeqcliError(
@@ -29,21 +23,11 @@ def find_members(name: str, file: IO[bytes]) -> Members:
 
 
 def _load(name: str, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Array:
-    with _refusing_damage(f"{name} cannot be unpacked"), archive.open(entry) as member:
+    with refusing_damage(f"{name} cannot be unpacked"), archive.open(entry) as member:
         first, *more = npy.find_arrays(name, member, entry.file_size)
         if more:
             raise SeqcliError(f"{name} holds several arrays in one member.", "write it with np.savez.")
         return first.load()
-
-
-@contextmanager
-def _refusing_damage(problem: str) -> Iterator[None]:
-    try:
-        yield
-    except (SeqcliError, MemoryError):
-        raise
-    except Exception as error:  # zipfile lets the errors of struct and of every decompressor through.
-        raise SeqcliError(f"{problem} ({str(error) or 'it ends early'}).", COPY_AGAIN) from error
 
 
 def write_members(file: IO[bytes], writers: Mapping[str, Callable[[IO[bytes]], None]]) -> None:

@@ -1,19 +1,23 @@
 """MXNet's .params format, as `save_parameters`, `export` and `nd.save` write it."""
 
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 import numpy as np
 
+from seqcli.bfloat16 import decode_bfloat16
 from seqcli.errors import SeqcliError
 from seqcli.files.npy import MAX_RANK, possible_shape
-from seqcli.files.stored import COPY_AGAIN, Members, Stored, check_count
+from seqcli.files.stored import COPY_AGAIN, Array, Members, Stored, check_count
 
 MAX_NAME_BYTES = 10_000
 CLASSIC_ARRAY, NUMPY_MODE_ARRAY = 0xF993FAC9, 0xF993FACA
-DENSE = 0
-DTYPES = {0: "<f4", 1: "<f8", 2: "<f2", 3: "u1", 4: "<i4", 5: "i1", 6: "<i8"}
+LIST_MAGIC, DENSE, CPU = 0x112, 0, 1
+DTYPES = {0: "<f4", 1: "<f8", 2: "<f2", 3: "u1", 4: "<i4", 5: "i1", 6: "<i8", 7: "?"}
+DTYPES |= {8: "<i2", 9: "<u2", 10: "<u4", 11: "<u8", 12: "V2"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,11 @@ def find_members(name: str, file: IO[bytes], size: int) -> Members:
         raise reader.damaged("two arrays have the same name")
     if file.tell() < size:
         raise reader.damaged(f"{size - file.tell():,} bytes follow its end")
-    return {key: replace(array, name=f"{name}:{key}").load for key, array in zip(keys, arrays, strict=True)}
+    return {key: partial(_load, replace(array, name=f"{name}:{key}")) for key, array in zip(keys, arrays, strict=True)}
+
+
+def _load(stored: Stored) -> Array:
+    return decode_bfloat16(stored.load(), marked=True)
 
 
 def _skip_array(reader: _Reader, number: int) -> Stored:
@@ -80,3 +88,18 @@ def _read_name(reader: _Reader) -> str:
     if length > MAX_NAME_BYTES:
         raise reader.damaged(f"a name has {length:,} bytes, and the limit is {MAX_NAME_BYTES:,}")
     return reader.take(length).decode(errors="backslashreplace")
+
+
+def write_members(file: IO[bytes], arrays: Mapping[str, Array]) -> None:
+    """Write named arrays, as on the CPU."""
+    codes = {np.dtype(dtype): code for code, dtype in DTYPES.items()}
+    file.write(struct.pack("<3Q", LIST_MAGIC, 0, len(arrays)))
+    for array in arrays.values():
+        dtype = array.dtype.newbyteorder("<")
+        file.write(
+            struct.pack(f"<Iii{array.ndim}q3i", CLASSIC_ARRAY, DENSE, array.ndim, *array.shape, CPU, 0, codes[dtype])
+        )
+        file.write(array.astype(dtype).tobytes())
+    file.write(struct.pack("<Q", len(arrays)))
+    for name in map(str.encode, arrays):
+        file.write(struct.pack("<Q", len(name)) + name)

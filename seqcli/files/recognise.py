@@ -8,17 +8,23 @@ from seqcli.files import npy
 from seqcli.files.stored import COPY_AGAIN
 
 HEAD_BYTES = 512
-Format = Literal[".npy", ".npz", ".params", ".safetensors"]
+Format = Literal[".npy", "zip", ".params", ".safetensors", "HDF5", "pickle", "ONNX", "MessagePack", "text", "raw"]
 
-FROM_PYTORCH = "convert it with np.savez(file, **{k: v.numpy() for k, v in torch.load(path).items()})."
-FROM_PICKLE = "load it in Python if you trust it, pad ragged sequences, and write it with np.save or np.savez."
 UNPACK = "decompress it first, or pipe it in and name the input `-`."
 
 FORMATS: dict[Format, bytes] = {
     ".npy": re.escape(npy.MAGIC),
-    ".npz": rb"PK(\x03\x04|\x05\x06)",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
     ".params": rb"\x12\x01\x00{14}",
     ".safetensors": rb'.{4}\x00{4}\s*\{\s*["}]',
+    "HDF5": rb"\x89HDF\r\n\x1a\n",
+}
+# These have no signature of their own, so a raw dump may start in the same way.
+LIKELY_FORMATS: dict[Format, bytes] = {
+    "pickle": rb"\x80[\x02\x03][]}(c\x8a]|\x80[\x04\x05][]}\x95]"
+    rb"|\([dl]p\d|c(numpy|copy_reg|collections)\b|[]}]q[\x00\x01]",
+    "ONNX": rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]",
+    "MessagePack": rb"([\x81-\x8f]|\xde..)([\xa1-\xbf]|\xd9.)\w",
 }
 BINARY_KINDS = [
     (rb"\Z", "is empty (0 bytes)", "check that the program which wrote it ran to its end."),
@@ -28,45 +34,42 @@ BINARY_KINDS = [
     (rb"BZh[1-9]", "is compressed with bzip2", UNPACK),
     (rb"\xfd7zXZ", "is compressed with xz", UNPACK),
     (rb"\x28\xb5\x2f\xfd", "is compressed with zstd", UNPACK),
-    (rb"\x89HDF", "is an HDF5 file", "read it with h5py and write the array with np.save."),
+    (rb"\x89HDF", "is an HDF5 file whose line ends were changed", "copy it again as binary."),
     (rb"MATLAB ", "is a MATLAB file", "read it with scipy.io.loadmat and write the array with np.save."),
-    (rb"\x80\x02\x8a\x0al\xfc\x9c", "is a PyTorch checkpoint, a pickle, which seqcli never unpickles", FROM_PYTORCH),
-    (
-        rb"\x80[\x02\x03][]}(c]|\x80[\x04\x05]\x95|\([dl]p\d|cnumpy\.|[]}]q[\x00\x01]",
-        "is a pickle, which seqcli never unpickles",
-        FROM_PICKLE,
-    ),
+    (rb".{4}TFL3", "is a TensorFlow Lite model, which seqcli does not read", "use the .keras file that it came from."),
 ]
 TEXT_KINDS = [
     (r"version https://git-lfs", "is a Git LFS pointer, not the file itself", "fetch the file with `git lfs pull`."),
     (r"(?i)<(!doctype|html|head|body|\?xml)", "is an HTML or XML page", "download the raw file, not its page."),
-    (r"[\[{]", "is JSON or similar text", "load it in Python and write the array with np.save."),
-    (
-        r"([^\n]*\n)?[ \t]*[-+.\d][-+.\deE]*[,;\s]",
-        "is CSV or similar text",
-        'convert it with np.save(file, np.loadtxt(path, delimiter=",")).',
-    ),
-    (r"", "is text, not an array file", "write the array with np.save."),
+    (r'[\[{\s]*[\[{]\s*"', "is JSON or similar text", "load it in Python and write the array with np.save."),
 ]
 
 
-def recognise(name: str, head: bytes) -> Format:
-    for format_, pattern in FORMATS.items():
+def recognise(name: str, head: bytes, described: bool = False) -> Format:
+    """Tell a file's format. One that the user has `described` by a dtype is a dump, unless it has a signature."""
+    for format_, pattern in (FORMATS if described else FORMATS | LIKELY_FORMATS).items():
         if re.match(pattern, head, re.DOTALL):
             return format_
-    raise _say_what_it_is(name, head)
-
-
-def _say_what_it_is(name: str, head: bytes) -> SeqcliError:
-    for signature, what, hint in BINARY_KINDS:
-        if re.match(signature, head):
-            return SeqcliError(f"{name} {what}.", hint)
-    text = head.decode("utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
     # The last character may have been cut in two.
-    if not re.search(r"[\x00-\x08\x0e-\x1f\ufffd]", text[:-1]):
-        what, hint = next((what, hint) for pattern, what, hint in TEXT_KINDS if re.match(pattern, text.lstrip()))
-        return SeqcliError(f"{name} {what}.", hint)
-    return SeqcliError(
-        f"{name} has no .npy, .npz, .params or .safetensors header; it may be a raw dump, as `tofile` writes.",
-        "a raw dump stores no dtype or shape; convert it with np.save(file, np.fromfile(path, dtype).reshape(shape)).",
-    )
+    text = as_text(head)[: -1 if len(head) == HEAD_BYTES else None]
+    is_text = not re.search(r"[\x00-\x08\x0e-\x1f\ufffd]", text)
+    # Small integers can pass for text, but hardly for numbers.
+    if described and head and not (is_text and re.search(r"(?m)^[\s\[{]*[-+]?\.?\d[-+.\deE]*([\s,;\]}]|$)", text)):
+        return "raw"
+    for signature, what, hint in BINARY_KINDS:
+        if re.match(signature, head, re.DOTALL):
+            raise SeqcliError(f"{name} {what}.", hint)
+    if not is_text:
+        raise SeqcliError(
+            f"{name} is in no format that seqcli knows; it may be a raw dump, as `tofile` and `fwrite` write.",
+            "a raw dump stores no dtype or shape, so give them after its name, as in FILE:float32:7,3,5.",
+        )
+    for start, what, hint in TEXT_KINDS:
+        if re.match(start, text.lstrip()):
+            raise SeqcliError(f"{name} {what}.", hint)
+    return "text"
+
+
+def as_text(content: bytes) -> str:
+    """Decode UTF-8, or the UTF-16 that a redirection in PowerShell writes."""
+    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
 
 from seqcli.bfloat16 import decode_bfloat16
 from seqcli.errors import SeqcliError
-from seqcli.files.stored import COPY_AGAIN, Array, Members, check_count
+from seqcli.files.stored import COPY_AGAIN, Array, Members, check_count, library
 
 NUMPY_DTYPES = {"BOOL": "?", "C64": "<c8"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8) if (kind, size) != ("F", 1)
@@ -18,23 +17,17 @@ NUMPY_DTYPES = {"BOOL": "?", "C64": "<c8"} | {
 
 def find_members(name: str, file: IO[bytes], path: str | None) -> Members:
     """List the tensors of `file`, whose `path` is None if it came through a pipe."""
-    try:
-        library: Any = import_module("safetensors")
-    except ImportError:
-        raise SeqcliError(
-            f"{name} is a .safetensors file, and the package that reads those is not installed.",
-            "pip install safetensors",
-        ) from None
+    safetensors = library("safetensors", f"{name} is a .safetensors file")
 
     @cache
     def everything() -> dict[str, Any]:
         file.seek(0)
-        return dict(library.deserialize(file.read()))
+        return dict(safetensors.deserialize(file.read()))
 
     try:
-        mapped = library.safe_open(path, framework="numpy") if path else None
+        mapped = safetensors.safe_open(path, framework="numpy") if path else None
         keys = mapped.keys() if mapped else sorted(everything())
-    except library.SafetensorError as error:
+    except safetensors.SafetensorError as error:
         raise SeqcliError(f"{name} is a truncated or damaged .safetensors file ({error}).", COPY_AGAIN) from error
     check_count(name, len(keys))
     return {key: partial(_load, name, key, mapped, everything) for key in keys}

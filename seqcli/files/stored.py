@@ -1,9 +1,12 @@
 """What the formats share: arrays stored as raw bytes, and loaded only when asked for."""
 
+import itertools
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from importlib import import_module
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +65,51 @@ class Stored:
                 rest = rest[count:]
         except OSError as error:
             raise unreadable(self.name, error) from error
+
+
+class Contents(NamedTuple):
+    """What a reader finds in a file.
+
+    A plain .npy has one member with an empty key, located by `plain`. `details` is whatever else a model format
+    records, and `companions` the other files that hold its data. A `shapeless` array has only an order of values,
+    and `resolution` is one unit of the last decimal place of printed numbers.
+    """
+
+    members: Members
+    plain: Stored | None = None
+    details: Any = None
+    companions: Sequence[str] = ()
+    shapeless: bool = False
+    resolution: float = 0
+
+
+def library(package: str, need: str) -> Any:
+    """Import an optional package, or say how to install it."""
+    try:
+        return import_module(package)
+    except ImportError:
+        raise SeqcliError(f"{need}, and the package for those is not installed.", f"pip install {package}") from None
+
+
+@contextmanager
+def refusing_damage(problem: str) -> Iterator[None]:
+    """Report whatever a parser raises, or a structure that is not as its format says, as this problem."""
+    try:
+        yield
+    except SeqcliError:
+        raise
+    except MemoryError as error:
+        raise SeqcliError(f"{problem}, or it is larger than the memory.") from error
+    except Exception as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it ends early"
+        raise SeqcliError(f"{problem} ({printable(reason[:200])}).", COPY_AGAIN) from error
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Number a name that is taken."""
+    return next(
+        each for each in itertools.chain([name], (f"{name}#{n}" for n in itertools.count(2))) if each not in taken
+    )
 
 
 def raw_bytes(array: Array) -> memoryview:

@@ -219,10 +219,14 @@ def _check_sequence(operator: str, arguments: dict[str, Any]) -> dict[str, int]:
 def _check_layer(operator: str, arguments: dict[str, Any]) -> dict[str, int]:
     """Do the same for a recurrent operator. Only the layer's own weights travel, and never an open file."""
     stack = read_stack(operator, **arguments)
-    arguments.update(stack.initial, data=stack.data, sequence_length=stack.lengths)
+    if stack.parameters.layer is not None:
+        options = stack.parameters.layer.options
+        arguments.update({name: value for name, value in options.items() if arguments.get(name) is None})
+    mask = None if stack.mask is None else stack.mask.swapaxes(0, stack.time_axis)
+    arguments.update(stack.initial, data=stack.data, sequence_length=stack.lengths, mask=mask)
     if stack.parameters.names:
         arguments["params"] = {name: stack.parameters.arrays[slot] for slot, name in stack.parameters.names.items()}
     elif isinstance(arguments["params"], Mapping):
         arguments["params"] = dict(arguments["params"])
-    axes = {"data": 1 - stack.time_axis, "sequence_length": 0, "state": 1, "cell": 1}
+    axes = {"data": 1 - stack.time_axis, "mask": 1 - stack.time_axis, "sequence_length": 0, "state": 1, "cell": 1}
     return {name: axis for name, axis in axes.items() if arguments.get(name) is not None}

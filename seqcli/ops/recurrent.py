@@ -25,13 +25,16 @@ def rnn(
     data: Array,
     params: Params,
     *,
-    activation: Literal["relu", "tanh"],
-    layout: Literal["TNC", "NTC"] = "TNC",
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     sequence_length: Integers | None = None,
     hidden_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    clip: float | None = None,
 ) -> LayerResult:
     """Run a stack of plain (Elman) recurrent layers.
 
@@ -45,11 +48,12 @@ def rnn(
         A batch of N sequences, padded to T steps of C features, in a float dtype.
     params : mapping or ndarray
         Weights under Gluon's names (``l0_i2h_weight``) or PyTorch's (``weight_ih_l0``), or MXNet's
-        flat vector. Each input and recurrent weight has ``hidden_size`` rows.
-    activation : {"relu", "tanh"}
-        It has no default, because Gluon's layer uses relu and PyTorch's uses tanh.
-    layout : {"TNC", "NTC"}, default "TNC"
-        Order of the time, batch and feature axes in `data` and in the output.
+        flat vector. Each input and recurrent weight has ``hidden_size`` rows. A layer from a model
+        file also supplies each option that is left out.
+    activation : {"tanh", "relu", "sigmoid", "linear"}, optional
+        Required unless a model file gives it, because Gluon's layer uses relu and PyTorch's uses tanh.
+    layout : {"TNC", "NTC"}, optional
+        Order of the time, batch and feature axes in `data` and in the output. TNC by default.
     state : ndarray of shape (num_layers * D, N, hidden_size), optional
         Initial state, in row ``layer * D + direction`` for either layout. Zeros by default.
     sequence_length : ndarray of shape (N,) or (N, 1), optional
@@ -61,6 +65,13 @@ def rnn(
     bidirectional : bool, optional
         Whether each layer also runs backward, from each sequence's last real step. Read from named
         weights; off for a flat vector by default.
+    reverse : bool, optional
+        Run a layer of one direction backward, from each sequence's last real step. The output's steps
+        stay in the order of the input. Off by default.
+    mask : ndarray of shape (T, N) if layout is "TNC", or (N, T) if layout is "NTC", optional
+        Boolean, and False at each step to skip. Such a step is never read, keeps the state and outputs 0.
+    clip : float, optional
+        Bound on the input of the activation, as in ONNX Runtime.
 
     Returns
     -------
@@ -105,26 +116,14 @@ def rnn(
     >>> output.shape, state.shape
     ((3, 6, 14), (4, 3, 7))
     """
-    results = run_layers(
-        "rnn",
-        data,
-        params,
-        activation=activation,
-        layout=layout,
-        state=state,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    return LayerResult(*results)
+    return LayerResult(*run_layers("rnn", **locals()))
 
 
 def lstm(
     data: Array,
     params: Params,
     *,
-    layout: Literal["TNC", "NTC"] = "TNC",
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     cell: Array | None = None,
     sequence_length: Integers | None = None,
@@ -132,6 +131,12 @@ def lstm(
     projection_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    gate_activation: Literal["sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"] | None = None,
+    clip: float | None = None,
+    coupled: bool | None = None,
 ) -> LstmResult:
     """Run a stack of long short-term memory layers.
 
@@ -143,15 +148,19 @@ def lstm(
         h = sigmoid(o) * tanh(c)
         h = h @ h2r_weight.T        # only with a projection
 
+    Peepholes are a weight of three rows, ``weight_ch_l0``. They add the old cell times the first two rows to ``i``
+    and ``f``, and the new cell times the third to ``o``.
+
     Parameters
     ----------
     data : ndarray of shape (T, N, C) if layout is "TNC", or (N, T, C) if layout is "NTC"
         A batch of N sequences, padded to T steps of C features, in a float dtype.
     params : mapping or ndarray
         Weights under Gluon's names (``l0_i2h_weight``) or PyTorch's (``weight_ih_l0``), or MXNet's
-        flat vector. Each input and recurrent weight has ``4 * hidden_size`` rows.
-    layout : {"TNC", "NTC"}, default "TNC"
-        Order of the time, batch and feature axes in `data` and in the output.
+        flat vector. Each input and recurrent weight has ``4 * hidden_size`` rows. A layer from a model
+        file also supplies each option that is left out.
+    layout : {"TNC", "NTC"}, optional
+        Order of the time, batch and feature axes in `data` and in the output. TNC by default.
     state : ndarray of shape (num_layers * D, N, R), optional
         Initial state, in row ``layer * D + direction`` for either layout. Zeros by default.
     cell : ndarray of shape (num_layers * D, N, hidden_size), optional
@@ -167,6 +176,20 @@ def lstm(
     bidirectional : bool, optional
         Whether each layer also runs backward, from each sequence's last real step. Read from named
         weights; off for a flat vector by default.
+    reverse : bool, optional
+        Run a layer of one direction backward, from each sequence's last real step. The output's steps
+        stay in the order of the input. Off by default.
+    mask : ndarray of shape (T, N) if layout is "TNC", or (N, T) if layout is "NTC", optional
+        Boolean, and False at each step to skip. Such a step is never read, keeps the state and outputs 0.
+    activation : {"tanh", "relu", "sigmoid", "linear"}, optional
+        The function in the place of tanh.
+    gate_activation : {"sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"}, optional
+        The function in the place of sigmoid. A hard sigmoid is a line through (0, 0.5), cut off at 0 and 1. Its
+        slope is 1/6 in Keras 3 and PyTorch, and 0.2 in Keras 2 and ONNX.
+    clip : float, optional
+        Bound on the input of each gate and of ``g``, but not on the cell, as in ONNX Runtime.
+    coupled : bool, optional
+        Take 1 minus the input gate as the forget gate, whose own weights are then not read. Off by default.
 
     Returns
     -------
@@ -214,32 +237,25 @@ def lstm(
     >>> output.shape, state.shape, cell.shape
     ((3, 6, 14), (4, 3, 7), (4, 3, 11))
     """
-    results = run_layers(
-        "lstm",
-        data,
-        params,
-        layout=layout,
-        state=state,
-        cell=cell,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        projection_size=projection_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    return LstmResult(*results)
+    return LstmResult(*run_layers("lstm", **locals()))
 
 
 def gru(
     data: Array,
     params: Params,
     *,
-    layout: Literal["TNC", "NTC"] = "TNC",
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     sequence_length: Integers | None = None,
     hidden_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    gate_activation: Literal["sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"] | None = None,
+    clip: float | None = None,
+    reset_before: bool | None = None,
 ) -> LayerResult:
     """Run a stack of gated recurrent unit layers.
 
@@ -259,9 +275,10 @@ def gru(
         A batch of N sequences, padded to T steps of C features, in a float dtype.
     params : mapping or ndarray
         Weights under Gluon's names (``l0_i2h_weight``) or PyTorch's (``weight_ih_l0``), or MXNet's
-        flat vector. Each input and recurrent weight has ``3 * hidden_size`` rows.
-    layout : {"TNC", "NTC"}, default "TNC"
-        Order of the time, batch and feature axes in `data` and in the output.
+        flat vector. Each input and recurrent weight has ``3 * hidden_size`` rows. A layer from a model
+        file also supplies each option that is left out.
+    layout : {"TNC", "NTC"}, optional
+        Order of the time, batch and feature axes in `data` and in the output. TNC by default.
     state : ndarray of shape (num_layers * D, N, hidden_size), optional
         Initial state, in row ``layer * D + direction`` for either layout. Zeros by default.
     sequence_length : ndarray of shape (N,) or (N, 1), optional
@@ -273,6 +290,21 @@ def gru(
     bidirectional : bool, optional
         Whether each layer also runs backward, from each sequence's last real step. Read from named
         weights; off for a flat vector by default.
+    reverse : bool, optional
+        Run a layer of one direction backward, from each sequence's last real step. The output's steps
+        stay in the order of the input. Off by default.
+    mask : ndarray of shape (T, N) if layout is "TNC", or (N, T) if layout is "NTC", optional
+        Boolean, and False at each step to skip. Such a step is never read, keeps the state and outputs 0.
+    activation : {"tanh", "relu", "sigmoid", "linear"}, optional
+        The function in the place of tanh.
+    gate_activation : {"sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"}, optional
+        The function in the place of sigmoid. A hard sigmoid is a line through (0, 0.5), cut off at 0 and 1. Its
+        slope is 1/6 in Keras 3 and PyTorch, and 0.2 in Keras 2 and ONNX.
+    clip : float, optional
+        Bound on the input of each gate and of ``n``, as in ONNX Runtime.
+    reset_before : bool, optional
+        Apply the reset gate to the state before the recurrent product, as ONNX does unless told otherwise:
+        ``n = tanh(u_n + (r * h) @ W_n.T + b_n)``. Off by default.
 
     Returns
     -------
@@ -316,15 +348,4 @@ def gru(
     >>> output.shape, state.shape
     ((3, 6, 14), (4, 3, 7))
     """
-    results = run_layers(
-        "gru",
-        data,
-        params,
-        layout=layout,
-        state=state,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    return LayerResult(*results)
+    return LayerResult(*run_layers("gru", **locals()))

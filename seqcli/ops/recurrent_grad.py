@@ -4,8 +4,6 @@ from typing import Literal
 
 from seqcli.ops.backprop import backpropagate
 from seqcli.ops.checks import Array, Integers, Params
-from seqcli.ops.results import deliver
-from seqcli.ops.stack import read_stack
 
 
 def rnn_grad(
@@ -14,13 +12,16 @@ def rnn_grad(
     *,
     grad_output: Array,
     grad_state: Array | None = None,
-    activation: Literal["relu", "tanh"],
-    layout: Literal["TNC", "NTC"] = "TNC",
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     sequence_length: Integers | None = None,
     hidden_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    clip: float | None = None,
     out: Array | None = None,
     accumulate: bool = False,
 ) -> dict[str, Array]:
@@ -29,6 +30,8 @@ def rnn_grad(
     Parameters
     ----------
     data, params, activation, layout, state, sequence_length, hidden_size, num_layers, bidirectional
+        As in `rnn`.
+    reverse, mask, clip
         As in `rnn`.
     grad_output : ndarray
         Gradient of the loss with respect to the output. Its padding is never read.
@@ -44,7 +47,7 @@ def rnn_grad(
     dict
         The gradients ``grad_data``, which is 0 in the padding; ``grad_state``, if an initial
         state was given; and ``grad_params.<name>`` for each weight. A flat vector is
-        named ``parameters``.
+        named ``parameters``. A model file's weights keep the names and shapes that they have there.
 
     Examples
     --------
@@ -54,20 +57,7 @@ def rnn_grad(
     >>> {name: grad.shape for name, grad in grads.items()}
     {'grad_data': (6, 3, 5), 'grad_params.parameters': (98,)}
     """
-    stack = read_stack(
-        "rnn",
-        data,
-        params,
-        activation=activation,
-        layout=layout,
-        state=state,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    grads = backpropagate(stack, grad_output, grad_state)
-    return grads | {"grad_data": deliver(grads["grad_data"], out, accumulate)}
+    return backpropagate("rnn", **locals())
 
 
 def lstm_grad(
@@ -77,7 +67,7 @@ def lstm_grad(
     grad_output: Array,
     grad_state: Array | None = None,
     grad_cell: Array | None = None,
-    layout: Literal["TNC", "NTC"] = "TNC",
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     cell: Array | None = None,
     sequence_length: Integers | None = None,
@@ -85,6 +75,12 @@ def lstm_grad(
     projection_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    gate_activation: Literal["sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"] | None = None,
+    clip: float | None = None,
+    coupled: bool | None = None,
     out: Array | None = None,
     accumulate: bool = False,
 ) -> dict[str, Array]:
@@ -93,6 +89,8 @@ def lstm_grad(
     Parameters
     ----------
     data, params, layout, state, cell, sequence_length, hidden_size, projection_size, num_layers, bidirectional
+        As in `lstm`.
+    reverse, mask, activation, gate_activation, clip, coupled
         As in `lstm`.
     grad_output : ndarray
         Gradient of the loss with respect to the output. Its padding is never read.
@@ -110,7 +108,7 @@ def lstm_grad(
     dict
         The gradients ``grad_data``, which is 0 in the padding; ``grad_state`` and ``grad_cell``, for those
         initial values that were given; and ``grad_params.<name>`` for each weight. A flat vector is
-        named ``parameters``.
+        named ``parameters``. A model file's weights keep the names and shapes that they have there.
 
     Examples
     --------
@@ -120,21 +118,7 @@ def lstm_grad(
     >>> {name: grad.shape for name, grad in grads.items()}
     {'grad_data': (6, 3, 5), 'grad_params.parameters': (392,)}
     """
-    stack = read_stack(
-        "lstm",
-        data,
-        params,
-        layout=layout,
-        state=state,
-        cell=cell,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        projection_size=projection_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    grads = backpropagate(stack, grad_output, grad_state, grad_cell)
-    return grads | {"grad_data": deliver(grads["grad_data"], out, accumulate)}
+    return backpropagate("lstm", **locals())
 
 
 def gru_grad(
@@ -143,12 +127,18 @@ def gru_grad(
     *,
     grad_output: Array,
     grad_state: Array | None = None,
-    layout: Literal["TNC", "NTC"] = "TNC",
+    layout: Literal["TNC", "NTC"] | None = None,
     state: Array | None = None,
     sequence_length: Integers | None = None,
     hidden_size: int | None = None,
     num_layers: int | None = None,
     bidirectional: bool | None = None,
+    reverse: bool | None = None,
+    mask: Array | None = None,
+    activation: Literal["tanh", "relu", "sigmoid", "linear"] | None = None,
+    gate_activation: Literal["sigmoid", "hard_sigmoid", "hard_sigmoid_0.2"] | None = None,
+    clip: float | None = None,
+    reset_before: bool | None = None,
     out: Array | None = None,
     accumulate: bool = False,
 ) -> dict[str, Array]:
@@ -157,6 +147,8 @@ def gru_grad(
     Parameters
     ----------
     data, params, layout, state, sequence_length, hidden_size, num_layers, bidirectional
+        As in `gru`.
+    reverse, mask, activation, gate_activation, clip, reset_before
         As in `gru`.
     grad_output : ndarray
         Gradient of the loss with respect to the output. Its padding is never read.
@@ -172,7 +164,7 @@ def gru_grad(
     dict
         The gradients ``grad_data``, which is 0 in the padding; ``grad_state``, if an initial
         state was given; and ``grad_params.<name>`` for each weight. A flat vector is
-        named ``parameters``.
+        named ``parameters``. A model file's weights keep the names and shapes that they have there.
 
     Examples
     --------
@@ -182,16 +174,4 @@ def gru_grad(
     >>> {name: grad.shape for name, grad in grads.items()}
     {'grad_data': (6, 3, 5), 'grad_params.parameters': (294,)}
     """
-    stack = read_stack(
-        "gru",
-        data,
-        params,
-        layout=layout,
-        state=state,
-        sequence_length=sequence_length,
-        hidden_size=hidden_size,
-        num_layers=num_layers,
-        bidirectional=bidirectional,
-    )
-    grads = backpropagate(stack, grad_output, grad_state)
-    return grads | {"grad_data": deliver(grads["grad_data"], out, accumulate)}
+    return backpropagate("gru", **locals())

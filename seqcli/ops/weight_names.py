@@ -15,6 +15,7 @@ _PYTORCH_ROLES = {
     "weight_ih": "i2h_weight",
     "weight_hh": "h2h_weight",
     "weight_hr": "h2r_weight",
+    "weight_ch": "c2h_weight",
     "bias_ih": "i2h_bias",
     "bias_hh": "h2h_bias",
 }
@@ -37,29 +38,20 @@ class Slot(NamedTuple):
     role: str
 
 
-def find_layers(params: Mapping[str, Array], operator: str | None = None) -> dict[str, list[str]]:
-    """Map the prefix of each recurrent layer that fits the operator, if one is named, to its weights' names."""
-    return {
-        prefix: list(names.values())
-        for prefix, names in _group(params).items()
-        if operator is None or _operator_for(params, names) == operator
-    }
-
-
 def choose_layer(params: Mapping[str, Array], operator: str) -> dict[Slot, str]:
     """Return the names of the only layer that the operator could mean."""
-    layers = _group(params)
+    layers = group_layers(params)
     if not layers:
         raise SeqcliError(
-            f"params holds no recurrent weights; its names are: {_listed(list(params)) or 'none'}.",
+            f"params holds no recurrent weights; its names are: {listed(list(params)) or 'none'}.",
             "name them as Gluon does (l0_i2h_weight) or as PyTorch does (weight_ih_l0).",
         )
-    operators = {prefix: _operator_for(params, names) for prefix, names in layers.items()}
+    operators = {prefix: operator_for(params, names) for prefix, names in layers.items()}
     # A layer that fits no operator is damaged. It may still be the one meant, and reading it will say how.
     fitting = [prefix for prefix in layers if operators[prefix] in (operator, None)]
     if len(fitting) > 1:
         raise SeqcliError(
-            f"params holds {len(fitting)} layers that {operator} could run, with the prefixes {_listed(fitting)}.",
+            f"params holds {len(fitting)} layers that {operator} could run, with the prefixes {listed(fitting)}.",
             "choose one with --params FILE:PREFIX, or in Python pass only its weights.",
         )
     if not fitting:
@@ -69,16 +61,21 @@ def choose_layer(params: Mapping[str, Array], operator: str) -> dict[Slot, str]:
             f"params holds no {operator} layer: {name} has shape {np.shape(params[name])}, which is that of {other}.",
             f"run {other} instead.",
         )
-    if unused := _unused(params, fitting[0], layers):
-        raise SeqcliError(
-            f"params holds weights of this layer that {operator} would not use: {_listed(unused)}.",
-            "fold them into the layer's own weights (torch.nn.utils.prune.remove does so for pruning), "
-            "or leave them out if they belong to something else.",
-        )
+    refuse_unused(unused_beside(params, fitting[0], layers))
     return layers[fitting[0]]
 
 
-def _unused(params: Mapping[str, Array], prefix: str, layers: Mapping[str, Mapping[Slot, str]]) -> list[str]:
+def refuse_unused(names: list[str]) -> None:
+    """Refuse a layer that has these weights, as its results would be wrong without them."""
+    if names:
+        raise SeqcliError(
+            f"params holds weights of this layer that seqcli would not use: {listed(names)}.",
+            "fold them into the layer's own weights (torch.nn.utils.prune.remove does so for pruning), "
+            "or leave them out if they belong to something else.",
+        )
+
+
+def unused_beside(params: Mapping[str, Array], prefix: str, layers: Mapping[str, Mapping[Slot, str]]) -> list[str]:
     """List the arrays under a layer's prefix that no recurrent layer takes."""
     taken = {name for names in layers.values() for name in names.values()}
     rest = {name: str(name).removeprefix("arg:") for name in params if name not in taken}
@@ -107,19 +104,25 @@ def is_pytorch(names: Mapping[Slot, str]) -> bool:
     return not any(name.endswith(slot.role) for slot, name in names.items())
 
 
+def pytorch_name(slot: Slot) -> str:
+    """Name a weight as PyTorch does."""
+    role = next(theirs for theirs, ours in _PYTORCH_ROLES.items() if ours == slot.role)
+    return f"{role}_l{slot.layer}{'_reverse' * slot.direction}"
+
+
 def spell(slot: Slot, names: Mapping[Slot, str]) -> str:
     """Name a missing weight in the style of those that are present."""
     layer, direction, role = slot
     example = next(iter(names.values()))
     if is_pytorch(names):
-        role = next(theirs for theirs, ours in _PYTORCH_ROLES.items() if ours == role)
-        return f"{role}_l{layer}{'_reverse' * direction}"
+        return pytorch_name(slot)
     if "_unfused." in example:
         return f"_unfused.{layer}.{'lr'[direction] + '_cell.' if '_cell.' in example else ''}{role}"
     return f"{'lr'[direction]}{layer}_{role}"
 
 
-def _group(params: Mapping[str, Array]) -> dict[str, dict[Slot, str]]:
+def group_layers(params: Mapping[str, Array]) -> dict[str, dict[Slot, str]]:
+    """Map the prefix of each recurrent layer to the name of the weight in each of its slots."""
     layers: dict[str, dict[Slot, str]] = {}
     for name in params:
         match = next(filter(None, (re.search(ending, str(name)) for ending in _ENDINGS)), None)
@@ -133,7 +136,7 @@ def _group(params: Mapping[str, Array]) -> dict[str, dict[Slot, str]]:
     return layers
 
 
-def _operator_for(params: Mapping[str, Array], names: Mapping[Slot, str]) -> str | None:
+def operator_for(params: Mapping[str, Array], names: Mapping[Slot, str]) -> str | None:
     """Tell the operator from the number of gates, which the first recurrent weight shows."""
     if Slot(0, 0, "h2r_weight") in names:
         return "lstm"
@@ -142,6 +145,7 @@ def _operator_for(params: Mapping[str, Array], names: Mapping[Slot, str]) -> str
     return next((op for op, gates in GATES.items() if len(shape) == 2 and shape[0] == len(gates) * shape[1]), None)
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
+    """Quote the first few names."""
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return ", ".join(map(repr, names[:_MOST_LISTED])) + more

@@ -4,8 +4,12 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from seqcli.errors import SeqcliError
 from seqcli.ops.checks import Array, Params, Shape, as_integer, as_weight, check_choice
+from seqcli.ops.layer import Layer
 from seqcli.ops.weight_names import GATES, Slot, choose_layer, is_pytorch, spell
 
 
@@ -17,6 +21,7 @@ class Weights(NamedTuple):
     i2h_bias: Array
     h2h_bias: Array
     h2r_weight: Array | None = None
+    c2h_weight: Array | None = None
 
 
 class Sizes(NamedTuple):
@@ -28,6 +33,7 @@ class Sizes(NamedTuple):
     projection: int | None
     layers: int
     directions: int
+    peepholes: bool = False
 
     @property
     def state(self) -> int:
@@ -47,6 +53,7 @@ class Sizes(NamedTuple):
             "i2h_weight": (rows, self.directions * self.state if layer else self.inputs),
             "h2h_weight": (rows, self.state),
             **({"h2r_weight": (self.projection, self.hidden)} if self.projection else {}),
+            **({"c2h_weight": (3, self.hidden)} if self.peepholes else {}),
             "i2h_bias": (rows,),
             "h2h_bias": (rows,),
         }
@@ -67,6 +74,23 @@ class Parameters(NamedTuple):
     sizes: Sizes
     arrays: dict[Slot, Array]
     names: dict[Slot, str] | None
+    layer: Layer | None = None
+
+    def as_given(self, gradients: Mapping[Slot, Array]) -> dict[str, Array]:
+        """Give the gradient of each slot the name and the shape under which the weight was given."""
+        if self.layer is not None:
+            return self.layer.as_stored(gradients)
+        if self.names is None:
+            return {"parameters": np.concatenate([gradient.ravel() for gradient in gradients.values()])}
+        return {name: gradients[slot] for slot, name in self.names.items()}
+
+    def weights(self, layer: int, direction: int, dtype: DTypeLike) -> Weights:
+        """Return the weights of one layer and direction, ready to compute with. A missing bias is 0."""
+        found = {}
+        for role, shape in self.sizes.shapes(layer).items():
+            array = self.arrays.get(Slot(layer, direction, role))
+            found[role] = np.zeros(shape, dtype) if array is None else np.ascontiguousarray(array, dtype)
+        return Weights(**found)
 
 
 def read_params(
@@ -90,7 +114,7 @@ def read_params(
         hidden, projection, layers = (int(value or 0) for value in given.values())
         sizes = Sizes(len(GATES[operator]), inputs, hidden, projection or None, layers or 1, 2 if bidirectional else 1)
         return _read_flat(operator, as_weight(params, "params"), sizes)
-    named = _read_named(operator, params, inputs)
+    named = read_named(operator, params, inputs)
     found = (named.sizes.hidden, named.sizes.projection, named.sizes.layers, named.sizes.directions == 2)
     for (option, value), actual in zip((*given.items(), ("bidirectional", bidirectional)), found, strict=True):
         if value is not None and value != actual:
@@ -135,7 +159,8 @@ def _fitting_sizes(sizes: Sizes, count: int) -> str | None:
     return None
 
 
-def _read_named(operator: str, params: Mapping[str, Array], inputs: int) -> Parameters:
+def read_named(operator: str, params: Mapping[str, Array], inputs: int | None = None) -> Parameters:
+    """Check named weights against each other, and against the number of input features if that is known."""
     names = choose_layer(params, operator)
     arrays = {slot: as_weight(params[name], name) for slot, name in names.items()}
 
@@ -156,7 +181,9 @@ def _read_named(operator: str, params: Mapping[str, Array], inputs: int) -> Para
     if not hidden:
         raise SeqcliError("params holds a layer with no hidden units.")
     layers, directions = 1 + max(slot.layer for slot in names), 1 + max(slot.direction for slot in names)
-    sizes = Sizes(gates, inputs, hidden, projection, layers, directions)
+    inputs = require(first).shape[1] if inputs is None else inputs
+    peepholes = operator == "lstm" and any(slot.role == "c2h_weight" for slot in names)
+    sizes = Sizes(gates, inputs, hidden, projection, layers, directions, peepholes)
     # PyTorch's layers can be built with bias=False.
     unbiased = is_pytorch(names) and not any(slot.role.endswith("bias") for slot in names)
     for slot, shape in sizes.slots():
@@ -172,5 +199,5 @@ def _read_named(operator: str, params: Mapping[str, Array], inputs: int) -> Para
             "transpose it: a weight has one row for each unit of each gate." if found == shape[::-1] else None,
         )
     if stray := [name for slot, name in names.items() if slot.role not in sizes.shapes(0)]:
-        raise SeqcliError(f"{stray[0]} is a projection weight, which only lstm has.")
-    return Parameters(sizes, arrays, names)
+        raise SeqcliError(f"{stray[0]} is a projection or a peephole, which only lstm has.")
+    return Parameters(sizes, arrays, names, params if isinstance(params, Layer) else None)

@@ -108,7 +108,10 @@ def test_fill_is_cast_with_one_warning(cli, dtype, value, fill, warning):
         (X.astype("c8"), "run lstm x.npy --params w.npz", "complex64"),
         (X, "run reshape x.npy --size 8 --no-batch-mode", "pass --batch-mode"),
         (X, "run reshape x.npy --size 2x4", "not a list of integers"),
-        (X, "run rnn x.npy --params w.npz", "Missing option '--activation'. Choose from: relu, tanh"),
+        (X, "run rnn x.npy --params w.npz", "Hint: run lstm instead"),
+        (X, "run rnn x.npy --params w.npz --trace y.txt", "ends in .npz"),
+        (X, "run lstm x.npy --params w.npz --trace w.npz", "is an input"),
+        (X, f"{MASK} --check x.npy --min-snr 20 --atol 1", "takes the place of the tolerances"),
         (X, "run sequence-last x.npy --add-to x.npy", "cannot add to x.npy: it has shape (3, 2, 4)"),
         (X, "run sequence-mask - --sequence-length -", "more than once"),
         (X, f"{MASK} --in-place", "cannot be used together"),
@@ -185,6 +188,50 @@ def test_every_result_goes_to_an_archive_and_the_rest_are_named(cli, more):
     for name, expected in ops.lstm(X, layer())._asdict().items():
         assert_allclose(np.load("y.npz")[name], expected, atol=1e-6)
     assert "also writes state, cell" in cli("run lstm x.npy --params w.npz -o y.npy").stderr
+
+
+def test_a_plain_rnn_needs_its_activation(cli):
+    np.savez("w.npz", **layer(gates=1))
+    assert "Hint: pass --activation tanh" in cli("run rnn x.npy --params w.npz", status=2).stderr
+
+
+def test_trace(cli):
+    np.savez("w.npz", **layer())
+    cli("run lstm x.npy --params w.npz --trace t.npz -o y.npy")
+    assert list(np.load("t.npz")) == [f"l0.{name}" for name in (*"ifgo", "cell", "state")]
+    assert_array_equal(np.load("t.npz")["l0.state"], np.load("y.npy"))
+
+
+def test_a_dump_takes_the_shape_of_the_other_side(cli):
+    X.tofile("x.bin")
+    MASKED.tofile("y.bin")
+    MASKED[:2].tofile("cut.bin")
+    cli("run sequence-mask x.bin:float32:3,2,4 --sequence-length 3,1 --check y.bin:float32")
+    cli("compare x.bin:float32 x.npy")
+    assert "shapes differ" in cli(f"{MASK} --check cut.bin:float32", status=1).stdout
+    assert "shapes differ" in cli(f"{MASK} --check y.bin:float32:2,3,4", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("scale", "digits", "status"), [(1e-3, "%f", 0), (1e-1, "%.3f", 0), (1e-8, "%f", 1), (1e-1, "%.1f", 1)]
+)
+def test_printed_numbers_match_to_their_last_digit_if_they_have_enough(cli, scale, digits, status):
+    np.save("small.npy", small := (np.sin(X) * scale).astype("f4") * 3)
+    np.savetxt("small.txt", small.ravel(), digits)
+    cli("compare small.npy small.txt", status=status)
+
+
+def test_checking_gradients(cli):
+    np.savez("w.npz", **layer())
+    np.save("g.npy", upstream := np.sin(np.arange(30, dtype="f4")).reshape(3, 2, 5))
+    line = "grad lstm x.npy --params w.npz --grad-output g.npy --sequence-length 3,1 --check theirs.npz"
+    right = ops.lstm_grad(X, layer(), grad_output=upstream, sequence_length=[3, 1])
+    np.savez("theirs.npz", **{name.removeprefix("grad_params."): grad for name, grad in right.items()})
+    assert cli(line).stdout.count(": match") == 5
+    np.savez("theirs.npz", **{name: grad / 2 for name, grad in right.items()})
+    assert "\nCause: scaled" in cli(line, status=1).stdout
+    np.savez("theirs.npz", **ops.lstm_grad(X, layer(), grad_output=upstream))
+    assert "\nCause: lengths-ignored" in cli(line, status=1).stdout
 
 
 def test_workload_reaches_the_slicer(cli):

@@ -57,3 +57,12 @@ def test_converting_never_drops_an_array(cli, target, said):
     before = Path("a.npz").read_bytes()
     assert said in cli(f"show a.npz -o {target}", status=2).stderr
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"a.npz": before}
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format")
+@pytest.mark.parametrize("fields", [["größe→"], [f"field_{number}" for number in range(4000)]], ids=["utf-8", "long"])
+def test_converting_a_header_that_needs_a_later_version(cli, fields):
+    array = np.ones(2, [(name, "i1") for name in fields])
+    np.savez("a.npz", array)
+    cli("show a.npz -o b.npy")
+    np.testing.assert_array_equal(np.load("b.npy", max_header_size=10**6), array, strict=True)

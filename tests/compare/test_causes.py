@@ -31,6 +31,7 @@ def early(steps):
 
 PADDED = each_sequence(lambda steps: steps)
 WITH_NAN = np.where(X > 1.5, np.nan, X)
+ONNX_Y = X.reshape(6, 4, 2, 4).swapaxes(1, 2)
 COUNTS = np.arange(24).reshape(4, 3, 2) ** 2
 
 
@@ -51,6 +52,13 @@ COUNTS = np.arange(24).reshape(4, 3, 2) ** 2
         ("time-shifted", X, np.roll(X, -1, 0), "one step early"),
         ("time-shifted", COUNTS, late(COUNTS), "one step late"),
         ("halves-swapped", X, np.concatenate([X[..., 4:], X[..., :4]], -1), "forward direction first"),
+        ("directions-interleaved", X, X.reshape(6, 4, 2, 4).swapaxes(2, 3).reshape(X.shape), "side by side"),
+        ("axes-permuted", X, ONNX_Y, "as ONNX's Y"),
+        ("axes-permuted", X, ONNX_Y.reshape(X.shape), "transpose before reshaping"),
+        ("axes-permuted", X, X.swapaxes(0, 1).ravel(), "(N, T, C)"),
+        ("reshaped", X, X[-1], "only the last step"),
+        ("time-reversed", X, X[::-1] + 0.01 * NOISE, "of the signal remains"),
+        ("scaled", X * 1e-3, X * 1e3, "times 1e+06"),
         ("scaled", X, X * 2, "times 2"),
         ("scaled", X, -X, "times -1"),
         ("scaled", X, X * 1.001, "times 1.001"),
@@ -93,6 +101,19 @@ def test_with_lengths(verdict, layout, cause, actual):
     assert verdict("compare", *arrays, "--layout", layout, "--sequence-length=6,2,4,5")["cause"] == cause
 
 
+@pytest.mark.parametrize(
+    ("causes", "actual"),
+    [
+        ({"time-reversed", "scaled"}, 2 * X[::-1]),
+        ({"axes-permuted", "halves-swapped"}, ONNX_Y[:, ::-1]),
+        ({"axes-permuted", "time-shifted"}, late(X).swapaxes(0, 1)),
+        ({"time-reversed", "halves-swapped"}, np.roll(X, 4, 2)[::-1]),
+    ],
+)
+def test_two_causes(verdict, causes, actual):
+    assert set(verdict("compare", X, actual)["causes"]) == causes
+
+
 ONE_VALUE = np.where(X.max() == X, X, 0)
 RAMP = np.arange(1.0, 7.0)[:, None, None] + np.zeros(X.shape)
 LAST_STEP_ONLY = X * (np.arange(6) == 5)[:, None, None]
@@ -120,7 +141,6 @@ LAST_STEP_ONLY = X * (np.arange(6) == 5)[:, None, None]
         pytest.param(RAMP, RAMP - 1, id="a ramp, which an offset also explains"),
         pytest.param(X * 30 + 200, np.round(X * 30 + 200) // 4 * 4, id="rounded, but not to a float format"),
         pytest.param(X, (X + 0.01 * NOISE).astype("f2").astype("f4"), id="float16 values with a real error"),
-        pytest.param(X, 2 * X[::-1], id="two mistakes"),
         pytest.param(X, np.where(X.max() == X, 0, X)[::-1], id="reversed but for one value"),
         pytest.param(PADDED, X, id="padding, with no lengths given"),
         pytest.param(X, X[:5], id="another size"),
@@ -153,5 +173,5 @@ def test_noise_near_the_tolerance_never_gives_a_cause():
         noise = rng.standard_normal(expected.shape) * np.finfo(dtype).eps ** 0.55 * 10 ** rng.uniform(-0.5, 1.5)
         comparison = compare_arrays({"": expected.astype(dtype)}, {"": (expected + noise).astype(dtype)})
         mismatches += not comparison.match
-        assert comparison.cause is None
+        assert comparison.shared is None
     assert mismatches > 200

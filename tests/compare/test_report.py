@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 import warnings
 from pathlib import Path
 
@@ -107,11 +108,12 @@ def test_archives_are_compared_member_by_member(verdict, seqcli):
     mixed = {**golden, "output": X[::-1], "cell": X[2:4] * 2}
     report = verdict("compare", golden, mixed)
     assert [report["cause"], *(member["cause"] for member in report["members"])] == [
-        None,
+        "time-reversed",
         "time-reversed",
         None,
         "scaled",
     ]
+    assert report["causes"] == ["time-reversed", "scaled"]
     assert "  Cause: scaled" in seqcli("compare", golden, mixed).stdout
     assert verdict("compare", golden, X)["match"]
     report = verdict("compare", X, golden)
@@ -126,6 +128,42 @@ def test_the_first_axis_of_a_state_is_not_time(verdict):
 def test_a_missing_member_is_a_mismatch(verdict):
     report = verdict("compare", {"a": X, "b": X}, {"a": X, "c": X})
     assert (report["match"], report["only_expected"], report["only_actual"]) == (False, ["b"], ["c"])
+
+
+def test_signal_to_noise_ratio(verdict):
+    noisy = X * (1 + 0.01 * np.sign(X[::-1]))
+    assert verdict("compare", X, noisy)["snr_db"] == pytest.approx(40, abs=0.01)
+    assert [verdict("compare", X, noisy, f"--min-snr={least}")["match"] for least in (39, 41)] == [True, False]
+    assert not verdict("compare", X, changed(X, ((0, 0, 0), np.nan)), "--min-snr=1")["match"]
+    assert not verdict("compare", changed(X, (0, -1e9)), changed(0 * X, (0, -1e9)), "--min-snr=1")["match"]
+    assert verdict("compare", X, X, "--min-snr=200")["match"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (np.copy, None),
+        (np.sin, None),
+        (lambda x: x[::-1] * 2, "time-reversed"),
+        (lambda x: x.swapaxes(0, 1).copy(), "axes-permuted"),
+        (lambda x: x.astype("f2").astype("f4"), "precision"),
+    ],
+)
+def test_a_comparison_needs_less_than_one_more_array(change, cause):
+    expected = np.random.default_rng(0).standard_normal((500, 64, 64), np.float32)
+    actual = change(expected)
+    tracemalloc.start()
+    report = as_json(compare_arrays({"": expected}, {"": actual}))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (report["cause"], peak < expected.nbytes / 2) == (cause, True)
+
+
+def test_positions_count_across_blocks(verdict):
+    expected = np.ones((300, 400, 2), np.float32)
+    spoilt = changed(expected, ((7, 399, 1), 1.5), ((250, 3, 0), 4), ((299, 0, 0), np.nan))
+    (member,) = verdict("compare", np.asfortranarray(expected), spoilt)["members"]
+    assert (member["mismatches"], member["first_step"], member["max_abs_error_at"]) == (3, 7, [250, 3, 0])
 
 
 def test_raw_bfloat16(seqcli, verdict):
@@ -214,6 +252,6 @@ def test_any_two_arrays_of_numbers_give_a_report(shape, data):
             comparison = compare_arrays({"": expected}, {"": other})
             report = json.loads(json.dumps(as_json(comparison), allow_nan=False))
             member = comparison.members[0]
-            if member.difference and member.difference.first_step is not None:
+            if member.difference and member.difference.first is not None:
                 assert not report["match"]
                 assert len(error_map(member.pair, member.difference.grid)) >= 3

@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 
+from seqcli import ops
+from seqcli.compare import rerun
+from seqcli.testing import assert_matches
+
 ORDERS = {"rnn": "h", "lstm": "ifgo", "gru": "rzn"}
 STEPS, FEATURES, HIDDEN = 6, 3, 4
 LENGTHS = np.array([6, 2, 4])
@@ -20,7 +24,9 @@ def relu(x):
     return np.maximum(x, 0)
 
 
-def step(op, x, h, c, w, *, order=None, gate=sigmoid, squash=np.tanh, forget=0, reset_first=False, edit=None):
+def step(
+    op, x, h, c, w, *, order=None, gate=sigmoid, squash=np.tanh, forget=0, reset_first=False, flipped=False, edit=None
+):
     w = {**w, **(edit(w) if edit else {})}
 
     def blocks(array):
@@ -35,6 +41,7 @@ def step(op, x, h, c, w, *, order=None, gate=sigmoid, squash=np.tanh, forget=0, 
         h = gate(total["o"]) * squash(c)
         return w["weight_hr"] @ h if "weight_hr" in w else h, c
     r, z = gate(total["r"]), gate(total["z"])
+    z = 1 - z if flipped else z
     recurrent = blocks(w["weight_hh"] @ (r * h) + w["bias_hh"])["n"] if reset_first else r * v["n"]
     return (1 - z) * squash(u["n"] + recurrent) + z * h, c
 
@@ -63,7 +70,7 @@ class Model:
     def laid_out(self, batch):
         return batch.swapaxes(0, self.layout.index("T"))
 
-    def port(self, ignore=(), where=lambda layer, direction: True, **mistakes):
+    def port(self, ignore=(), where=lambda layer, direction: True, turned=(False, False), chunk=0, **mistakes):
         given = {name: value for name, value in self.given.items() if name not in ignore}
         h, c = (given.get(name, 0 * value).astype(float) for name, value in self.states.items())
         batch = self.data
@@ -72,7 +79,10 @@ class Model:
             for direction, n in np.ndindex(self.directions, len(LENGTHS)):
                 at, weights = (layer * self.directions + direction, n), self.cells[layer, direction]
                 wrong = mistakes if where(layer, direction) else {}
-                for t in range(LENGTHS[n] if "sequence_length" in given else STEPS)[:: -1 if direction else 1]:
+                start, backward = (h[at].copy(), c[at].copy()), direction != turned[direction]
+                for t in range(LENGTHS[n] if "sequence_length" in given else STEPS)[:: -1 if backward else 1]:
+                    if chunk and (t + backward) % chunk == 0:
+                        h[at], c[at] = start
                     h[at], c[at] = step(self.op, batch[t, n], h[at], c[at], weights, **wrong)
                     output[t, n, direction] = h[at]
             batch = output.reshape(STEPS, len(LENGTHS), -1)
@@ -116,6 +126,23 @@ def halved(w):
     return {name: array.astype(np.float16).astype(np.float32) for name, array in w.items()}
 
 
+def summed(w):
+    return {"bias_ih": w["bias_ih"] + w["bias_hh"], "bias_hh": 0 * w["bias_hh"]}
+
+
+def input_reshaped(w):
+    return {"weight_ih": w["weight_ih"].reshape(w["weight_ih"].shape[::-1]).T}
+
+
+def reordering(order, *names):
+    return lambda w: {name: np.concatenate([np.split(w[name], len(order))[k] for k in order]) for name in names}
+
+
+def int8(w, bits=127):
+    steps = {name: abs(array).max() / bits for name, array in w.items() if array.ndim == 2}
+    return {name: np.round(w[name] / size) * size for name, size in steps.items()}
+
+
 MISTAKES = [
     ("lstm", "gate-order", {"order": "iofg"}, "i, o, f, g, as in ONNX"),
     ("lstm", "gate-order", {"order": "igof"}, "arranged for ONNX"),
@@ -131,8 +158,17 @@ MISTAKES = [
     ("lstm", "activation", {"gate": lambda x: np.clip(x / 5 + 0.5, 0, 1)}, "Keras 2"),
     ("gru", "activation", {"gate": lambda x: np.clip(x + 3, 0, 6) / 6}, "PyTorch"),
     ("rnn", "precision", {"edit": halved}, "weights were rounded to float16"),
-    ("gru", None, {"order": "zrn", "reset_first": True}, "two mistakes"),
-    ("lstm", None, {"order": "igfo", "forget": 1}, "two mistakes"),
+    ("lstm", "forget-bias", {"forget": -1}, "smaller by 1"),
+    ("gru", "blend-flipped", {"flipped": True}, "z * n"),
+    *((op, "bias-doubled", {"edit": lambda w: {"bias_hh": w["bias_ih"]}}, "adds it twice") for op in ORDERS),
+    ("gru", "bias-misplaced", {"edit": summed}, "sum of both"),
+    ("gru", "bias-misplaced", {"edit": lambda w: {"bias_ih": w["bias_hh"], "bias_hh": w["bias_ih"]}}, "other's place"),
+    *((op, "input-weights-transposed", {"edit": input_reshaped}, "reshaped") for op in ORDERS),
+    ("lstm", "gate-order", {"edit": reordering([0, 3, 1, 2], "weight_ih", "weight_hh")}, "recurrent weights only"),
+    ("lstm", "gate-order", {"edit": reordering([3, 2, 1, 0], "bias_hh")}, "recurrent bias only"),
+    ("lstm", "precision", {"edit": int8}, "rounded to int8"),
+    ("lstm", "direction", {"turned": [True, False]}, "backwards"),
+    *((op, "state-not-carried", {"chunk": steps}, "afresh") for op in ORDERS for steps in (1, 4)),
     ("lstm", None, {"forget": 0.5}, "values differ"),
 ]
 
@@ -143,8 +179,102 @@ def test_mistake_in_the_cell(verdict, setup, op, cause, mistakes, words):
     model = Model(op, **SETUPS[setup])
     theirs = model.port(**mistakes)
     report = verdict(*model.command(), theirs if setup == "deep" else theirs["output"])
-    assert (report["match"], report["cause"]) == (False, cause)
+    assert (report["match"], report["causes"]) == (False, [cause] if cause else [])
     assert words in report["message"]
+
+
+@pytest.mark.parametrize(
+    ("op", "causes", "mistakes"),
+    [
+        ("gru", "gate-order reset-before-product", {"order": "zrn", "reset_first": True}),
+        ("lstm", "gate-order forget-bias", {"order": "igfo", "forget": 1}),
+        ("lstm", "gate-order input-weights-transposed", {"order": "gofi", "edit": input_reshaped}),
+        ("lstm", "gate-order lengths-ignored", {"order": "iofg", "ignore": ["sequence_length"]}),
+        ("gru", "blend-flipped bias-misplaced", {"flipped": True, "edit": summed}),
+        ("gru", "direction state-ignored", {"turned": [False, True], "ignore": ["state"]}),
+        ("lstm", "gate-order forget-bias", {"edit": reordering([0, 3, 1, 2], "bias_ih", "bias_hh"), "forget": 1}),
+    ],
+)
+@pytest.mark.parametrize("noise", [0, 0.003])
+def test_two_mistakes(verdict, op, causes, mistakes, noise):
+    model = Model(op, **SETUPS["deep"])
+    output = model.port(**mistakes)["output"]
+    output *= 1 + noise * np.random.default_rng(0).standard_normal(output.shape)
+    assert sorted(verdict(*model.command(), output)["causes"]) == sorted(causes.split())
+
+
+@pytest.mark.parametrize(
+    ("cause", "arranged"),
+    [
+        ("axes-permuted", lambda y: np.stack(np.split(y, 2, 2)).transpose(2, 0, 1, 3)),
+        ("axes-permuted", lambda y: y.swapaxes(0, 1).ravel()),
+        ("reshaped", np.ravel),
+        ("reshaped", lambda y: y[np.arange(3), LENGTHS - 1]),
+        ("reshaped", lambda y: np.hstack([y[np.arange(3), LENGTHS - 1, :HIDDEN], y[:, 0, HIDDEN:]])),
+        ("halves-swapped", lambda y: np.roll(y, HIDDEN, 2)),
+        ("padding", lambda y: np.where(y == 0, 7, y)),
+    ],
+)
+def test_a_mistake_is_found_through_another_arrangement(verdict, cause, arranged):
+    model = Model("lstm", **SETUPS["deep"])
+    assert verdict(*model.command(), arranged(model.port(order="iofg")["output"]))["causes"] == ["gate-order", cause]
+
+
+def test_a_mistake_is_found_under_quantisation(verdict):
+    model = Model("lstm", **SETUPS["deep"])
+    report = verdict(*model.command(), model.port(order="iofg", edit=lambda w: int8(w, 100)))
+    assert (report["causes"], "of the signal remains" in report["message"]) == (["gate-order"], True)
+    assert verdict(*model.command(), model.port(edit=lambda w: int8(w, 100)))["causes"] == []
+
+
+def test_a_port_that_mixes_up_steps_and_sequences(verdict):
+    model = Model("gru", **SETUPS["plain"])
+    *command, _, _, check = model.command()
+    report = verdict(*command, "--layout=NTC", check, model.port()["output"])
+    assert (report["causes"], "pass --layout TNC" in report["message"]) == (["layout"], True)
+    assert verdict(*command, "--layout=NTC", check, model.port(order="zrn")["output"])["causes"] == [
+        "gate-order",
+        "layout",
+    ]
+    model.data = model.data.reshape(3, STEPS, -1).swapaxes(0, 1)
+    assert verdict(*command, check, model.port()["output"])["causes"] == ["layout"]
+
+
+def test_the_fault_may_lie_in_what_the_reference_was_given(verdict):
+    model = Model("gru", **SETUPS["plain"])
+    model.cells[0, 0]["bias_hh"] = model.cells[0, 0]["bias_ih"]
+    report = verdict(*model.command(), model.port(edit=without("bias_hh")))
+    assert (report["causes"], "hold the same bias twice" in report["message"]) == (["bias-doubled"], True)
+    for option, theirs, remedy in (
+        ("--reset-before", model.port(), "--no-reset-before"),
+        ("--reverse", model.port(), "--no-reverse"),
+        ("--gate-activation=hard_sigmoid", model.port(), "--gate-activation sigmoid"),
+    ):
+        assert f"pass {remedy}" in verdict(*model.command(), theirs, option)["message"]
+        assert verdict(*model.command(), theirs, *remedy.split())["match"]
+
+
+@pytest.mark.parametrize("directions", [1, 2])
+@pytest.mark.parametrize("last_step_only", [False, True])
+def test_a_long_run_is_searched_on_a_few_steps(directions, last_step_only, monkeypatch):
+    monkeypatch.setattr(rerun, "_MOST_STEPS", 1)
+    random, options = np.random.default_rng(0), {"hidden_size": 8, "num_layers": 2, "bidirectional": directions == 2}
+    data, params = (
+        random.standard_normal((80, 3, 8), "f4"),
+        random.uniform(-0.4, 0.4, 432 * 2 if directions == 1 else 2112),
+    )
+    options["sequence_length"] = [70, 80, 30]
+    theirs = ops.gru(data, params, reset_before=True, gate_activation="hard_sigmoid", **options)
+    with pytest.raises(AssertionError, match="Cause: activation") as caught:
+        assert_matches(theirs.state if last_step_only else theirs.output, ops.gru, data, params, **options)
+    assert "Cause: reset-before-product" in str(caught.value)
+
+
+def test_a_search_that_is_cut_short_says_so(verdict, monkeypatch):
+    monkeypatch.setattr(rerun, "_EFFORT", 0)
+    model = Model("lstm", **SETUPS["plain"])
+    assert "only the likelier mistakes" in verdict(*model.command(), model.port(forget=0.5))["message"]
+    assert verdict(*model.command(), model.port(forget=1))["causes"] == ["forget-bias"]
 
 
 @pytest.mark.parametrize("op", ORDERS)
@@ -278,7 +408,7 @@ def test_a_warning_about_the_arguments_is_given_once(seqcli):
 @pytest.mark.peers
 @pytest.mark.parametrize(
     ("op", "attributes", "cause"),
-    [("lstm", {}, "gate-order"), ("gru", {"linear_before_reset": 1}, "gate-order"), ("gru", {}, None)],
+    [("lstm", {}, "gate-order"), ("gru", {"linear_before_reset": 1}, "gate-order"), ("gru", {}, "gate-order")],
 )
 def test_weights_given_unconverted_to_onnx_runtime(verdict, op, attributes, cause):
     import onnxruntime
@@ -293,7 +423,7 @@ def test_weights_given_unconverted_to_onnx_runtime(verdict, op, attributes, caus
     onnx_model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
     session = onnxruntime.InferenceSession(onnx_model.SerializeToString(), providers=["CPUExecutionProvider"])
     report = verdict(*model.command(), session.run(None, feed)[0][:, 0])
-    assert report["cause"] == cause
+    assert cause in report["causes"]
     assert "as in ONNX" in report["message"]
 
 

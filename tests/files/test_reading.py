@@ -13,7 +13,7 @@ import pytest
 import safetensors.numpy
 
 from seqcli import SeqcliError
-from seqcli.files import read_array, read_arrays, stored
+from seqcli.files import read_array, read_side, stored
 
 X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 RAGGED = np.array([[1], [1, 2]], dtype=object)
@@ -74,6 +74,7 @@ ORDINARY = {
     "renamed npz": npz(x=X),
     "compressed npz": npz(np.savez_compressed, x=np.asfortranarray(X)),
     "npz zipped by finder": zipped({"x.npy": npy(X), "__MACOSX/._x.npy": b"?"}),
+    **{f"pickle {n}": pickle.dumps({"x": np.asfortranarray(X) if n % 2 else X}, n) for n in range(6)},
     "safetensors": safetensors.numpy.save({"x": X}),
 }
 
@@ -113,12 +114,17 @@ BROKEN = {
     "re-encoded": (npy(X).decode(errors="replace").encode(), "re-encoded as text"),
     "object array": (npy(RAGGED), "never unpickles. pad ragged sequences"),
     "saved dict": (npy({"x": X}), "np.savez"),
-    **{f"pickle {n}": (pickle.dumps({"x": X}, n), "is a pickle") for n in range(6)},
+    "pickle without arrays": (pickle.dumps({"x": 1}), "holds no arrays"),
+    "pickled objects": (pickle.dumps({"x": RAGGED}), "only numbers"),
+    "cut pickle": (pickle.dumps({"x": X})[:-9], "truncated or damaged pickle"),
+    "vast memo": (b"\x80\x02}r\xff\xff\xff\x7f.", "memo number"),
     "lfs pointer": (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n", "git lfs pull"),
     "html": (b"\n\n<!DOCTYPE html>\n<html>", "HTML"),
-    "csv": (b"1.5,2\n3,4\n", "CSV"),
-    "csv with titles": ("größe,b\r\n3,4\r\n".encode("utf-16"), "CSV"),
-    "prose": (b"Not Found", "is text"),
+    "decimal commas": (b"1,5;2\n3;4\n", "decimal commas"),
+    "empty field": (b"1,,2\n", "empty field"),
+    "json": (b'{"x": [1]}', "JSON"),
+    "csv with titles": ("größe,b\r\n3,4\r\n".encode("utf-16"), "line 1, holds more than numbers"),
+    "prose": (b"Not Found", "more than numbers"),
     "gzip": (gzip.compress(npy(X), mtime=0), "gzip"),
     "raw dump": (X.tobytes(), "raw dump"),
     "raw integers": (np.arange(100).tobytes(), "raw dump"),
@@ -170,7 +176,7 @@ def test_missing_safetensors_package_is_named(monkeypatch):
 
 
 def test_params_written_by_mxnet():
-    arrays = read_arrays(str(MXNET_FILES / "lstm-exported-tagger.params"))
+    arrays = read_side(str(MXNET_FILES / "lstm-exported-tagger.params")).arrays
     assert (len(arrays), arrays["arg:model_lstm0_r1_i2h_weight"].shape) == (19, (12, 6))
     assert read_array(f"{MXNET_FILES}/lstm-exported-tagger.params:arg:model_dense0_bias").shape == (4,)
 
@@ -179,6 +185,47 @@ def test_params_in_numpy_mode_and_without_names(params_bytes):
     content = params_bytes({"a": X, "b": np.array(7)}, magic=0xF993FACA, named=False)
     assert_same(read(content, ":0"), X)
     assert_same(read(content, ":1"), np.array(7))
+
+
+def test_params_of_bool_and_bfloat16(params_bytes):
+    def recoded(array, old, new):
+        return params_bytes({"a": array}).replace(struct.pack("<3i", 1, 0, old), struct.pack("<3i", 1, 0, new))
+
+    assert_same(read(recoded(np.uint8([1, 0]), 3, 7)), np.array([True, False]))
+    assert_same(read(recoded(np.frombuffer(b"\xc0\x3f\x00\xc0", "f2"), 2, 12)), np.float32([1.5, -2]))
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "expected"),
+    [
+        (X.tobytes(), ":float32:2,3,4", X),
+        (X.tobytes(), ":float32:-1x4", X.reshape(6, 4)),
+        (X.astype(">f8").tobytes(), ":>f8", X.astype(">f8").ravel()),
+        (b"\x08\x07\x12\x00", ":uint8", np.uint8([8, 7, 18, 0])),
+        (b"abcd", ":int8", np.int8([97, 98, 99, 100])),
+        (b"\xc0\x3f\x00\xc0", ":bfloat16", np.float32([1.5, -2])),
+        (b"1.5, 2,\n3, -4e0,\n", "", np.array([[1.5, 2], [3, -4]])),
+        (b"\xef\xbb\xbf# y\r\n1.5\t2\r\n\r\n3 -nan", "", np.array([[1.5, 2], [3, np.nan]])),
+        ("1;2;3\n4".encode("utf-16"), ":float32:2,2", np.float32([[1, 2], [3, 4]])),
+        (b"[[1 2]\n [3 4]]", ":int32", np.int32([[1, 2], [3, 4]])),
+    ],
+)
+def test_dumps(content, key, expected):
+    assert_same(read(content, key), expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "cause"),
+    [
+        (X.tobytes()[:-1], ":float32", "95 bytes, but each element takes 4"),
+        (X.tobytes(), ":float32:5,5", "24 values, which do not make the shape (5, 5)"),
+        (X.tobytes(), ":float32:a", "not a shape"),
+        (b"1.5 2", ":int32", "exactly as int32"),
+        (b"1.5 2", ":single", "no dtype"),
+    ],
+)
+def test_a_dump_that_is_not_as_described(content, key, cause):
+    assert cause in refusal(read, content, key)
 
 
 def test_broken_params(params_bytes):

@@ -1,4 +1,4 @@
-"""Repeat fuzz tests with new random seeds until the time is up or one fails. Other arguments go to pytest."""
+"""Repeat fuzz tests with new random seeds until the CPU time is used or one fails. Other arguments go to pytest."""
 
 import argparse
 import os
@@ -14,8 +14,8 @@ def main():
     parser.add_argument("minutes", type=float)
     options, tests = parser.parse_known_args()
     pytest = [sys.executable, "-m", "pytest", "-q", "--hypothesis-profile=long", "--hypothesis-show-statistics", *tests]
-    start, examples = time.monotonic(), 0
-    while time.monotonic() - start < 60 * options.minutes:
+    start, examples, cpu = time.monotonic(), 0, 0
+    while cpu < options.minutes:
         seed = f"--hypothesis-seed={random.getrandbits(64)}"
         done = subprocess.run([*pytest, seed], capture_output=True, text=True)
         if done.returncode:

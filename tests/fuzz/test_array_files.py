@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqcli import SeqcliError
-from seqcli.files import read_array, read_arrays
+from seqcli.files import read_array, read_side
 from seqcli.files.arguments import parse_list
 
 ARRAYS = {"a": np.arange(6, dtype=np.float32).reshape(2, 3), "b": np.arange(2)}
@@ -42,7 +42,7 @@ def edited(content, edits):
 def assert_read_or_refused(path, content):
     path.write_bytes(content)
     with suppress(SeqcliError):
-        assert not any(array.dtype.hasobject for array in read_arrays(str(path), bfloat16=True).values())
+        assert not any(array.dtype.hasobject for array in read_side(str(path), bfloat16=True).arrays.values())
 
 
 @given(st.fixed_dictionaries(FIELDS), EDITS, st.sampled_from([0, 1, 2, 4, 8, 16]))

@@ -106,3 +106,24 @@ def test_a_wide_node_is_not_revisited_for_each_step_of_a_backward_flow(infer, mo
     assert found.out_shapes == {"y_output": (2, 3001)}
     assert visits.count("Concat") < 10
     assert len(visits) < 4 * 3000
+
+
+def test_softmax_with_lengths(infer):
+    found = infer("x", "n", ("softmax", "y", {"use_length": "True", "axis": "1"}, "x", "n"), x=(2, 3, 4))
+    assert (found.arg_shapes["n"], found.out_shapes) == ((2, 4), {"y_output": (2, 3, 4)})
+
+
+@pytest.mark.parametrize(
+    ("op", "attrs", "inputs", "others"),
+    [
+        ("LeakyReLU", {"act_type": "rrelu"}, 1, {"y_mask": (2, 3, 4)}),
+        ("BatchNorm", {"output_mean_var": "True"}, 5, {"y_mean": (3,), "y_var": (3,)}),
+        ("LayerNorm", {"output_mean_var": "True"}, 3, {"y_mean": (2, 3, 1), "y_std": (2, 3, 1)}),
+    ],
+)
+def test_further_outputs(op, attrs, inputs, others):
+    nodes = [{"op": "null", "name": f"x{number}", "inputs": []} for number in range(inputs)]
+    nodes.append({"op": op, "name": "y", "attrs": attrs, "inputs": [[number, 0, 0] for number in range(inputs)]})
+    text = json.dumps({"nodes": nodes, "heads": [[inputs, output, 0] for output in range(1 + len(others))]})
+    found = infer_shapes(read_graph(io.BytesIO(text.encode()), "net.json"), {"x0": (2, 3, 4)})
+    assert found.out_shapes == {"y_output": (2, 3, 4), **others}

@@ -7,7 +7,7 @@ import pytest
 from seqcli import ops
 
 
-def draw_layer(seed, name=None, most=4):
+def draw_layer(seed, name=None, most=4, every_option=False):
     """Draw a recurrent call in float64 and TNC, with weights under PyTorch's names, and gradients of its results."""
     random = np.random.default_rng(seed)
     name = name or ("rnn", "lstm", "gru")[seed % 3]
@@ -29,6 +29,16 @@ def draw_layer(seed, name=None, most=4):
         options["sequence_length"] = random.integers(1, steps + 1, batch)
     if name == "rnn":
         options["activation"] = str(random.choice(["relu", "tanh"]))
+    if every_option:
+        choices = {"reverse": [directions == 1], "clip": [0.4, 1.5], "mask": [random.random((steps, batch)) < 0.7]}
+        choices["activation"] = ["tanh", "relu", "sigmoid", "linear"]
+        choices |= {"gate_activation": ["hard_sigmoid", "hard_sigmoid_0.2"]} if name != "rnn" else {}
+        choices |= {"lstm": {"coupled": [True]}, "gru": {"reset_before": [True]}}.get(name, {})
+        options |= {key: each[random.integers(len(each))] for key, each in choices.items() if random.random() < 0.45}
+        if name == "lstm" and random.random() < 0.5:
+            params |= {
+                key.replace("_ih", "_ch"): random.normal(size=(3, hidden)) for key in params if "weight_ih" in key
+            }
     results = {"output": (steps, batch, directions * width)} | states
     return SimpleNamespace(
         name=name,

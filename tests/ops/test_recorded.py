@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from seqcli import SeqcliError, SeqcliWarning, ops
-from seqcli.files.arguments import read_arrays
+from seqcli.files.arguments import read_side
 
 FOLDER = Path(__file__).parents[1] / "data" / "operators"
 CASES = json.loads((FOLDER / "cases.json").read_text())
@@ -25,7 +25,7 @@ def arguments(case, arrays):
     if inputs := members(given, "inputs."):
         options["inputs"] = [inputs[str(number)] for number in range(len(inputs))]
     if "params_file" in case:
-        options["params"] = read_arrays(str(FOLDER / case["params_file"]))
+        options["params"] = read_side(str(FOLDER / case["params_file"])).arrays
     elif params := members(given, "params."):
         options["params"] = params.get("parameters", params)
     request = options.pop("req", None) or options.pop("grad_req", None)

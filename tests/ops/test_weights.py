@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seqcli import SeqcliError, ops
-from seqcli.ops.weight_names import find_layers
+from seqcli.ops.weight_names import group_layers
 
 DATA = np.random.default_rng(0).normal(size=(4, 3, 2))
 ROLES = {"i2h_weight": "weight_ih", "h2h_weight": "weight_hh", "i2h_bias": "bias_ih", "h2h_bias": "bias_hh"}
@@ -41,8 +41,7 @@ def test_every_naming_gives_one_result_inside_a_whole_model(pattern, layers, sid
 
 def test_layers_are_listed_by_prefix():
     model = named("arg:first_" + GLUON) | named("second." + PYTORCH) | named("third." + PYTORCH, gates=1)
-    assert find_layers(model, "rnn") == {"third.": list(named("third." + PYTORCH))}
-    assert list(find_layers(model)) == ["first_", "second.", "third."]
+    assert list(group_layers(model)) == ["first_", "second.", "third."]
     with pytest.raises(SeqcliError, match=r"2 layers .* 'first_', 'second\.'"):
         ops.gru(DATA, model)
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import click
 import numpy as np
 
 from seqcli.bfloat16 import decode_bfloat16
@@ -15,7 +16,6 @@ from seqcli.errors import SeqcliError
 from seqcli.files.arguments import is_list, open_argument, parse_list
 from seqcli.files.opening import STDIN, ArrayFile
 from seqcli.files.stored import Array
-from seqcli.files.weights import read_weights
 from seqcli.ops.results import deliver
 
 
@@ -37,6 +37,7 @@ class Call:
     parameters: Mapping[str, Parameter]
     values: Mapping[str, Any]
     bfloat16: bool
+    operator: str
     close: Callable[[], None]
 
     @property
@@ -45,12 +46,12 @@ class Call:
         first = self.values[next(iter(self.parameters))]
         return first if isinstance(first, list) else [first]
 
-    def spare_inputs(self, target: str | None) -> None:
+    def spare_inputs(self, *targets: str | None) -> None:
         """Refuse to write over the weights, or over a file that holds more than the one array that is replaced."""
         for name, value in self.values.items():
             for source in value if isinstance(value, list) else [value]:
                 if isinstance(source, Source) and (self.parameters[name].kind is Kind.WEIGHTS or not source.file.plain):
-                    spare(source.file, target)
+                    spare(source.file, *targets)
 
     def load(self) -> tuple[tuple[Any], dict[str, Any]]:
         """Return the positional argument and the options, with every array in memory."""
@@ -62,12 +63,20 @@ class Call:
             return [self._load(Kind.ARRAY, source) for source in value]
         if not isinstance(value, Source):
             return value
-        loaded = read_weights(*value) if kind is Kind.WEIGHTS else value.file.load(value.key)
-        if not self.bfloat16:
-            return loaded
-        if isinstance(loaded, dict):
-            return {key: decode_bfloat16(array) for key, array in loaded.items()}
-        return decode_bfloat16(loaded)
+        if kind is Kind.WEIGHTS:
+            from seqcli.models.loading import read_weights
+
+            loaded = read_weights(value.file, value.key, self.operator)
+        else:
+            loaded = value.file.load(value.key)
+        return decode_bfloat16(loaded) if self.bfloat16 and isinstance(loaded, np.ndarray) else loaded
+
+    def say_what_was_read(self, data: Any, options: Mapping[str, Any]) -> None:
+        """Describe a recurrent layer and its data, once the operator has accepted them."""
+        if "params" in self.values:
+            from seqcli.cli.operators.reading import reading_line
+
+            click.echo(reading_line(self.operator, data, options, self.values["params"].file.name), err=True)
 
     @contextmanager
     def reworded(self) -> Iterator[None]:
@@ -117,7 +126,7 @@ def open_call(operator: Operator, given: Mapping[str, Any], bfloat16: bool) -> I
             return value if kind in (Kind.FLAG, Kind.VALUE) else Source(*stack.enter_context(open_argument(value)))
 
         values = {name: opened(parameters[name].kind, given[name]) for name in parameters if given[name] is not None}
-        yield Call(parameters, values, bfloat16, stack.close)
+        yield Call(parameters, values, bfloat16, operator.__name__.removesuffix("_grad"), stack.close)
 
 
 def check_stdin_is_read_once(*arguments: object) -> None:
@@ -126,7 +135,7 @@ def check_stdin_is_read_once(*arguments: object) -> None:
         raise SeqcliError("`-` is given more than once, but standard input holds only one file.")
 
 
-def name_results(result: Any, add_to: str | None, bfloat16: bool, target: str | None) -> dict[str, Array]:
+def name_results(result: Any, add_to: str | None, bfloat16: bool, *targets: str | None) -> dict[str, Array]:
     """Name an operator's results, with the array `add_to` added to the first."""
     named = result._asdict() if isinstance(result, tuple) else result  # type: ignore[attr-defined]
     results: dict[str, Array] = dict(named) if isinstance(named, dict) else {"output": named}
@@ -134,7 +143,7 @@ def name_results(result: Any, add_to: str | None, bfloat16: bool, target: str | 
         first = next(iter(results))
         with open_argument(add_to) as (file, key):
             if not file.plain:
-                spare(file, target)
+                spare(file, *targets)
             total = np.require(decode_bfloat16(file.load(key)) if bfloat16 else file.load(key), requirements="W")
         try:
             results[first] = deliver(results[first], total, accumulate=True)

@@ -11,10 +11,10 @@ from seqcli.cli.operators.signature import Kind, Operator, Parameter
 from seqcli.docstrings.model import Doc, Entry
 from seqcli.docstrings.sections import read_doc
 
-ARRAY_SYNTAX = "An array is FILE.npy, FILE.npz:KEY, or - for standard input."
+ARRAY_SYNTAX = "An array is FILE.npy, FILE.npz:KEY, a dump such as FILE.bin:float32:7,3,5, or - for standard input."
 FORMS = {
     Kind.ARRAY_OR_LIST: "A list such as 3,1,2 will do.",
-    Kind.WEIGHTS: "A .npz, .params, .safetensors or flat .npy file; PREFIX chooses among the layers of a whole model.",
+    Kind.WEIGHTS: "A model file, a .npz or .safetensors file, or a flat .npy; NAME chooses a layer.",
 }
 # Makes click keep the lines of the next paragraph.
 VERBATIM = "\b\n"

@@ -46,7 +46,10 @@ def emit(results: Mapping[str, Array], target: str | None, archive: bool) -> Non
 def spare(file: ArrayFile, *targets: str | None) -> None:
     """Refuse to write over this input, under any of its names."""
     for target in targets:
-        if target and target != STDOUT and os.path.isfile(target) and os.path.samestat(os.stat(target), file.status):
+        if not target or target == STDOUT or not os.path.isfile(target):
+            continue
+        inputs = [file.status, *map(os.stat, filter(os.path.isfile, file.contents.companions))]
+        if any(os.path.samestat(os.stat(target), status) for status in inputs):
             raise SeqcliError(
                 f"{target} is an input of this command, and writing the result there would destroy what it holds.",
                 "give the result another name.",
@@ -59,7 +62,7 @@ def is_archive(output: str | None) -> bool:
 
 def save(writers: Mapping[str, Callable[[IO[bytes]], None]], target: str, archive: bool) -> None:
     """Have all the writers fill an archive, or the first of them a plain file."""
-    with _open(target) as file:
+    with open_output(target) as file:
         if archive:
             from seqcli.files.npz import write_members
 
@@ -69,7 +72,7 @@ def save(writers: Mapping[str, Callable[[IO[bytes]], None]], target: str, archiv
 
 
 @contextmanager
-def _open(target: str) -> Iterator[IO[bytes]]:
+def open_output(target: str) -> Iterator[IO[bytes]]:
     if not target:
         raise SeqcliError("the name after -o is empty.")
     # Renaming over a file needs no permission to write it, so that has to be asked.

@@ -82,7 +82,7 @@ def _read(parameter: inspect.Parameter) -> Parameter:
         return Parameter(name, kind, type_, metavar, sample, parameter.default)
 
     if Mapping in origins:
-        return made(Kind.WEIGHTS, FILE, "FILE[:PREFIX]", f"{name}.npz")
+        return made(Kind.WEIGHTS, FILE, "FILE[:NAME]", f"{name}.npz")
     if any(map(_is_array, types)) and Sequence in origins:
         return made(Kind.ARRAY_OR_LIST, FILE, "ARRAY", f"{name}.npy")
     if any(map(_is_array, types)):

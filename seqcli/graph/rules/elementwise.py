@@ -2,12 +2,13 @@
 
 from itertools import zip_longest
 
-from seqcli.graph.rules.registry import operator
+from seqcli.graph.node import Node
+from seqcli.graph.rules.registry import operator, replaced
 from seqcli.graph.site import Site
 
 _UNARY = """
     Activation Dropout BlockGrad stop_gradient MakeLoss make_loss identity _copy Cast cast amp_cast clip
-    softmax log_softmax softmin SoftmaxActivation L2Normalization LRN zeros_like ones_like reverse flip smooth_l1
+    SoftmaxActivation L2Normalization LRN zeros_like ones_like reverse flip smooth_l1
     relu sigmoid hard_sigmoid softsign tanh sinh cosh sin cos tan arcsin arccos arctan arcsinh arccosh arctanh
     exp expm1 log log1p log2 log10 sqrt rsqrt cbrt rcbrt square reciprocal abs sign negative erf erfinv gamma gammaln
     round rint ceil floor trunc fix degrees radians logical_not _contrib_div_sqrt_dim
@@ -54,9 +55,23 @@ def where(site: Site) -> None:
         site.fix(condition, site.result[:1] if len(condition.shape) == 1 else site.result)
 
 
-@operator("LeakyReLU", inputs=(1, 2), waits_for="none")
-def leaky_relu(site: Site) -> None:
+@operator("softmax log_softmax softmin", inputs=(1, 2), waits_for="none")
+def softmax(site: Site) -> None:
+    site.expect_inputs(1 + site.node.flag("use_length"))
     site.share([site.inputs[0], site.outputs[0]])
+    if site.data and len(site.inputs) == 2:
+        site.fix_parameters(replaced(site.data, site.axis(site.node.integer("axis", -1))) or (1,))
+
+
+def _leaky_output(node: Node, output: int) -> str | None:
+    """The random variant also puts out the slopes that it drew."""
+    names = ("output", "mask") if node.text("act_type") == "rrelu" else ("output",)
+    return names[output] if output < len(names) else None
+
+
+@operator("LeakyReLU", inputs=(1, 2), waits_for="none", output_name=_leaky_output)
+def leaky_relu(site: Site) -> None:
+    site.share([site.inputs[0], *site.outputs.values()])
     # PReLU's slopes are one for each channel by default, but may be any shape that broadcasts.
     if site.data and len(site.inputs) == 2 and not site.inputs[1].decided and len(site.inputs[1].shape) < 2:
         site.fix_parameters(site.data[1:2] or site.data)

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from seqcli.graph.node import Shape
+from seqcli.graph.node import Node, Shape
 from seqcli.graph.rules.registry import operator, replaced
 from seqcli.graph.site import Site
 
@@ -28,13 +28,20 @@ def embedding(site: Site) -> None:
     site.fix_result((*site.data, width))
 
 
+def _normalised_output(node: Node, output: int) -> str | None:
+    statistics = ("mean", "std" if node.op == "LayerNorm" else "var") if node.flag("output_mean_var") else ()
+    return ("output", *statistics)[output] if output <= len(statistics) else None
+
+
 # Files from before MXNet 0.9 do not list the two moving averages.
-@operator("BatchNorm BatchNorm_v1 CuDNNBatchNorm _contrib_SyncBatchNorm", inputs=(3, 5))
-@operator("LayerNorm InstanceNorm", inputs=3)
+@operator("BatchNorm BatchNorm_v1 CuDNNBatchNorm _contrib_SyncBatchNorm", inputs=(3, 5), output_name=_normalised_output)
+@operator("LayerNorm InstanceNorm", inputs=3, output_name=_normalised_output)
 def normalise(site: Site) -> None:
     axis = site.axis(site.node.integer("axis", -1 if site.node.op == "LayerNorm" else 1))
     site.fix_parameters(*[(site.data[axis],)] * 4)
     site.fix_result(site.data)
+    for statistic in [array for output, array in site.outputs.items() if output]:
+        site.fix(statistic, replaced(site.data, axis, 1) if site.node.op == "LayerNorm" else (site.data[axis],))
 
 
 @operator("dot batch_dot", inputs=2, waits_for="all")

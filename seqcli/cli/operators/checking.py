@@ -1,0 +1,67 @@
+"""`--check`, which `run` and `grad` share."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from seqcli.cli.operators.output import STDOUT, spare
+from seqcli.cli.operators.signature import FILE, Operator
+from seqcli.files.arguments import Side, load_side, open_argument
+
+SETTINGS = ("rtol", "atol", "min_snr", "plot", "output_format")
+
+
+class Check(NamedTuple):
+    """The results to check, and the options that say how."""
+
+    theirs: Side
+    settings: Mapping[str, Any]
+
+    def passes(self, operator: Operator, args: Sequence[Any], options: Mapping[str, Any], result: Any) -> bool:
+        """Compare them with the `result` of ``operator(*args, **options)``, print, and tell if they match."""
+        from seqcli.cli.verdict import show
+        from seqcli.compare.comparison import check_call
+        from seqcli.compare.pairs import Criteria
+
+        limits = {name: self.settings[name] for name in ("rtol", "atol", "min_snr")}
+        criteria = Criteria(**limits, shapeless=(False, self.theirs.shapeless), resolution=self.theirs.resolution)
+        arguments = inspect.signature(operator).bind(*args, **options).arguments
+        comparison = check_call(operator, arguments, result, self.theirs.arrays, criteria)
+        show(comparison, self.settings["output_format"], self.settings["plot"])
+        return comparison.match
+
+
+def check_options() -> list[click.Option]:
+    tolerance = click.FloatRange(min=0)
+    return [
+        click.Option(
+            ["--check"],
+            type=FILE,
+            metavar="ARRAY",
+            help="Compare this array, or each member of a .npz, with the result, and name the cause of a difference. "
+            "A mismatch gives status 1.",
+        ),
+        click.Option(["--rtol"], type=tolerance, metavar="R", help="Relative tolerance of --check; set by the dtype."),
+        click.Option(["--atol"], type=tolerance, metavar="A", help="Absolute tolerance of --check; set by the data."),
+        click.Option(
+            ["--min-snr"], type=float, metavar="DB", help="Let --check ask for this signal-to-noise ratio instead."
+        ),
+        click.Option(["--plot"], type=FILE, metavar="FILE.png", help="Draw the errors that --check finds."),
+        click.Option(["--output-format"], type=click.Choice(["text", "json"]), help="How --check reports."),
+    ]
+
+
+def take_check(given: dict[str, Any], add_to: str | None, bfloat16: bool, *targets: str | None) -> Check | None:
+    """Take the options of a check out of `given`, and read its file, which none of the `targets` may replace."""
+    source, settings = given.pop("check"), {name: given.pop(name) for name in SETTINGS}
+    if source is None:
+        if idle := [name for name, value in settings.items() if value is not None]:
+            raise click.UsageError(f"--{idle[0].replace('_', '-')} has no effect without --check.")
+        return None
+    if add_to is not None or STDOUT in targets:
+        raise click.UsageError(f"--check and {'-o -' if add_to is None else '--add-to'} cannot be used together.")
+    with open_argument(source) as (file, key):
+        spare(file, *targets)
+        return Check(load_side(file, key, bfloat16), settings)

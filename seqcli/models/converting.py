@@ -1,0 +1,54 @@
+"""Write a layer for another framework."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+
+from seqcli.errors import SeqcliError
+from seqcli.files import npy, npz
+from seqcli.files.stored import library
+from seqcli.models import gluon, keras, onnx, pytorch
+from seqcli.models.common import Source
+from seqcli.ops.checks import Array
+from seqcli.ops.layer import Layer
+from seqcli.ops.stack import read_form
+from seqcli.ops.weights import read_named
+
+TARGETS = {"pytorch": pytorch.export, "onnx": onnx.export, "keras": keras.export, "gluon": gluon.export}
+
+
+def source_of(layer: Layer, **given: Any) -> Source:
+    """Gather a layer's weights and options. Those that are given, and not None, win over the file's."""
+    options = layer.options | {name: value for name, value in given.items() if value is not None}
+    parameters, form = read_named(layer.operator, layer), read_form(layer.operator, options)
+    return Source(layer.operator, parameters, form, bool(options.get("reverse")), options.get("layout", "TNC"))
+
+
+def convert(layer: Layer, target: str, file_name: str, **given: Any) -> tuple[Callable[[IO[bytes]], object], str]:
+    """Return what writes the kind of file that the name's suffix asks for, and the target's layer that fits it."""
+    if learned := [name for name in ("state", "cell") if name in layer.options]:
+        raise SeqcliError(
+            f"{layer.name} has an initial {learned[0]} of its own, which the converted weights would lose."
+        )
+    export = TARGETS[target](source_of(layer, **given))
+    arrays = {key: np.ascontiguousarray(array, array.dtype.newbyteorder("=")) for key, array in export.arrays.items()}
+    writers = dict(export.writers)
+    writers.update({".safetensors": partial(_safetensors, arrays), ".npz": partial(_npz, arrays)})
+    for suffix, write in writers.items():
+        if file_name.lower().endswith(suffix):
+            return write, export.usage
+    raise SeqcliError(
+        f"the name {file_name} does not say which kind of file to write for {target}.",
+        f"end it in {' or '.join(writers)}.",
+    )
+
+
+def _npz(arrays: Mapping[str, Array], file: IO[bytes]) -> None:
+    npz.write_members(file, {key: partial(npy.write_array, array=array) for key, array in arrays.items()})
+
+
+def _safetensors(arrays: Mapping[str, Array], file: IO[bytes]) -> None:
+    library("safetensors", "the output is a .safetensors file")
+    file.write(library("safetensors.numpy", "the output is a .safetensors file").save(dict(arrays)))

@@ -1,0 +1,221 @@
+"""ONNX. A node is one layer, with its directions on the first axis of each weight and with gate orders of its own."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+
+from seqcli.errors import SeqcliError
+from seqcli.files.onnx import Node
+from seqcli.files.stored import library, unused_name
+from seqcli.models.common import Arrays, Export, Found, Source, call, reordered
+from seqcli.models.onnx_values import NotConstantError, Values
+from seqcli.ops.activations import FOR_CANDIDATES, FOR_GATES
+from seqcli.ops.checks import Array
+from seqcli.ops.layer import Layer
+from seqcli.ops.weight_names import GATES, Slot
+
+ORDERS = {"rnn": "h", "lstm": "iofg", "gru": "zrn"}
+OPERATORS = {"RNN": "rnn", "LSTM": "lstm", "GRU": "gru", "DynamicQuantizeLSTM": "lstm"}
+INPUTS = ("X", "W", "R", "B", "sequence_length", "state", "cell", "P")
+# Each function's name in ONNX, then its alpha and beta.
+FUNCTIONS: Mapping[str, tuple[Any, ...]] = {
+    "tanh": ("Tanh",),
+    "relu": ("Relu",),
+    "sigmoid": ("Sigmoid",),
+    "linear": ("Affine", 1, 0),
+    "hard_sigmoid": ("HardSigmoid", 1 / 6, 0.5),
+    "hard_sigmoid_0.2": ("HardSigmoid", 0.2, 0.5),
+}
+_DEFAULT_ALPHA_BETA = {"affine": (1, 0), "hardsigmoid": (0.2, 0.5)}
+_RESHAPING = ("Transpose", "Reshape", "Squeeze", "Identity", "Dropout")
+OPSET, IR_VERSION = 14, 8
+
+
+def find(arrays: Arrays) -> Iterator[Found]:
+    """Find the recurrent nodes, in subgraphs too."""
+    names: dict[int, str] = {}
+    for node in [node for node in arrays.file.contents.details if node.op_type in OPERATORS]:
+        name = names[id(node)] = unused_name(node.name or node.op_type, names.values())
+        follows = names.get(id(_previous_layer(node)))
+        # The nodes say more than the names of their weights, which may be PyTorch's.
+        yield Found(name, OPERATORS[node.op_type], list(arrays), partial(_read, arrays, name, node), follows)
+
+
+def _previous_layer(node: Node) -> Node | None:
+    """Return the node whose output this one takes with the directions side by side, as a stack's next layer does."""
+    path: list[Node] = []
+    user = node
+    while isinstance(source := user.source(0), Node) and source.op_type in _RESHAPING and len(path) < 20:
+        path.append(user := source)
+    if not isinstance(source, Node) or source.op_type not in OPERATORS or source.outputs[0] != user.inputs[0]:
+        return None
+    axes, both = "NTDH" if source.attributes.get("layout") else "TDNH", _direction(source) == "bidirectional"
+    for step in reversed(path):
+        if step.op_type == "Transpose":
+            axes = "".join(axes[axis] for axis in step.attributes.get("perm", range(len(axes))[::-1]))
+        elif step.op_type in ("Reshape", "Squeeze"):
+            axes = axes.replace("DH", "H") if both else axes.replace("D", "")
+    return source if axes == ("NTH" if node.attributes.get("layout") else "TNH") else None
+
+
+def _direction(node: Node) -> str:
+    return str(node.attributes.get("direction", b"forward").decode())
+
+
+def _read(arrays: Arrays, name: str, node: Node) -> Layer:
+    operator, directions = OPERATORS[node.op_type], {"forward": 1, "reverse": 1, "bidirectional": 2}[_direction(node)]
+    weights = {key: position for position, key in enumerate(INPUTS) if key in "WRBP" and node.has(position)}
+    values = Values(arrays)
+    shapes = {key: values.of(node, position).shape for key, position in weights.items()}
+    hidden = node.attributes.get("hidden_size", shapes["R"][-1])
+    if node.op_type == "DynamicQuantizeLSTM":
+        key, codes = next(iter(values.used.items()))
+        raise SeqcliError(f"{key} has dtype {codes.dtype}, but weights must be floats.", "use the unquantised model.")
+    if any(shape[0] != directions for shape in shapes.values()) or hidden != shapes["R"][-1]:
+        raise SeqcliError(
+            f"{name} is {_direction(node)} with hidden_size {hidden}, but its weights have shapes {shapes}."
+        )
+
+    def arrange(given: Mapping[str, Array]) -> dict[Slot, Array]:
+        found = {key: Values(arrays, given).of(node, position) for key, position in weights.items()}
+        slots = {}
+        for direction in range(directions):
+            own = {"i2h_weight": found["W"][direction], "h2h_weight": found["R"][direction]}
+            if "B" in found:
+                own["i2h_bias"], own["h2h_bias"] = np.split(found["B"][direction], 2)
+            for role, array in own.items():
+                slots[Slot(0, direction, role)] = reordered(array, ORDERS[operator], GATES[operator])
+            if "P" in found:
+                slots[Slot(0, direction, "c2h_weight")] = reordered(found["P"][direction], "iof", "ifo").reshape(3, -1)
+        return slots
+
+    options = _options(name, node, operator, directions) | _fixed_inputs(arrays, node, (directions, hidden))
+    return Layer(operator, name, values.used, arrange, options)
+
+
+def _options(name: str, node: Node, operator: str, directions: int) -> dict[str, Any]:
+    attributes, before = node.attributes, node.source(0)
+    # A batch-first layer is exported behind a Transpose, as ONNX Runtime runs only time-first nodes.
+    swapped = isinstance(before, Node) and before.op_type == "Transpose" and before.attributes.get("perm") == [1, 0, 2]
+    options = {"layout": "NTC" if swapped != bool(attributes.get("layout")) else "TNC"}
+    options |= _activations(name, attributes, operator, directions)
+    flags = {"reverse": _direction(node) == "reverse"}
+    flags |= {"coupled": bool(attributes.get("input_forget"))} if operator == "lstm" else {}
+    flags |= {"reset_before": not attributes.get("linear_before_reset")} if operator == "gru" else {}
+    return options | flags | ({"clip": attributes["clip"]} if "clip" in attributes else {})
+
+
+def _activations(name: str, attributes: Mapping[str, Any], operator: str, directions: int) -> dict[str, str]:
+    count = {"rnn": 1, "gru": 2, "lstm": 3}[operator]
+    alphas, betas = (iter(attributes.get(f"activation_{each}", ())) for each in ("alpha", "beta"))
+    found = []
+    # A plain RNN lists two by default, whatever its directions.
+    for function in [each.decode() for each in attributes.get("activations", ())][: count * directions]:
+        defaults = _DEFAULT_ALPHA_BETA.get(function.lower())
+        numbers = (next(alphas, defaults[0]), next(betas, defaults[1])) if defaults else ()
+        ours = (
+            key
+            for key, (theirs, *wanted) in FUNCTIONS.items()
+            if theirs.lower() == function.lower() and np.allclose(numbers, wanted, rtol=1e-6, atol=0)
+        )
+        found.append(next(ours, call(function, *(f"{number:g}" for number in numbers))))
+    found = found or ["sigmoid", "tanh", "tanh"][operator == "rnn" :][:count] * directions
+    gate, candidate = found[0], found[min(count, len(found)) - 1]
+    usual = [gate, candidate, candidate][operator == "rnn" :][:count] * directions
+    if found != usual or candidate not in FOR_CANDIDATES or (operator != "rnn" and gate not in FOR_GATES):
+        raise SeqcliError(
+            f"{name} has the activations {', '.join(found)}. seqcli takes one of {', '.join(FOR_GATES)} for all "
+            f"gates, and one of {', '.join(FOR_CANDIDATES)} for the rest."
+        )
+    return {"activation": candidate} | ({} if operator == "rnn" else {"gate_activation": gate})
+
+
+def _fixed_inputs(arrays: Arrays, node: Node, sizes: tuple[int, int]) -> dict[str, Array]:
+    """Return the lengths and the initial states that the file holds. Zeros are as good as none."""
+    found = {}
+    for key in ("sequence_length", "state", "cell"):
+        try:
+            value = Values(arrays).of(node, INPUTS.index(key), any_batch=True) if node.has(INPUTS.index(key)) else None
+        except NotConstantError:
+            continue
+        if value is None or not value.any():
+            continue
+        if key != "sequence_length":
+            value = value.reshape((1,) * (3 - value.ndim) + value.shape).swapaxes(0, node.attributes.get("layout", 0))
+            value = value[:, :1] if (value == value[:, :1]).all() else value
+            found[key] = np.broadcast_to(value, (sizes[0], value.shape[1], sizes[1]))
+        elif isinstance(node.source(INPUTS.index(key)), str):
+            found[key] = value
+    return found
+
+
+def export(source: Source) -> Export:
+    """Give each layer's ``W``, ``R``, ``B`` and ``P``, numbered if there are several layers."""
+    source.require("ONNX", lambda name, _: name != "projection")
+    operator, sizes = source.operator, source.parameters.sizes
+    theirs = partial(reordered, source=GATES[operator], target=ORDERS[operator])
+    layers = []
+    for directions in source.layers():
+        own = {"W": [theirs(w.i2h_weight) for w in directions], "R": [theirs(w.h2h_weight) for w in directions]}
+        own["B"] = [np.concatenate([theirs(w.i2h_bias), theirs(w.h2h_bias)]) for w in directions]
+        own["P"] = [reordered(w.c2h_weight, "ifo", "iof").ravel() for w in directions if w.c2h_weight is not None]
+        layers.append({key: np.stack(parts) for key, parts in own.items() if parts})
+    suffixes = [f"_l{number}" * (sizes.layers > 1) for number in range(sizes.layers)]
+    arrays = {key + suffix: array for suffix, own in zip(suffixes, layers, strict=True) for key, array in own.items()}
+    attributes = _attributes(source)
+    usage = f"{sizes.layers} of " * (sizes.layers > 1) + call(operator.upper(), **attributes)
+    return Export(arrays, {".onnx": partial(_write_model, source, arrays, suffixes, attributes)}, usage)
+
+
+def _attributes(source: Source) -> dict[str, Any]:
+    form, sizes = source.form, source.parameters.sizes
+    direction = "bidirectional" if sizes.directions == 2 else "reverse" if source.reverse else "forward"
+    attributes: dict[str, Any] = {"hidden_size": sizes.hidden, "direction": direction}
+    if source.features().keys() & {"activation", "gate_activation"}:
+        gates = [form.gate_activation] * (source.operator != "rnn")
+        used = [FUNCTIONS[name] for name in gates + [form.activation] * (1 + (source.operator == "lstm"))]
+        attributes["activations"] = [name for name, *_ in used] * sizes.directions
+        for position, key in enumerate(("activation_alpha", "activation_beta"), 1):
+            attributes[key] = [float(each[position]) for each in used if len(each) > 1] * sizes.directions or None
+    attributes |= {"clip": form.clip, "input_forget": int(form.coupled) or None}
+    attributes |= {"linear_before_reset": int(not form.reset_before)} if source.operator == "gru" else {}
+    return {name: value for name, value in attributes.items() if value is not None}
+
+
+def _write_model(
+    source: Source, arrays: Mapping[str, Array], suffixes: list[str], attributes: Mapping[str, Any], file: IO[bytes]
+) -> None:
+    """Write a model with the operator's own shapes, from ``data`` to ``output``, ``state`` and any ``cell``."""
+    onnx, sizes = library("onnx", "the output is an ONNX model"), source.parameters.sizes
+    nodes: list[Any] = []
+    # ONNX Runtime has no recurrent kernels for half precision on the CPU.
+    dtype = np.result_type(np.float32, *arrays.values())
+    finals = ("state", "cell") if source.operator == "lstm" else ("state",)
+
+    def add(op_type: str, inputs: list[str], *outputs: str, **settings: Any) -> str:
+        nodes.append(onnx.helper.make_node(op_type, inputs, outputs, name=f"{op_type}_{len(nodes)}", **settings))
+        return outputs[0]
+
+    swap = [source.layout.index(axis) for axis in "TNC"]
+    batch = add("Transpose", ["data"], "X", perm=swap) if source.layout == "NTC" else "data"
+    for s in suffixes:
+        inputs = [batch, f"W{s}", f"R{s}", f"B{s}", *["", "", "", f"P{s}"] * sizes.peepholes]
+        batch = add(source.operator.upper(), inputs, f"Y{s}", *(f"last_{name}{s}" for name in finals), **attributes)
+        batch = add("Reshape", [add("Transpose", [batch], f"apart{s}", perm=[0, 2, 1, 3]), "joined"], f"output_TNC{s}")
+    add("Transpose", [batch], "output", perm=swap)
+    for name in finals:
+        add("Concat", [f"last_{name}{s}" for s in suffixes], name, axis=0)
+    shapes = {
+        "data": [*source.layout[:2], sizes.inputs],
+        "output": [*source.layout[:2], sizes.directions * sizes.hidden],
+    }
+    shapes |= {name: [sizes.layers * sizes.directions, "N", sizes.hidden] for name in finals}
+    element = onnx.helper.np_dtype_to_tensor_dtype(dtype)
+    data, *results = (onnx.helper.make_tensor_value_info(name, element, shape) for name, shape in shapes.items())
+    constants = {key: array.astype(dtype) for key, array in arrays.items()} | {"joined": np.array([0, 0, -1], np.int64)}
+    tensors = [onnx.numpy_helper.from_array(array, key) for key, array in constants.items()]
+    graph = onnx.helper.make_graph(nodes, source.operator, [data], results, tensors)
+    opsets = [onnx.helper.make_opsetid("", OPSET)]
+    file.write(onnx.helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION).SerializeToString())
