@@ -124,6 +124,7 @@ class _Search:
             wrong = pair.tolerance.exceeded(pair.expected, pair.actual).any(axis=(1 - self.stack.time_axis, 2))
             sizes += [int(wrong.argmax()), int((error > error.max() / 4).argmax())]
         sizes += [size for size in (2, 3, 4, 5, 8, 10, 16, 20, 25, 32, 50, 64, 100) if not steps % size][-4:]
+        sizes += [2**power for power in range(1, (steps - 1).bit_length())][-3:]
         sizes += [steps // parts for parts in (2, 3, 4) if not steps % parts]
         return [size for size in dict.fromkeys(sizes) if 0 < size < steps]
 
