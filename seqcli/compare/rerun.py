@@ -6,7 +6,7 @@ whole sequences, and only then is it run on everything.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, groupby, islice
+from itertools import combinations, groupby, islice, product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,14 +22,14 @@ from seqcli.compare.tolerance import errors, magnitude
 from seqcli.ops.checks import Array
 from seqcli.ops.stack import Stack
 
-# Work is counted in multiply-adds, so that a search ends at the same point on every machine. It may do twice the work
-# of the run that it explains. Starting up costs as much as _START, fetching a weight as much as using it on _FETCH
-# sequences, and a unit's activation as much as _UNIT.
-_EFFORT, _START, _FETCH, _UNIT = 2, 8e9, 12, 400
+# Work is counted in multiply-adds, so that a search ends at the same point on every machine. It may do _EFFORT times
+# the work of the command that it explains. Starting that costs _START, and a unit's activation _UNIT. Fetching a weight
+# costs as much as using it _FETCH times, and rounding it as much as _ROUNDING times.
+_EFFORT, _START, _FETCH, _UNIT, _ROUNDING = 1.5, 1e10, 12, 400, 200
 # Steps at the end where a direction starts. Above a bidirectional layer, the other end needs time to fade.
 _FEWEST_STEPS, _FEWEST_TO_FADE, _MOST_STEPS = 3, 12, 48
 _FULL_SEARCH, _VALUES_AT_A_GLANCE, _ELEMENTS_AT_ONCE = 3000, 400, 1 << 21
-_SHORTLIST, _CONFIRMED, _PARTNERS = 32, 6, 4
+_SHORTLIST, _CONFIRMED, _PARTNERS, _FEW_STEPS = 32, 6, 4, 8
 
 Item = TypeVar("Item")
 
@@ -56,7 +56,8 @@ def find_mistakes(stack: Stack, pairs: Sequence[Pair]) -> Outcome:
         return Outcome(None)
     search = _Search(stack, pairs)
     for _ in search.rounds():
-        if any(not each.left for each in search.found):
+        # What a port leaves in the padding may yet turn out to come from running through it.
+        if any(not each.left and "padding" not in each.names for each in search.found):
             return Outcome(single_out(search.found))
     return Outcome(single_out(search.found), search.cut_short)
 
@@ -79,44 +80,41 @@ class _Search:
         self.step_work = sizes.flat_size + _UNIT * sizes.gates * sizes.hidden * sizes.layers * sizes.directions
         self.work_left = _EFFORT * (_START + steps * (count + _FETCH) * sizes.flat_size)
         self.fades = sizes.layers > 1 and sizes.directions == 2
-        affordable = int(min(self.work_left / (_FULL_SEARCH * self.step_work * sizes.directions), _MOST_STEPS))
-        self.reach = max(affordable, _FEWEST_TO_FADE if self.fades else _FEWEST_STEPS)
+        self.ends = 1 if self.fades else sizes.directions
 
     def rounds(self) -> Iterator[None]:
-        """Try single mistakes, common ones first, and then pairs. Pause after each lot."""
+        """Try single mistakes and pairs, the likelier ones first. Pause after each lot."""
         common = list(mistakes.common(self.stack, self._chunks()))
-        trials = self._try(self.given, [NONE, *common], always=True)
+        ranked = _best_first(self._try(self.given, [NONE, *common], always=True))
         yield
         layouts = list(in_other_layouts(self.stack, self.given.batch, self.pairs))
         for setting in layouts:
             self._try(setting, [NONE], always=True)
-        if self.before is not None and self.before.share < MOST_NOISE / 2:
-            self._try(self.given, list(mistakes.roundings()))
         yield
         # One of two mistakes usually brings the result somewhat nearer on its own, so its pairs come early.
-        ranked = list(
-            {id(trial.mistake): trial.mistake for trial in sorted(trials, key=_left) if trial.mistake.causes}.values()
-        )
-        pairs = [pair for first, second in combinations(ranked, 2) if (pair := first.combined(second))]
-        partial, early = list(mistakes.partial(self.stack)), 2 * len(common)
-        nearest = sorted(self._try(self.given, [*partial[:early], *pairs[:early]]), key=_left)
+        pairs, partial = _combined(combinations(ranked, 2)), list(mistakes.partial(self.stack))
+        early = len(common)
+        trials = self._try(self.given, [*pairs[:early], *partial[: 2 * early]])
         yield
-        nearest = sorted(nearest + self._try(self.given, partial[early:]), key=_left)
+        trials += self._try(self.given, [*pairs[early : 3 * early], *partial[2 * early :]])
         yield
-        self._try(self.given, pairs[early:])
+        if self.before is not None and self.before.share < MOST_NOISE / 2:
+            roundings = self._afford(list(mistakes.roundings()), _ROUNDING)
+            self._try(self.given, roundings)
+            self.work_left -= len(roundings) * _ROUNDING * self.step_work
+        yield
+        self._try(self.given, pairs[3 * early :])
         yield
         for setting in layouts:
             self._try(setting, common)
-        rare = list(islice((trial.mistake for trial in nearest if len(trial.mistake.causes) == 1), _PARTNERS))
-        partners = [(one, other) for one in rare for other in common]
-        partners += [(one, other) for one in ranked[:_PARTNERS] for other in partial]
-        self._try(self.given, [pair for one, other in partners if (pair := one.combined(other))])
+        rare = [mistake for mistake in _best_first(trials) if len(mistake.causes) == 1][:_PARTNERS]
+        self._try(self.given, _combined([*product(rare, common), *product(ranked[:_PARTNERS], partial)]))
         yield
 
     def _chunks(self) -> list[int]:
         """List how many steps a port may have taken at a time: where the errors start, or a round number."""
         steps = len(self.given.batch.steps)
-        sizes = [1]
+        sizes = list(range(1, steps)) if steps <= _FEW_STEPS else [1]
         for pair in [pair for pair in self.pairs if pair.name == "output" and self.before is not None]:
             error = np.nan_to_num(errors(pair.expected, pair.actual), nan=np.inf).max(
                 axis=(1 - self.stack.time_axis, 2)
@@ -131,28 +129,33 @@ class _Search:
     def _try(self, setting: Setting, candidates: Sequence[Mistake], *, always: bool = False) -> list[Trial]:
         """Add the explanations among the candidates to those found, and return how each did at a glance."""
         batch = setting.batch
-        if not setting.readings:
+        if not setting.readings or not candidates:
             return []
         longest = batch.real.sum(axis=0).argmax(keepdims=True)
-        if not always:
-            candidates = self._afford(
-                candidates, min(len(batch.steps), self.reach * self.stack.parameters.sizes.directions)
-            )
-        trials = list(self._screen(setting, candidates, longest, at_a_glance=True))
+        reach = self._reach(setting, len(candidates))
+        candidates = candidates if always else self._afford(candidates, min(len(batch.steps), reach * self.ends))
+        trials = list(self._screen(setting, candidates, longest, reach))
         shortlist = self._promising(trials)[:_SHORTLIST]
         shortlist = shortlist[:_CONFIRMED] + list(self._afford(shortlist[_CONFIRMED:], 2 * len(batch.steps)))
         if shortlist:
             readings = list({id(trial.reading): trial.reading for trial in shortlist}.values())
             own = list({id(trial.mistake): trial.mistake for trial in shortlist}.values())
             sequences = np.unique([self._worst(batch), batch.real.sum(axis=0).argmin()])
-            second = list(self._screen(Setting(batch, readings), own, sequences, at_a_glance=False))
+            second = list(self._screen(Setting(batch, readings), own, sequences))
             self._confirm(batch, self._promising(second))
         return trials
+
+    def _reach(self, setting: Setting, count: int) -> int:
+        """Choose how many steps to run at each end. Where the steps left out have to fade, more are worth more work."""
+        # With only a last step to go by, it is the far end that counts, and the start has to fade.
+        fades = self.fades or "output" not in setting.readings[0].targets
+        runs = 5 * max(count, 100) if fades else _FULL_SEARCH
+        affordable = int(min(self.work_left / (runs * self.step_work * self.ends), _MOST_STEPS))
+        return max(affordable, _FEWEST_TO_FADE if fades else _FEWEST_STEPS)
 
     def _afford(self, candidates: Sequence[Item], steps: int) -> Sequence[Item]:
         count = max(0, int(self.work_left / (steps * self.step_work)))
         self.cut_short |= count < len(candidates)
-        self.work_left -= min(count, len(candidates)) * steps * self.step_work
         return candidates[:count]
 
     def _worst(self, batch: Batch) -> int:
@@ -166,15 +169,17 @@ class _Search:
         return int(np.max(counts, axis=0).argmax())
 
     def _screen(
-        self, setting: Setting, candidates: Sequence[Mistake], sequences: Array, *, at_a_glance: bool
+        self, setting: Setting, candidates: Sequence[Mistake], sequences: Array, reach: int = 0
     ) -> Iterator[Trial]:
-        """Run the candidates on some sequences, or at a glance on some steps, and score them under each reading."""
+        """Score the candidates under each reading, on some sequences. With a `reach`, only glance at their ends."""
 
         def kind(mistake: Mistake) -> tuple[tuple[bool, bool], tuple[int, int]]:
             return mistake.changes.get("turned", (False, False)), mistake.changes.get("weights_of", (0, 1))
 
         for (turned, _), alike in groupby(sorted(candidates, key=kind), kind):
-            steps, trusted = self._window(setting, sequences[0], turned) if at_a_glance else (setting.batch.steps, True)
+            steps, trusted = (
+                self._window(setting, sequences[0], turned, reach) if reach else (setting.batch.steps, True)
+            )
             part = setting.batch.part(steps, sequences)
             theirs = [
                 {name: target.values(steps, sequences) for name, target in each.targets.items()}
@@ -185,29 +190,26 @@ class _Search:
                 results = self._run(part, lot)
                 for reading, values in zip(setting.readings, theirs, strict=True):
                     counted = trusted & (part.real[..., None] | (not reading.any_padding))
-                    left = self._left(results, values, counted, _VALUES_AT_A_GLANCE if at_a_glance else None)
+                    left = self._left(results, values, counted, _VALUES_AT_A_GLANCE if reach else None)
                     for mistake, share in zip(lot, left.tolist(), strict=True):
                         if len(mistake.causes) + reading.slips <= 2 and (mistake.causes or reading.causes):
                             yield Trial(share, mistake, reading)
 
-    def _window(self, setting: Setting, sequence: int, turned: tuple[bool, bool]) -> tuple[Array, Array]:
+    def _window(self, setting: Setting, sequence: int, turned: tuple[bool, bool], reach: int) -> tuple[Array, Array]:
         """Choose the steps at which a sequence's directions start, and mark the outputs that need no others."""
         batch, sizes = setting.batch, self.stack.parameters.sizes
         backward = [self.stack.runs_backward(direction) != turned[direction] for direction in range(sizes.directions)]
         real = np.flatnonzero(batch.real[:, sequence])
         first, last = (real[0], real[-1]) if len(real) else (0, len(batch.steps) - 1)
-        # With only a last step to go by, it is the far end that counts, and the start has to fade.
         timed = "output" in setting.readings[0].targets
-        reach = self.reach if timed else max(self.reach, _FEWEST_TO_FADE)
-        head = abs(batch.steps - first) < reach
-        tail = abs(batch.steps - last) < reach
-        chosen = (head & (not all(backward) or not timed)) | (tail & (any(backward) or not timed))
-        steps = batch.steps[chosen | (len(batch.steps) <= reach * sizes.directions)]
-        depth = len(batch.steps) if len(steps) == len(batch.steps) else reach // 4 if self.fades else reach
-        trusted = [(abs(steps - (last if each else first)) < depth)[:, None, None] for each in backward]
-        return steps, np.concatenate([each.repeat(sizes.state, axis=2) for each in trusted], axis=2)
+        ends = [first if self.fades or not each else last for each in backward] if timed else [first, last]
+        steps = batch.steps[(abs(batch.steps[:, None] - ends) < reach).any(axis=1) | (len(batch.steps) <= reach)]
+        depth = len(steps) if len(steps) == len(batch.steps) else reach // 4 if self.fades else reach
+        trusted = abs(steps[:, None, None] - ends[: sizes.directions]) < depth
+        return steps, trusted.repeat(sizes.state, axis=2)
 
     def _run(self, batch: Batch, lot: Sequence[Mistake]) -> dict[str, Array]:
+        self.work_left -= len(batch.steps) * (len(lot) * batch.real.shape[1] + _FETCH) * self.step_work
         results = self.ports.run(batch, [Port(**mistake.changes) for mistake in lot])
         return with_summaries(results, batch, self.stack.parameters.sizes.directions)
 
@@ -253,3 +255,11 @@ class _Search:
 
 def _left(trial: Trial) -> float:
     return trial.left
+
+
+def _best_first(trials: Iterable[Trial]) -> list[Mistake]:
+    return list({id(each.mistake): each.mistake for each in sorted(trials, key=_left) if each.mistake.causes}.values())
+
+
+def _combined(pairs: Iterable[tuple[Mistake, Mistake]]) -> list[Mistake]:
+    return [both for one, other in pairs if (both := one.combined(other))]

@@ -220,6 +220,12 @@ def test_a_mistake_is_found_through_another_arrangement(verdict, cause, arranged
     assert verdict(*model.command(), arranged(model.port(order="iofg")["output"]))["causes"] == ["gate-order", cause]
 
 
+def test_ignored_lengths_are_not_taken_for_padding_beside_another_mistake(verdict):
+    model = Model("lstm", **{**SETUPS["deep"], "directions": 1})
+    theirs = model.port(order="iofg", ignore=["sequence_length"])["output"]
+    assert sorted(verdict(*model.command(), theirs)["causes"]) == ["gate-order", "lengths-ignored"]
+
+
 def test_a_mistake_is_found_under_quantisation(verdict):
     model = Model("lstm", **SETUPS["deep"])
     report = verdict(*model.command(), model.port(order="iofg", edit=lambda w: int8(w, 100)))
