@@ -94,6 +94,7 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     metavar="PERCENT",
     help="Fail if a smaller share of the claims is verified.",
 )
+@click.option("--strict", is_flag=True, help="Make each disputed claim an error.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("-v", "--verbose", is_flag=True, help="Also list notes, and all that was not checked, with the reason.")
 @click.pass_context
@@ -151,6 +152,7 @@ def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
         select=flags["select"] or settings.select,
         ignore=(*(code for code in settings.ignore if code.upper() not in flags["select"]), *flags["ignore"]),
         timeout=flags["timeout"] or settings.timeout,
+        strict=flags["strict"] or settings.strict,
     )
 
 

@@ -210,3 +210,11 @@ def _code(node: ast.expr | None) -> str | None:
         return ast.unparse(node)
     except (RecursionError, ValueError):
         return "..."
+
+
+def has_empty_body(node: ast.AST | None) -> bool:
+    """Tell whether a function holds nothing but its docstring, `pass` or an ellipsis."""
+    return isinstance(node, ast.FunctionDef) and all(
+        isinstance(each, ast.Pass) or (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+        for each in node.body
+    )

@@ -110,6 +110,11 @@ class DtypeClaim:
     for_input: tuple[str, ...] = ()
     hedged: bool = False
 
+    @property
+    def is_vague(self) -> bool:
+        """Tell whether it says "the same type", which may mean the same library's array."""
+        return re.search(r"same\s+type", self.at.text) is not None
+
 
 def is_of(dtype: str, documented: str) -> bool:
     """Tell whether a dtype is the documented one, or of the documented kind."""

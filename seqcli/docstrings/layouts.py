@@ -24,6 +24,18 @@ _ABOUT_LAYOUT = re.compile(
     r"(?i:layout|transpos|permut|swap|reorder|format|(?:batch|time|channels?)[-_ ](?:first|major|last))"
     r"|\b[NTC]{3}\b|\bN[CDHWL]{2,4}\b"
 )
+_RESULTS = r"(?:outputs?|results?|return(?:ed)?\s+\w+)"
+_EVERYTHING = re.compile(
+    rf"\b(?P<firm>everything\s+(?:that\s+is\s+)?returned|(?:all|every|each|both)\s+(?:of\s+)?(?:the\s+|its\s+)?(?:inputs?\s+and\s+(?:all\s+|every\s+)?)?"
+    rf"(?:{_RESULTS}|tensors?|arrays?)|(?:and|including)\s+(?:the\s+)?(?:\w+\s+)?states?)\b"
+    rf"|\binputs?\s+and\s+(?:the\s+)?(?:outputs|results|output\s+(?:tensors|arrays))\b",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(
+    r"\b(?:except|apart\s+from|other\s+than|but|regardless|whatever|always|unaffected|independent\w*|excluding|only|"
+    r"(?:not|never)\s+(?:\w+\s+)?(?:apply|applies|affect\w*|follow|change\w*|depend))\b",
+    re.IGNORECASE,
+)
 
 
 def sentences(doc: Doc, part: Fragment | None = None) -> Iterator[Fragment]:
@@ -70,3 +82,16 @@ def warns_of_cost(doc: Doc, option: str) -> bool:
             return True
         previous = sentence
     return False
+
+
+def said_of_everything(doc: Doc, option: str) -> tuple[Fragment, bool] | None:
+    """Find the words that put every result under an option, unless an exception is named anywhere."""
+    entry = entry_for(doc, option)
+    about = [each for each in sentences(doc) if option in each.text or "layout" in each.text]
+    about += sentences(doc, entry.description) if entry else ()
+    if any(_EXCEPTION.search(each.text) for each in about):
+        return None
+    found = [
+        (each.part(*match.span()), bool(match["firm"])) for each in about for match in _EVERYTHING.finditer(each.text)
+    ]
+    return max(found, key=lambda pair: pair[1], default=None)

@@ -4,7 +4,8 @@ import ast
 import textwrap
 from collections.abc import Mapping
 
-from seqcli.runtime.calls import Call, Value
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
 
 _MOST_ITEMS_SHOWN = 4
 
@@ -89,9 +90,9 @@ def reproducer(call: Call, path: str, report: str) -> str | None:
 
 def refusal_reproducer(call: Call, accepted: str, refused: str) -> str | None:
     """Return a script that makes the control call and then the one that fails, saying `accepted` and `refused`."""
-    if not (call.expression and call.control):
+    if not (call.expression and call.change and call.change.control):
         return None
-    control = script(call.facts["control_setup"], f"{call.control}\nprint({accepted!r})\n")
+    control = script(call.change.control_setup, f"{call.change.control}\nprint({accepted!r})\n")
     known = set(control.splitlines())
     lines = [
         line

@@ -11,7 +11,7 @@ from seqcli.docstrings.sections import read_doc
 from seqcli.docstrings.signature import Signature
 from seqcli.docstrings.source import Source, UnreadableSource
 from seqcli.lint.english.spelling import Misspellings, misspellings
-from seqcli.lint.findings import Checked, Finding, Place, Verdict
+from seqcli.lint.findings import Checked, Finding, Place, PlacedClaim, Problem, Severity
 from seqcli.lint.ignores import Ignore, ignorable_lines, read_ignores
 from seqcli.lint.locator import Locator, shown_path
 from seqcli.lint.registry import RULES
@@ -77,7 +77,7 @@ class _File:
         class_docs = {self._docstrings[index].qualname: doc for index, doc in self.docs.items()}
         for index, docstring in enumerate(self._docstrings):
             locator = self._locator(self._definition(docstring), docstring)
-            claims: tuple[Verdict, ...] = ()
+            claims: tuple[PlacedClaim, ...] = ()
             if index in self.docs:
                 subject = self._subject(docstring, self.docs[index], locator, class_docs)
                 if words := misspelt.get(subject.doc.text):
@@ -149,16 +149,22 @@ class _File:
             exact=bool(locator.places and locator.places.exact),
         )
 
-    def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[Verdict]:
+    def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[PlacedClaim]:
         for rule, check in self._checks:
             try:
                 for item in check(subject):
                     if isinstance(item, Checked):
-                        yield locator.verdict(item)
+                        yield locator.claim(item)
                     else:
-                        self._findings.append((definition, locator.finding(rule, item)))
+                        self._findings.append((definition, locator.finding(rule, self._weighed(item))))
             except Exception as error:
                 self._findings.append((definition, locator.fault(faults.internal_error(rule.code, error))))
+
+    def _weighed(self, problem: Problem) -> Problem:
+        if problem.doubt is None:
+            return problem
+        severity: Severity = "error" if self._checker.settings.strict else "note"
+        return replace(problem, severity=severity, details=(*problem.details, ("doubt", problem.doubt)))
 
     def _check_literals(self, source: Source) -> None:
         for definition in self._definitions:

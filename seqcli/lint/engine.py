@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from seqcli.lint.cache import Cache, code_digest
-from seqcli.lint.findings import Edit, Finding, Place, Verdict
+from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
 from seqcli.lint.results import Linted, Report, Unreached
 from seqcli.lint.runner import Progress, Runner
 from seqcli.lint.settings import Options, Settings
@@ -27,7 +27,7 @@ def lint(
         units = discover(targets, settings, None if options.static else runner.resolve)
         runner.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
         slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
-        key = repr((units, settings, code_digest("lint", "runtime", "docstrings", "shapes"))) if cache else ""
+        key = repr((units, settings, code_digest("lint", "runtime", "judge", "evidence", "docstrings", "shapes"))) if cache else ""
         if cache and (stored := cache.load(slot, key)):
             return _report_from_json(stored)
         # Loading the rules takes longer than all the rest of a cached run.
@@ -69,7 +69,7 @@ def _report_from_json(data: dict[str, Any]) -> Report:
         for code, severity, target, at, message, hint, details, reproducer, edit, text in data["findings"]
     )
     docstrings = tuple(
-        Linted(target, place(at), tuple(Verdict(place(row[0]), *row[1:]) for row in claims), from_json(examples))
+        Linted(target, place(at), tuple(PlacedClaim(place(row[0]), *row[1:]) for row in claims), from_json(examples))
         for target, at, claims, examples in data["docstrings"]
     )
     unreached = tuple(Unreached(*row) for row in data["unreached"])

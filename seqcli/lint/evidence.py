@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from seqcli.evidence.calls import Call
 from seqcli.lint.runner import Runner
 from seqcli.lint.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
-from seqcli.runtime.calls import Call
 from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module
 
 Tasks = dict[tuple[Module, str, str], Exercise]

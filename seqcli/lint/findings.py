@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seqcli.docstrings.model import Fragment
+from seqcli.judge.verdict import Status
 
 Severity = Literal["error", "warning", "note"]
-Status = Literal["verified", "rank_only", "contradicted", "unchecked"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class Problem:
     fix: Fix | None = None
     # Set only to lower the rule's own severity for a doubtful case.
     severity: Severity | None = None
+    # Why the claim is only disputed. That makes the problem a note, unless the run is strict.
+    doubt: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class PlacedClaim:
     """A `Checked` claim with its place and its words."""
 
     place: Place

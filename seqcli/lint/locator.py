@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from seqcli.docstrings.model import Fragment
 from seqcli.docstrings.places import Places
 from seqcli.docstrings.source import Source
-from seqcli.lint.findings import Checked, Edit, Finding, Fix, Place, Problem, Verdict
+from seqcli.lint.findings import Checked, Edit, Finding, Fix, Place, PlacedClaim, Problem
 from seqcli.lint.registry import RULES, Rule
 from seqcli.lint.rules.source import Fault
 
@@ -59,9 +59,9 @@ class Locator:
         place = place or (self._at_span(fault.span) if fault.span else self.header())
         return Finding(fault.code, RULES[fault.code].severity, self.target, place, fault.message, fault.hint)
 
-    def verdict(self, claim: Checked) -> Verdict:
+    def claim(self, claim: Checked) -> PlacedClaim:
         text = claim.at.flat()[:_MAX_QUOTED]
-        return Verdict(self._at_fragment(claim.at), text, claim.about, claim.status, claim.reason, claim.remedy)
+        return PlacedClaim(self._at_fragment(claim.at), text, claim.about, claim.status, claim.reason, claim.remedy)
 
     def _at_fragment(self, fragment: Fragment) -> Place:
         fragment = (

@@ -4,10 +4,10 @@ import ast
 
 from seqcli.docstrings.layouts import layout_options
 from seqcli.docstrings.model import Fragment
+from seqcli.evidence.calls import Call, Peak
 from seqcli.lint.call_text import refusal_reproducer, show_call
 from seqcli.lint.findings import Checked, Problem
 from seqcli.lint.subject import Subject
-from seqcli.runtime.calls import Call
 
 
 def successes(subject: Subject) -> list[Call]:
@@ -37,14 +37,14 @@ def layout_options_of(subject: Subject) -> list[str]:
     return layout_options(subject.doc, dict.fromkeys([*signature.names, *documented]))
 
 
-def measured_layouts(subject: Subject, option: str) -> list[Call]:
+def measured_layouts(subject: Subject, option: str) -> list[tuple[Call, Peak]]:
     """Return one measured call for each value of a layout option, all from one probe."""
-    calls = [call for call in successes(subject) if call.facts.get("layout_option") == option]
-    settings: dict[str, Call] = {}
-    for call in calls:
-        if setting_in(call, option) in settings or call.facts["batch"] != calls[0].facts["batch"]:
+    peaks = [(call, call.measured) for call in successes(subject) if isinstance(call.measured, Peak)]
+    settings: dict[str, tuple[Call, Peak]] = {}
+    for call, peak in (pair for pair in peaks if pair[1].option == option):
+        if setting_in(call, option) in settings or any(peak.batch != other.batch for _, other in settings.values()):
             break
-        settings[setting_in(call, option)] = call
+        settings[setting_in(call, option)] = call, peak
     return list(settings.values())
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from seqcli.lint.findings import Finding, Place, Status, Verdict
+from seqcli.judge.verdict import Status
+from seqcli.lint.findings import Finding, Place, PlacedClaim
 from seqcli.runtime.tasks import ExampleResult
 
 
@@ -15,7 +16,7 @@ class Linted:
 
     target: str
     place: Place
-    claims: tuple[Verdict, ...] = ()
+    claims: tuple[PlacedClaim, ...] = ()
     # None if it has no examples.
     examples: ExampleResult | None = None
 

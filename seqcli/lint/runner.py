@@ -65,7 +65,7 @@ class Runner(ExitStack):
 
     @cached_property
     def _key(self) -> str:
-        return code_digest("runtime", "docstrings", "shapes") + repr(self._conditions)
+        return code_digest("runtime", "judge", "evidence", "docstrings", "shapes") + repr(self._conditions)
 
     def _run(self, tasks: Sequence[Task], activity: str) -> dict[Any, Any]:
         """Return the outcomes in the order of the tasks, whichever worker finished first."""

@@ -27,6 +27,7 @@ class Settings:
     per_file_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     baseline: str | None = None
     fail_under: float | None = None
+    strict: bool = False
     timeout: float | None = None
     memory_limit: int | None = None
     allow_network: bool = False
@@ -201,6 +202,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "per-file-ignores": _table(_texts, "lists of codes"),
     "baseline": _text,
     "fail-under": _percent,
+    "strict": _flag,
     "timeout": _seconds,
     "memory-limit": _bytes,
     "allow-network": _flag,

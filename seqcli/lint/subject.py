@@ -3,11 +3,14 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from seqcli.docstrings.definitions import Kind
+from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.definitions import Kind, has_empty_body
 from seqcli.docstrings.model import Doc
 from seqcli.docstrings.signature import Signature
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call
+from seqcli.judge.judgement import Judgement, judge
 from seqcli.runtime.tasks import ExampleResult
 
 
@@ -41,3 +44,13 @@ class Subject:
     @property
     def name(self) -> str:
         return self.target.rpartition(".")[2]
+
+    @cached_property
+    def contract(self) -> Contract:
+        parameters = self.signature.parameters if self.signature else ()
+        annotations = {each.name: each.annotation for each in parameters if each.annotation}
+        return Contract(self.doc, annotations, (self.class_doc,) if self.class_doc else (), has_empty_body(self.node))
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        return judge(self.contract, self.calls, self.symbols)

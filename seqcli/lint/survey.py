@@ -12,9 +12,9 @@ from seqcli.docstrings.examples import has_examples
 from seqcli.docstrings.sections import read_doc
 from seqcli.docstrings.signature import Signature
 from seqcli.docstrings.source import Source, UnreadableSource, parse_source, read_page
+from seqcli.evidence.calls import Call
 from seqcli.lint.targets.discovery import Unit
 from seqcli.lint.targets.scripts import barred_by_content
-from seqcli.runtime.calls import Call
 from seqcli.runtime.tasks import ExampleResult, ImportFailure
 
 MAX_DOCSTRING_CHARACTERS = 500_000

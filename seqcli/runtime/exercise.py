@@ -13,7 +13,7 @@ from seqcli.runtime.excusing import Excuser
 from seqcli.runtime.recording import Recorder
 from seqcli.runtime.seeds import Seeder, advance_generators
 from seqcli.runtime.session import Emit, Session
-from seqcli.runtime.tasks import Conditions, Exercise
+from seqcli.runtime.tasks import Conditions, Exercise, to_json
 
 UNCONFINED = "this system cannot confine probes, so none ran; set `allow-unconfined` to run them all the same"
 
@@ -40,7 +40,7 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
     subject = reach(module, task.qualname)
     package = task.module.name.partition(".")[0] if task.module else ""
     excuser = Excuser(emit, walls.refusals)
-    recorder = Recorder(package, subject, lambda call: excuser("call", call=call.to_json()))
+    recorder = Recorder(package, subject, lambda call: excuser("call", call=to_json(call)))
     if blocks:
         yield "examples"
         session = Session(task.module, seeder, excuser, recorder if module and not seed else None, task.run_as)

@@ -1,10 +1,12 @@
 """What workers are asked to do and what comes back, with one JSON form for the pipe and the cache."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 from seqcli.docstrings.signature import Parameter, Signature
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call, Change, Peak, Sharing
+from seqcli.evidence.codec import Codec
+from seqcli.evidence.values import Value
 
 Kind = Literal["module", "class", "function", "method", "property"]
 # The files of all loaded modules, in groups. Outcomes share most groups, so each needs to be examined only once.
@@ -168,32 +170,9 @@ class Exercised:
 Task = Resolve | Describe | Exercise
 Outcome = Resolved | Described | Exercised
 
-_RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for record in (
-        *(Conditions, Module, Resolve, Describe, Exercise, Parameter, Signature),
-        *(ImportFailure, Member, Resolved, Described, ExampleFailure, ExampleResult, Exercised),
-    )
-}
-
-
-def to_json(value: Any) -> Any:
-    """Return the JSON form of any type in this module, or of a tuple of them. An outcome's `files` are left out."""
-    name = type(value).__name__
-    if isinstance(value, Call):
-        return {"is": name, "call": value.to_json()}
-    if name in _RECORDS:
-        parts = (part.name for part in fields(value) if part.name != "files")
-        return {"is": name} | {part: to_json(getattr(value, part)) for part in parts}
-    return [to_json(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def from_json(data: Any) -> Any:
-    """Undo `to_json`. Damaged data raises KeyError, TypeError or AttributeError."""
-    if isinstance(data, list):
-        return tuple(map(from_json, data))
-    if not isinstance(data, dict):
-        return data
-    if data["is"] == "Call":
-        return Call.from_json(data["call"])
-    return _RECORDS[data["is"]](**{name: from_json(value) for name, value in data.items() if name != "is"})
+CODEC = Codec(
+    *(Conditions, Module, Resolve, Describe, Exercise, Parameter, Signature),
+    *(ImportFailure, Member, Resolved, Described, ExampleFailure, ExampleResult, Exercised),
+    *(Call, Change, Peak, Sharing, Value),
+)
+to_json, from_json = CODEC.encode, CODEC.decode

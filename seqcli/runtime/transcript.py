@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call
 from seqcli.runtime.channel import Message
 from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, from_json
 
@@ -38,7 +38,7 @@ class Transcript:
             case "unchecked":
                 self._unchecked = self._unchecked or message["reason"]
             case "call":
-                self._calls.append(Call.from_json(message["call"]))
+                self._calls.append(from_json(message["call"]))
             case "probe_trouble":
                 self._probe_trouble = message["reason"]
         if message.get("files"):

@@ -43,6 +43,12 @@ class Scope:
             raise Unknown(name)
         return first
 
+    def has_size(self, name: str) -> bool:
+        try:
+            return all(type(value) in (int, Fraction) and value > 0 for value in self.candidates(name))
+        except Unknown:
+            return False
+
     def holds(self, condition: Expression | None) -> bool | None:
         return condition.truth(self.lookup) if condition else None
 

@@ -1,7 +1,7 @@
 import pytest
+from seqcli.docstrings.claims.choices import offered_choices
 
 from seqcli.docstrings.claims import read_claims
-from seqcli.docstrings.claims.choices import offered_choices
 from seqcli.docstrings.claims.comments import commented_shapes
 from seqcli.docstrings.sections import read_doc
 from seqcli.shapes.scope import Scope

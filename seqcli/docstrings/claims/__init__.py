@@ -13,6 +13,10 @@ from seqcli.docstrings.model import Doc, Entry, Fragment, Section
 
 _OUTPUT_NAME = re.compile(r"out(?:put)?s?(?:_?\d+|_\w+)?|returns?|results?|loss|\w+_(?:out|output)", re.IGNORECASE)
 _STATE_NAME = re.compile(r"weights?|bias|params", re.IGNORECASE)
+_VARYING_COUNT = re.compile(
+    r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+`*\w+=|attributes?|fields?)\b",
+    re.IGNORECASE,
+)
 _RETURNS_IN_PROSE = re.compile(r"(?:^|(?<=\. )|(?<=\n\n))\s*Returns? (?:an?|the) (?:[^.]|\.(?!\s|$)){1,300}")
 
 
@@ -54,11 +58,11 @@ def _read(key: _ByText) -> Claims:
             inputs += [read_claim(entry, "input", _name(entry), "prose", i) for i, entry in enumerate(section.entries)]
         elif section.kind in ("returns", "outputs"):
             slots = [slot for entry in section.entries for slot in read_slots(entry)]
-            results.append(Results(tuple(slots), flat(section.body)))
+            results.append(_results(slots, section.body))
         elif section.kind == "shape":
             item_inputs, slots = _shape_items(section, doc)
             inputs += item_inputs
-            results.append(Results(tuple(slots), flat(section.body)))
+            results.append(_results(slots, section.body))
     results = [each for each in results or _in_prose(doc.lead) if each.slots]
     claims = Claims(
         _present(inputs),
@@ -72,6 +76,12 @@ def _read(key: _ByText) -> Claims:
     if not symbols:
         return claims
     return replace(claims, definitions=LazyDefinitions(doc, symbols))
+
+
+def _results(slots: list[Slot], body: Fragment) -> Results:
+    nameless = (flat(slot.claim.parts[0]) for slot in slots if not slot.name and slot.claim and slot.claim.parts)
+    forms = any(declared.lower().startswith("list") for declared in nameless)
+    return Results(tuple(slots), len(slots) > 1 and bool(_VARYING_COUNT.search(body.text)), forms)
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:
@@ -109,4 +119,4 @@ def _in_prose(lead: Fragment) -> Iterator[Results]:
     if found and not re.search(r"\b(?:given|from|for|of (?:an?|the)|that|whose|which)\b.*shape", found[0], re.DOTALL):
         sentence = lead.part(*found.span())
         slots = read_slots(Entry((), Fragment("", sentence.start), sentence, sentence))
-        yield Results(tuple(slot for slot in slots if slot.claim), flat(sentence))
+        yield _results([slot for slot in slots if slot.claim], sentence)

@@ -16,6 +16,7 @@ _MAY_HOLD_SHAPE = re.compile(
     r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |[ -]by[ -]| of (?:length|size)"
 )
 _ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
+_ONLY_ARRAYS = re.compile(r"(?is)(?!.*\b(?:int|float|bool|number|scalar)\b).*(?:array|tensor)")
 _NO_ARRAY = re.compile(
     r"\b(?:tuple|list|sequence|int|float|bool|boolean|str|string|dict|object|instance|estimator|Bunch|Size|\w*Attr)\b",
     re.IGNORECASE,
@@ -132,7 +133,7 @@ def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described:
         if role == "input" and first.mention.kind == "copy" and not _ARRAY.search(entry.type.text):
             return None
         alternatives = []
-    return Claim(role, name, first.at, tuple(alternatives), flat(entry.type), flat(entry.description), parts)
+    return Claim(role, name, first.at, tuple(alternatives), parts, bool(_ONLY_ARRAYS.match(entry.type.text)))
 
 
 def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
@@ -156,7 +157,7 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
         # Which result each shape belongs to is anybody's guess, unless it is said of each.
         if groups[0][0].alternatives(loose=False)[:1] and groups[0][0].alternatives(loose=False)[0].of == "items":
             return []
-        unread = Claim("result", "", groups[0][0].at, (), flat(entry.type), words)
+        unread = Claim("result", "", groups[0][0].at, ())
         return [Slot("", groups[0][0].at, unread if i == 0 else None) for i in range(count)]
     # Without a count, the prose may as well describe one result twice, so the later ones are optional.
     return [

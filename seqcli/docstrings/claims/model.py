@@ -10,6 +10,7 @@ from seqcli.shapes.scope import Definition
 from seqcli.shapes.shape import Shape
 
 Role = Literal["input", "result", "yield", "attribute"]
+_DEEPEST_DEFINITION = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +36,10 @@ class Claim:
     name: str
     at: Fragment
     alternatives: tuple[Alternative, ...]
-    # The entry's type and description: on one line without markup, and as they stand.
-    type: str = ""
-    words: str = ""
+    # The entry's type and description.
     parts: tuple[Fragment, ...] = ()
+    # Whether the type allows nothing but arrays, so that a number stands for one with no axes.
+    only_arrays: bool = False
     # In `Inputs:` and `Shape:`, names need not be spelled as the parameters are, and the place in the list counts.
     listed: bool = False
     position: int | None = None
@@ -50,6 +51,12 @@ class Claim:
     @property
     def promised(self) -> tuple[Alternative, ...]:
         return tuple(alternative for alternative in self.alternatives if not alternative.loose)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names in the promised shapes and in their conditions."""
+        conditions = (each.condition.names for each in self.promised if each.condition)
+        return frozenset().union(*(each.shape.names for each in self.promised), *conditions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +72,13 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """The results that one section lists, and that section's text."""
+    """The results that one section lists."""
 
     slots: tuple[Slot, ...]
-    words: str
+    # Whether the section's words leave open how many results there are.
+    count_varies: bool = False
+    # Nameless entries for an array and for a list may describe one result in two ways.
+    may_be_forms_of_one: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +96,13 @@ class Claims:
         yield from (slot.claim for results in self.results for slot in results.slots if slot.claim)
         yield from self.yields
         yield from self.attributes
+
+    def names_behind(self, names: frozenset[str]) -> frozenset[str]:
+        """Return these names, with those that their where-clauses use."""
+        for _ in range(_DEEPEST_DEFINITION):
+            clauses = (each for name in names for each in self.definitions.get(name, ()))
+            names = names.union(*(part.names for each in clauses for part in (each.value, each.condition) if part))
+        return names | {name.removesuffix("s") for name in names}
 
     def __bool__(self) -> bool:
         return any(True for _ in self) or self.has_others()

@@ -62,6 +62,6 @@ def _counts(report: Report, verbose: bool) -> str:
         f"{' and '.join(found) or 'No findings'} in {count(len(report.docstrings), 'docstring')}"
         f"{' (' + '; '.join(asides) + ')' if asides else ''}. "
         f"Claims: {claims['verified']} verified, {claims['rank_only']} rank only, "
-        f"{claims['contradicted']} contradicted, {claims['unchecked']} unchecked. "
+        f"{claims['disputed']} disputed, {claims['contradicted']} contradicted, {claims['unchecked']} unchecked. "
         f"Examples: {examples['passed']} passed, {examples['failed']} failed, {examples['skipped']} skipped."
     )

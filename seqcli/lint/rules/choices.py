@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seqcli.docstrings.choices import is_restricted, offered_values, stated_choices
 from seqcli.docstrings.defaults import Literal
 from seqcli.docstrings.model import Entry
+from seqcli.evidence.calls import Call
 from seqcli.lint.code import with_bases
 from seqcli.lint.findings import Problem
 from seqcli.lint.guards import find_guards
@@ -44,8 +45,10 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
             """
             return {"max": x.max, "mean": x.mean}[how](axis=1)
     '''
-    refused = {
-        (call.varied, call.facts["refused_choice"]): call for call in subject.calls if "refused_choice" in call.facts
+    refused: dict[tuple[str, object], Call] = {
+        (call.change.name, value.literal): call
+        for call in subject.calls
+        if call.change and call.tried("refused choice") and (value := call.passed(call.change.name))
     }
     for entry in subject.doc.entries("parameters"):
         for name in (name.text for name in entry.names):

@@ -6,12 +6,14 @@ from string import digits
 
 from seqcli.docstrings.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
 from seqcli.docstrings.model import Entry
+from seqcli.docstrings.terms import Terms
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
 from seqcli.lint.call_text import reproducer, show_call
 from seqcli.lint.findings import Checked, Fix, Problem
 from seqcli.lint.observations import refusal, successes, unchecked
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
-from seqcli.runtime.calls import Call, Value
 
 _ANY_INPUT = ("input", "inputs", "tensor", "array", "data")
 _NEEDS_DEVICE = ("float16", "bfloat16")
@@ -81,22 +83,19 @@ def _judge(
     call, dtype, expected = min(wrong, key=lambda each: (not each[0].expression, len(each[0].changed)))
     # A result that merely follows an input of another dtype, or an option, is not what the author had in mind.
     by_option = bool(call.changed) and any(not each.changed for each, _, _ in seen)
-    # "The same type" may mean the same library's array.
-    vague = re.search(r"same\s+type", claim.at.text) is not None
-    doubtful = len(wrong) < len(seen) and (by_option or vague or not (claim.same_as or claim.for_input))
+    doubtful = len(wrong) < len(seen) and (by_option or claim.is_vague or not (claim.same_as or claim.for_input))
     only = {dtype for _, dtype, _ in seen} == {dtype} and len(expected) == 1 and claim.at.text == expected[0]
     source = f", the dtype of `{claim.same_as}`" if claim.same_as else ""
     path = "" if position is None else f"[{position}]"
-    yield Checked(
-        claim.at, *(("unchecked", about, "it holds for some calls only") if doubtful else ("contradicted", about))
-    )
+    doubt = "it holds for some calls only" if doubtful else None
+    yield Checked(claim.at, "disputed" if doubt else "contradicted", about, doubt)
     yield Problem(
         claim.at,
         f"the result is {dtype}, but the docstring says {' or '.join(expected)}{source}",
         details=(("call", show_call(call)),),
         reproducer=reproducer(call, path, f'print("{" or ".join(expected)} is documented, got", value.dtype)'),
         fix=Fix(claim.at, dtype, safe=False) if only else None,
-        severity="note" if doubtful else None,
+        doubt=doubt,
     )
 
 
@@ -182,33 +181,37 @@ def refused_input_dtype(subject: Subject) -> Iterator[Problem | Checked]:
 def _judge_input(subject: Subject, entry: Entry, name: str) -> Iterator[Problem | Checked]:
     about = f"dtype of input {name}"
     documented = input_dtypes(entry)
-    refusals = {call.facts.get("refused_dtype"): call for call in subject.calls if call.varied == name}
+    refusals = {_arrays(call).get(name): call for call in subject.calls if call.tried("refused dtype", name)}
     refused = []
     for dtype, at in documented.items():
         if any(_arrays(call).get(name) == dtype for call in successes(subject)):
             yield Checked(at, "verified", about)
         elif dtype not in refusals:
             yield unchecked(subject, at, about)
-        elif excuse := _excuse(entry, refusals[dtype], dtype):
-            yield Checked(at, "unchecked", about, excuse, "add an example that passes this dtype")
+        elif reason := _unfairness(subject.contract.terms(name), refusals[dtype], dtype):
+            yield Checked(at, "unchecked", about, reason, "add an example that passes this dtype")
         else:
             refused.append(dtype)
             yield Checked(at, "contradicted", about)
     if refused:
         call = refusals[refused[0]]
-        accepted = call.facts["accepted_dtype"]
+        accepted = _accepted_dtype(call)
         message = f"`{name}` is refused as {' or '.join(refused)}, though the same values pass as {accepted}"
         yield refusal(documented[refused[0]], message, call, accepted)
 
 
-def _excuse(entry: Entry, call: Call, dtype: str) -> str | None:
-    if option := next((option for option in call.changed if option in entry.description.text), None):
+def _accepted_dtype(call: Call) -> str:
+    return (call.change and call.change.accepted and call.change.accepted.dtype) or ""
+
+
+def _unfairness(terms: Terms, call: Call, dtype: str) -> str | None:
+    if option := next(filter(terms.mentions, call.changed), None):
         return f"it fails, but may be meant for another value of `{option}`"
-    if dtype in _NEEDS_DEVICE and call.facts["has_devices"]:
+    if dtype in _NEEDS_DEVICE and call.arguments[terms.name].type != "ndarray":
         return "it fails here, but half precision often needs another device"
     if (
         (call.instance or call.class_name)
-        and "float" in call.facts["accepted_dtype"]
+        and "float" in _accepted_dtype(call)
         and re.search(r"(?i)same|mismatch|expected|differ|match", call.error or "")
     ):
         return "it fails, but the instance's own weights may have to be cast first"

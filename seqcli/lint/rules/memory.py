@@ -7,13 +7,13 @@ from itertools import starmap
 
 from seqcli.docstrings.layouts import entry_for, warns_of_cost
 from seqcli.docstrings.model import Doc, Entry, Fragment
+from seqcli.evidence.calls import Call, Peak
 from seqcli.lint.call_text import script
 from seqcli.lint.findings import Fix, Problem
 from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, setting_in
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
 from seqcli.lint.transpositions import copying_transposition
-from seqcli.runtime.calls import Call
 
 # The least growth of the peak, as a share of the input's size, that counts as a copy.
 LEAST_COPY = 0.8
@@ -86,25 +86,26 @@ def hidden_layout_copy(subject: Subject) -> Iterator[Problem]:
             yield replace(_unmentioned(subject.doc, option, _setting(option, found.condition), ""), details=details)
 
 
-def _measured_copy(doc: Doc, option: str, calls: Sequence[Call]) -> Iterator[Problem]:
-    cheapest, *_, dearest = sorted(calls, key=lambda call: call.facts["peak"])
-    extra = (dearest.facts["peak"] - cheapest.facts["peak"]) / dearest.facts["data_bytes"]
+def _measured_copy(doc: Doc, option: str, calls: Sequence[tuple[Call, Peak]]) -> Iterator[Problem]:
+    cheapest, *_, dearest = sorted(calls, key=lambda pair: pair[1].peak)
+    (call, most), least = dearest, cheapest[1]
+    extra = (most.peak - least.peak) / most.data_bytes
     if extra >= LEAST_COPY:
-        peaks = (f"{call.facts['peak'] / 1e6:.1f} MB with {setting_in(call, option)}" for call in (dearest, cheapest))
-        size = f"{dearest.facts['data_bytes'] / 1e6:.1f} MB"
-        details = (("peak", ", ".join(peaks)), ("input", f"{dearest.facts['data']}, {size}"))
+        peaks = (f"{peak.peak / 1e6:.1f} MB with {setting_in(each, option)}" for each, peak in (dearest, cheapest))
+        details = (("peak", ", ".join(peaks)), ("input", f"{most.data}, {most.data_bytes / 1e6:.1f} MB"))
         figure = f" (peak memory grows by {extra:.1f} times the input)"
-        problem = _unmentioned(doc, option, setting_in(dearest, option), figure)
-        yield replace(problem, details=details, reproducer=_peak_script(option, (cheapest, dearest)))
+        problem = _unmentioned(doc, option, setting_in(call, option), figure)
+        yield replace(problem, details=details, reproducer=_peak_script(most, (cheapest[0], call)))
 
 
-def _peak_script(option: str, calls: Sequence[Call]) -> str | None:
+def _peak_script(peak: Peak, calls: Sequence[Call]) -> str | None:
     if not all(call.expression for call in calls):
         return None
     lines = (
-        (call.setup, f"print({setting_in(call, option)!r}, peak({as_arguments(call)}), 'bytes')\n") for call in calls
+        (call.setup, f"print({setting_in(call, peak.option)!r}, peak({as_arguments(call)}), 'bytes')\n")
+        for call in calls
     )
-    return (_TRACED_PEAK if calls[0].facts["traced"] else _RESIDENT_PEAK) + "".join(starmap(script, lines))
+    return (_TRACED_PEAK if peak.traced else _RESIDENT_PEAK) + "".join(starmap(script, lines))
 
 
 def _setting(option: str, condition: str) -> str | None:

@@ -4,15 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.layouts import entry_for, sentences
-from seqcli.docstrings.model import Doc, Fragment
+from seqcli.docstrings.layouts import said_of_everything
 from seqcli.docstrings.promises import Promise, read_promises
+from seqcli.evidence.calls import Call, Sharing
+from seqcli.evidence.values import Value
 from seqcli.lint.call_text import reproducer, script, show_call
 from seqcli.lint.findings import Checked, Problem
 from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, successes, unchecked
 from seqcli.lint.registry import rule
 from seqcli.lint.subject import Subject
-from seqcli.runtime.calls import Call, Value
 
 _WATCH = """\
 import numpy
@@ -24,20 +24,6 @@ def watch(function, *args, **kwargs):
     result = view(result[0] if isinstance(result, (tuple, list)) else result)
     print("shares memory with an input:", any(numpy.shares_memory(result, x) for x in inputs))
     print("changed an input:", before != [x.tobytes() for x in inputs])"""
-
-_EVIDENCE = {"view": "copy_of", "no copy": "rearranged", "in place": "instead_of"}
-_RESULTS = r"(?:outputs?|results?|return(?:ed)?\s+\w+)"
-_EVERYTHING = re.compile(
-    rf"\b(?P<firm>everything\s+(?:that\s+is\s+)?returned|(?:all|every|each|both)\s+(?:of\s+)?(?:the\s+|its\s+)?(?:inputs?\s+and\s+(?:all\s+|every\s+)?)?"
-    rf"(?:{_RESULTS}|tensors?|arrays?)|(?:and|including)\s+(?:the\s+)?(?:\w+\s+)?states?)\b"
-    rf"|\binputs?\s+and\s+(?:the\s+)?(?:outputs|results|output\s+(?:tensors|arrays))\b",
-    re.IGNORECASE,
-)
-_EXCEPTION = re.compile(
-    r"\b(?:except|apart\s+from|other\s+than|but|regardless|whatever|always|unaffected|independent\w*|excluding|only|"
-    r"(?:not|never)\s+(?:\w+\s+)?(?:apply|applies|affect\w*|follow|change\w*|depend))\b",
-    re.IGNORECASE,
-)
 
 
 @rule("LAY102")
@@ -67,21 +53,32 @@ def broken_memory_promise(subject: Subject) -> Iterator[Problem | Checked]:
             """
             return x[::-1]
     '''
+    watched = [(call, call.measured) for call in successes(subject) if isinstance(call.measured, Sharing)]
     for promise in read_promises(subject.doc):
         about = f"promise: {promise.kind}"
-        calls = [call for call in successes(subject) if call.facts.get("promise") == promise.key]
-        kept = [call.facts["shares"] or (promise.kind == "in place" and call.facts["changed"]) for call in calls]
-        evidence = _EVIDENCE[promise.kind]
-        broken = [call for call, holds in zip(calls, kept, strict=True) if not holds and call.facts[evidence]]
+        calls = [(call, seen) for call, seen in watched if seen.promise == promise.key]
+        kept = any(_keeps(promise, seen) for _, seen in calls)
+        broken = [
+            (call, name) for call, seen in calls if not _keeps(promise, seen) and (name := _copied(promise, seen))
+        ]
         if broken:
             yield Checked(promise.at, "contradicted", about)
-            yield _broken(promise, broken[0], broken[0].facts[evidence], sometimes=any(kept))
-        elif promise.kind == "in place" and calls and not any(kept) and (name := _only_rebound(subject, calls[0])):
+            yield _broken(promise, *broken[0], sometimes=kept)
+        elif promise.kind == "in place" and calls and not kept and (name := _only_rebound(subject, calls[0][0])):
             yield Checked(promise.at, "contradicted", about)
             message = f"the work is not done in place: `{name}` is unchanged, as the code only binds the name again"
-            yield Problem(promise.at, message, details=(("call", show_call(calls[0])),))
+            yield Problem(promise.at, message, details=(("call", show_call(calls[0][0])),))
         else:
-            yield Checked(promise.at, "verified", about) if any(kept) else unchecked(subject, promise.at, about)
+            yield Checked(promise.at, "verified", about) if kept else unchecked(subject, promise.at, about)
+
+
+def _keeps(promise: Promise, seen: Sharing) -> bool:
+    return seen.shares or (promise.kind == "in place" and seen.changed)
+
+
+def _copied(promise: Promise, seen: Sharing) -> str | None:
+    """Return the argument that a call has copied against the promise."""
+    return {"view": seen.copy_of, "no copy": seen.rearranged, "in place": seen.instead_of}[promise.kind]
 
 
 def _only_rebound(subject: Subject, call: Call) -> str | None:
@@ -147,11 +144,11 @@ def result_ignores_layout(subject: Subject) -> Iterator[Problem]:
     '''
     for option in layout_options_of(subject):
         calls = measured_layouts(subject, option)
-        if len(calls) < 2 or not (said := _said_of_everything(subject.doc, option)):
+        if len(calls) < 2 or not (said := said_of_everything(subject.doc, option)):
             continue
         at, firm = said
-        for call, other in ((calls[0], calls[1]), (calls[1], calls[0])):
-            data, batch = call.arguments[call.facts["data"]].shape or (), call.facts["batch"]
+        for (call, peak), (other, _) in ((calls[0], calls[1]), (calls[1], calls[0])):
+            data, batch = call.arguments[peak.data].shape or (), peak.batch
             for (path, shape), (_, unmoved) in zip(_arrays(call.result), _arrays(other.result), strict=False):
                 if (
                     shape == unmoved
@@ -170,19 +167,6 @@ def result_ignores_layout(subject: Subject) -> Iterator[Problem]:
                         severity="note" if doubtful else None,
                     )
                     return
-
-
-def _said_of_everything(doc: Doc, option: str) -> tuple[Fragment, bool] | None:
-    """Find the words that put every result under an option, unless an exception is named anywhere."""
-    entry = entry_for(doc, option)
-    about = [each for each in sentences(doc) if option in each.text or "layout" in each.text]
-    about += sentences(doc, entry.description) if entry else ()
-    if any(_EXCEPTION.search(each.text) for each in about):
-        return None
-    found = [
-        (each.part(*match.span()), bool(match["firm"])) for each in about for match in _EVERYTHING.finditer(each.text)
-    ]
-    return max(found, key=lambda pair: pair[1], default=None)
 
 
 def _arrays(value: Value | None, path: str = "") -> Iterator[tuple[str, tuple[int, ...]]]:

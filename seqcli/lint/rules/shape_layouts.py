@@ -3,26 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from seqcli.judge.batches import undocumented_loss
 from seqcli.lint.call_text import reproducer, show_call
+from seqcli.lint.causes import Cause, with_cause
 from seqcli.lint.findings import Problem
 from seqcli.lint.registry import rule
+from seqcli.lint.shape_text import mismatch
 from seqcli.lint.subject import Subject
-from seqcli.lint.verdicts import judge
-from seqcli.lint.verdicts.causes import Cause, cause_of, layout_option
-from seqcli.lint.verdicts.problems import contradiction
-from seqcli.lint.verdicts.single_batch import undocumented_loss
 
 
 def _under_option(subject: Subject, cause: Cause) -> Iterator[Problem]:
-    judgement = judge(subject)
-    for verdict in judgement.verdicts:
-        if cause_of(verdict, judgement) == cause:
-            call = verdict.broken[0].call
-            option = layout_option(verdict.broken[0], verdict, judgement) or ""
-            value = call.arguments.get(option) or call.options.get(option)
-            problem = contradiction(verdict, subject)
-            message = f"with `{option}={value.literal if value else None!r}`, {problem.message}"
-            yield replace(problem, message=message, hint=problem.hint or f"give the shape for each value of `{option}`")
+    for verdict, case in with_cause(subject, cause):
+        option, problem = case.options[0], mismatch(verdict)
+        value = case.broken.call.passed(option)
+        message = f"with `{option}={value.literal if value else None!r}`, {problem.message}"
+        yield replace(problem, message=message, hint=problem.hint or f"give the shape for each value of `{option}`")
 
 
 @rule("LAY110")
@@ -97,13 +92,11 @@ def batch_of_one(subject: Subject) -> Iterator[Problem]:
             """
             return (x @ weight).squeeze(-1)
     '''
-    judgement = judge(subject)
     hint = "keep the batch axis, or say that a batch of one loses it"
-    for verdict in judgement.verdicts:
-        if cause_of(verdict, judgement) == "batch of one":
-            problem = contradiction(verdict, subject)
-            yield replace(problem, message=f"for a batch of one, {problem.message}", hint=hint, fix=None)
-    if loss := undocumented_loss(judgement, subject.doc):
+    for verdict, _ in with_cause(subject, "batch of one"):
+        problem = mismatch(verdict)
+        yield replace(problem, message=f"for a batch of one, {problem.message}", hint=hint, fix=None)
+    if loss := undocumented_loss(subject.contract, subject.judgement):
         found, single, other = loss
         assert single.result and other.result
         yield Problem(
@@ -118,9 +111,9 @@ def batch_of_one(subject: Subject) -> Iterator[Problem]:
 
 @rule("LAY112")
 def axis_moves_time(subject: Subject) -> Iterator[Problem]:
-    '''An `axis` option moves the time axis, and the shapes ignore it.
+    '''An `axis` option moves the axes of an input, and the shape of the result ignores it.
 
-    The shapes then describe only the default, and do not say so.
+    That shape then describes only the default, and does not say so.
 
     Bad::
 
@@ -128,7 +121,7 @@ def axis_moves_time(subject: Subject) -> Iterator[Problem]:
             """Subtract each step from the next.
 
             Args:
-                x: array of shape (T, N).
+                x: array of shape (T, N) if axis is 0, or (N, T) if axis is 1.
                 axis: where time runs, 0 or 1.
 
             Returns:

@@ -5,32 +5,24 @@ from collections.abc import Iterator
 
 from seqcli.docstrings.claims.comments import commented_shapes
 from seqcli.docstrings.model import Fragment
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import plain_value
+from seqcli.judge.circumstances import simplicity
+from seqcli.judge.order import miscounted, misordered
 from seqcli.lint.call_text import reproducer, show_call, show_value
+from seqcli.lint.causes import with_cause
 from seqcli.lint.findings import Checked, Fix, Problem
 from seqcli.lint.registry import rule
+from seqcli.lint.shape_text import called, checked, mismatch, shape_report
 from seqcli.lint.subject import Subject
-from seqcli.lint.verdicts import checked, judge, simplicity
-from seqcli.lint.verdicts.causes import cause_of, misordered
-from seqcli.lint.verdicts.pairing import may_be_forms_of_one, paired
-from seqcli.lint.verdicts.problems import called, contradiction, shape_report
-from seqcli.runtime.binding import plain_value
-from seqcli.runtime.calls import Call
 from seqcli.shapes.scope import Scope
 from seqcli.shapes.shape import Fixed, Named
 from seqcli.shapes.unify import compare
 
-_VARYING_COUNT = re.compile(
-    r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+\w+=|attributes?|fields?)\b", re.IGNORECASE
-)
-
 
 def _of_role(subject: Subject, *roles: str) -> Iterator[Problem | Checked]:
-    judgement = judge(subject)
-    for verdict in judgement.verdicts:
-        if verdict.claim.role in roles:
-            yield checked(verdict, subject)
-            if (verdict.broken or verdict.doubtful) and cause_of(verdict, judgement) == "shape":
-                yield contradiction(verdict, subject)
+    yield from (checked(each, subject) for each in subject.judgement.outputs if each.claim.role in roles)
+    yield from (mismatch(each) for each, _ in with_cause(subject, "shape") if each.claim.role in roles)
 
 
 @rule("SHP101")
@@ -38,8 +30,8 @@ def wrong_result_shape(subject: Subject) -> Iterator[Problem | Checked]:
     '''A call that the docstring allows returns another shape than the documented one.
 
     Code written from the docstring then indexes the wrong axis, and with equal sizes it does so silently. The
-    mismatch does not say whether the text or the code is wrong, so the fix is unsafe. Where the docstring hedges, or
-    describes the exception in words, this is only a note.
+    mismatch does not say whether the text or the code is wrong, so the fix is unsafe. Where the calls fall short
+    of proof, the claim is only disputed, and this is a note.
 
     Bad::
 
@@ -143,37 +135,16 @@ def wrong_result_count(subject: Subject) -> Iterator[Problem]:
             """
             return x.min(axis=0), x.max(axis=0)
     '''
-    judgement = judge(subject)
-    calls = [(call, binding.scopes[0]) for call, binding in judgement.allowed_calls if call.role == "call"]
-    for results in judgement.claims.results:
-        slots = results.slots
-        distinct = len({slot.name for slot in slots}) in (1, len(slots)) and not any(slot.optional for slot in slots)
-        if (
-            len(slots) < 2
-            or not distinct
-            or may_be_forms_of_one(results)
-            or _VARYING_COUNT.search(results.words)
-            or not any(slot.claim for slot in slots)
-        ):
-            continue
-        if any(call.result and paired(results, call.result, scope) for call, scope in calls):
-            continue
-        plain = [
-            call
-            for call, _ in calls
-            if call.result and not call.changed and (call.result.type == "tuple" or call.result.kind == "array")
-        ]
-        if plain and (call := min(plain, key=simplicity)).result:
-            count = call.result.length if call.result.kind == "sequence" else 1
-            report = (
-                f"print('documented: {len(slots)} results; observed:', len(value) if isinstance(value, tuple) else 1)"
-            )
-            yield Problem(
-                slots[0].at,
-                f"{len(slots)} results are documented, but the call returns {count}",
-                details=(("call", show_call(call)), ("observed", show_value(call.result))),
-                reproducer=reproducer(call, "", report),
-            )
+    for results, call in miscounted(subject.contract, subject.judgement):
+        assert call.result
+        documented, count = len(results.slots), call.result.length if call.result.kind == "sequence" else 1
+        report = f"print('documented: {documented} results; observed:', len(value) if isinstance(value, tuple) else 1)"
+        yield Problem(
+            results.slots[0].at,
+            f"{documented} results are documented, but the call returns {count}",
+            details=(("call", show_call(call)), ("observed", show_value(call.result))),
+            reproducer=reproducer(call, "", report),
+        )
 
 
 @rule("SHP104")
@@ -210,7 +181,7 @@ def wrong_result_order(subject: Subject) -> Iterator[Problem]:
             """
             return x.sum(axis=0), x.sum(axis=1)
     '''
-    for results, call, order in misordered(judge(subject)):
+    for results, call, order in misordered(subject.contract, subject.judgement):
         assert call.result
         documented, returned = (
             ", ".join(slot.name or (str(slot.claim.promised[0].shape) if slot.claim else "?") for slot in slots)
@@ -262,7 +233,7 @@ def wrong_shape_in_comment(subject: Subject) -> Iterator[Problem | Checked]:
     seen: dict[str, list[Call]] = {}
     for each in subject.calls:
         if each.role == "comment":
-            seen.setdefault(each.facts["line"], []).append(each)
+            seen.setdefault(each.name, []).append(each)
     comments = commented_shapes(subject.doc.text) if ">>>" in subject.doc.text or seen else []
     for comment in comments:
         at = Fragment(subject.doc.text, 0).part(*comment.span)
@@ -336,8 +307,9 @@ def flag_as_size(subject: Subject) -> Iterator[Problem]:
             """
             return x.copy()
     '''
-    for verdict in judge(subject).verdicts:
-        for sighting in sorted([] if verdict.broken else verdict.fitting, key=lambda each: simplicity(each.call)):
+    for record, verdict in zip(subject.judgement.records, subject.judgement.outputs, strict=True):
+        fitting = [each for each in record.sightings if each.outcome == "fits" and verdict.status != "contradicted"]
+        for sighting in sorted(fitting, key=lambda each: simplicity(each.call)):
             call, alternative = sighting.call, sighting.alternative
             parameters = {**call.options, **call.arguments}
             flags = [

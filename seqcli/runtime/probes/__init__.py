@@ -7,12 +7,14 @@ from collections.abc import Callable
 
 from seqcli.runtime.probes.arrays import libraries_in
 from seqcli.runtime.probes.choices import try_choices
+from seqcli.runtime.probes.confirmation import Confirmer
 from seqcli.runtime.probes.dtypes import try_dtypes
+from seqcli.runtime.probes.extremes import lengthen
 from seqcli.runtime.probes.helpers import watch_helpers
 from seqcli.runtime.probes.layouts import measure_layouts
 from seqcli.runtime.probes.probing import Probing
 from seqcli.runtime.probes.recipes import probe_class, probe_function
-from seqcli.runtime.probes.runner import Outcome, Runner, StopProbing
+from seqcli.runtime.probes.runner import Outcome, OutOfBudget, Runner, StopProbing
 from seqcli.runtime.probes.sharing import watch_promises
 from seqcli.runtime.recording import Recorder
 from seqcli.runtime.recording.arguments import Shared
@@ -21,7 +23,13 @@ from seqcli.runtime.reproducers import Script
 from seqcli.runtime.tasks import Exercise
 
 # Further probes for other claims than shapes. Each gets calls that have succeeded, with distinct sizes.
-FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [watch_promises, try_choices, try_dtypes, measure_layouts]
+FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [
+    watch_promises,
+    try_choices,
+    try_dtypes,
+    measure_layouts,
+    lengthen,
+]
 
 
 def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
@@ -31,18 +39,18 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
     script.take_from_module({task.qualname.partition(".")[0]})
     libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
     owner = Shared(subject, task.qualname, script.preamble())
-    probing = Probing(Runner(recorder.write), owner, recorder.samples, libraries)
+    confirmer = Confirmer()
+    probing = Probing(Runner(recorder.write, confirmer.notice), owner, recorder.samples, libraries)
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
             watch_helpers(subject, recorder.write)
-            if isinstance(subject, type):
-                probe_class(probing, task.only_methods)
-            else:
-                probe_function(probing)
-            for follow_up in FOLLOW_UPS:
-                for success in probing.successes:
-                    follow_up(probing.runner, success)
+            try:
+                _explore(probing, task.only_methods)
+            except OutOfBudget as stop:
+                probing.troubles.append(str(stop))
+            probing.runner.renew_budget()
+            confirmer.follow_up(probing.runner)
     except StopProbing as stop:
         return str(stop)
     except Exception as error:
@@ -53,3 +61,13 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
 
 def stop_for_network() -> None:
     raise StopProbing("it needs the network")
+
+
+def _explore(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
+    if isinstance(probing.owner.value, type):
+        probe_class(probing, only_methods)
+    else:
+        probe_function(probing)
+    for follow_up in FOLLOW_UPS:
+        for success in probing.successes:
+            follow_up(probing.runner, success)

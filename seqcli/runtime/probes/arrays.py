@@ -15,7 +15,7 @@ from seqcli.shapes.scope import Sizes
 
 MOST_ELEMENTS = 2_000_000
 
-Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities"]
+Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities", "mixed"]
 # How each library takes a NumPy array; any other goes through the array API or DLPack.
 _CONVERTERS = {"torch": "as_tensor", "paddle": "to_tensor", "tensorflow": "convert_to_tensor"}
 _GENERAL_CONVERTERS = ("asarray", "from_dlpack")
@@ -31,6 +31,8 @@ class Filling:
     low: int = 0
     count: int = 2
     seed: int = 0
+    # Whether each row is there twice.
+    repeats: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,8 +71,12 @@ def _source(filling: Filling, shape: Sizes) -> str:
         source = f"np.eye({shape[-2]}, {shape[-1]}) + np.full({shape}, 0.1)"
     elif fill == "probabilities" and shape:
         source = f"default_rng({filling.seed}).dirichlet(np.ones({shape[-1]}), {shape[:-1]})"
+    elif fill == "mixed":
+        source = f"default_rng({filling.seed}).integers(-2, 3, {shape}).astype(float)"
     else:
         source = f"default_rng({filling.seed}).random({shape})"
+    if filling.repeats and shape:
+        source = f"np.take({source}, np.arange({shape[0]}) // 2, 0)"
     if not shape or dtype != ("int64" if fill == "labels" else "float64"):
         source = f"np.array({source}, {dtype!r})"
     converter = _converter(sys.modules[filling.library])

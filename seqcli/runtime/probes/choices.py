@@ -5,7 +5,7 @@ import re
 from seqcli.docstrings.choices import stated_choices
 from seqcli.runtime.probes.options import open_to_change
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.arguments import literal
 from seqcli.runtime.recording.values import array_shape
 
@@ -16,11 +16,11 @@ NONSENSE = "qzxjv"
 
 def try_choices(runner: Runner, success: Outcome) -> None:
     trial = success.trial
-    for key, parameter, value in open_to_change(trial):
-        takes_text = isinstance(value, str) or (value is None and re.search(r"['\"]|\bstr", parameter.type))
-        if parameter.entry is None or not takes_text:
+    for key, terms, value in open_to_change(trial):
+        takes_text = isinstance(value, str) or (value is None and terms.takes_text)
+        if terms.entry is None or not takes_text:
             continue
-        stated = stated_choices(parameter.entry)[:MOST_CHOICES]
+        stated = stated_choices(terms.entry)[:MOST_CHOICES]
         choices = [str(each.value) for each in stated]
         # Words without quotes are values only if the one in use is among them.
         if value in choices or not any(each.bare for each in stated):
@@ -29,7 +29,7 @@ def try_choices(runner: Runner, success: Outcome) -> None:
                     _try(runner, success, key, choice, choices)
 
 
-def _try(runner: Runner, success: Outcome, key: str, choice: str, choices: list[str]) -> None:
+def _try(runner: Runner, success: Outcome, key: Key, choice: str, choices: list[str]) -> None:
     def run(value: str) -> Outcome:
         return runner.run(success.trial.with_arguments({key: literal(value)}), quiet=True)
 
@@ -49,7 +49,7 @@ def _try(runner: Runner, success: Outcome, key: str, choice: str, choices: list[
     # Where no text at all passes, the choices are meant for other inputs.
     others = (run(other) for other in choices if other != choice)
     if control := success if success.trial.value(key) is not None else next(filter(None, others), None):
-        runner.report_refusal(refused, control, key, {"refused_choice": choice})
+        runner.report_refusal(refused, control, "refused choice", key)
 
 
 def _suiting_rank(trial: Trial, choices: list[str]) -> list[str]:

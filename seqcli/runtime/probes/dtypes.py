@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from operator import methodcaller
 
-import numpy as np
-
 from seqcli.docstrings.dtypes import input_dtypes, result_dtypes, result_entries
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.arguments import Argument, operand
 from seqcli.runtime.recording.values import describe
 
@@ -35,11 +33,11 @@ def try_dtypes(runner: Runner, success: Outcome) -> None:
     for key, current in arrays.items():
         for dtype in _documented(trial, key):
             if dtype != current:
-                _try_documented(runner, trial, key, dtype)
+                _try_documented(runner, success, key, dtype)
     for key, dtype in dict.fromkeys(_for_results(trial, arrays)):
         alike = [other for other in arrays if arrays[other] == arrays[key]]
         if dtype != arrays[key] and (cast := _cast(trial, alike, dtype)):
-            runner.run(cast, facts={"cast": key})
+            runner.run(cast, success.changing("dtype", key.name))
 
 
 def in_other_dtypes(runner: Runner, trial: Trial) -> Outcome | None:
@@ -55,51 +53,50 @@ def in_other_dtypes(runner: Runner, trial: Trial) -> Outcome | None:
     return None
 
 
-def _documented(trial: Trial, key: str) -> list[str]:
+def _documented(trial: Trial, key: Key) -> list[str]:
     parameter = trial.target.parameters.get(key)
-    return list(input_dtypes(parameter.entry)) if parameter and parameter.entry else []
+    return list(input_dtypes(parameter.terms.entry)) if parameter and parameter.terms.entry else []
 
 
-def _try_documented(runner: Runner, trial: Trial, key: str, dtype: str) -> None:
+def _try_documented(runner: Runner, success: Outcome, key: Key, dtype: str) -> None:
+    trial, change = success.trial, success.changing("dtype", key.name)
     arrays = _dtypes(trial)
     # Arrays often have to agree with each other, so a refusal counts only if it stands however many are cast.
     alike = tuple(other for other in arrays if arrays[other] == arrays[key])
     refusals = {}
     for group in dict.fromkeys([alike, (key,), tuple(arrays)]):
         cast = _cast(trial, group, dtype)
-        if cast is None or (outcome := runner.run(cast, facts={"cast": key})):
+        if cast is None or (outcome := runner.run(cast, change)):
             return
         refusals[group] = outcome
     # Some functions also take two of their arrays in the other order, which is then what the control did.
     others = [other for other in arrays if arrays[other] == dtype]
     swapped = _cast(refusals[(key,)].trial, others, arrays[key]) if others else None
-    if swapped and runner.run(swapped, facts={"cast": key}):
+    if swapped and runner.run(swapped, change):
         return
     # The control has the same values, in case the cast has spoilt them.
     back = _cast(refusals[alike].trial, alike, arrays[key])
     if back and (control := runner.run(back, quiet=True)):
-        has_devices = not isinstance(trial.arguments[key].value, np.ndarray)
-        facts = {"refused_dtype": dtype, "accepted_dtype": arrays[key], "has_devices": has_devices}
-        runner.report_refusal(refusals[alike], control, key, facts)
+        runner.report_refusal(refusals[alike], control, "refused dtype", key)
 
 
-def _for_results(trial: Trial, arrays: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _for_results(trial: Trial, arrays: dict[Key, str]) -> Iterator[tuple[Key, str]]:
     """Yield the arguments and dtypes that put the claims about results to the test."""
     callees = (callee for callee in (trial.target.of_class, trial.target.callee) if callee and arrays)
     for claim in (
-        claim for callee in callees for entry in result_entries(callee.doc) for claim in result_dtypes(entry)
+        claim for callee in callees for entry in result_entries(callee.contract.doc) for claim in result_dtypes(entry)
     ):
-        key = claim.same_as if claim.same_as in arrays else next(iter(arrays))
+        key = next((key for key in arrays if key.name == claim.same_as), next(iter(arrays)))
         for kind in claim.for_input or (("float",) if claim.same_as and "float" in arrays[key] else ()):
             yield from ((key, dtype) for dtype in _OF_KIND.get(kind, (kind,)))
 
 
-def _dtypes(trial: Trial) -> dict[str, str]:
-    values = {key: describe(each.value, 0) for key, each in trial.arguments.items() if OPTION not in key}
+def _dtypes(trial: Trial) -> dict[Key, str]:
+    values = {key: describe(each.value, 0) for key, each in trial.arguments.items() if not key.of_class}
     return {key: value.dtype for key, value in values.items() if value.kind == "array" and value.dtype}
 
 
-def _cast(trial: Trial, keys: Iterable[str], dtype: str) -> Trial | None:
+def _cast(trial: Trial, keys: Iterable[Key], dtype: str) -> Trial | None:
     try:
         return trial.with_arguments({key: _as_dtype(trial.arguments[key], dtype) for key in keys})
     except Exception:

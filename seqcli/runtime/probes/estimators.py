@@ -12,18 +12,17 @@ from seqcli.runtime.probes.probing import Probing
 from seqcli.runtime.probes.runner import Outcome
 from seqcli.runtime.probes.sizing import planned
 from seqcli.runtime.probes.synthesis import CannotMakeUp, attempts, first_success
-from seqcli.runtime.probes.trials import OPTION, Target, Trial
+from seqcli.runtime.probes.trials import Key, Target, Trial
 from seqcli.runtime.probes.variations import Explorer
 from seqcli.runtime.recording.arguments import Argument, literal
 
 TRAINING_SIZES = {"n_samples": 41, "n_features": 7, "n_targets": 5, "n_outputs": 5}
+_OTHER_SIZES = {"n_samples": 43, "n_features": 11}
 CLASSES = 3
 
-_UNUSED = re.compile(r"ignored|not used|unused|compatib", re.IGNORECASE)
 _EFFORT = re.compile(r"max_iter|n_estimators|n_iter|max_epochs|epochs")
 _LITTLE_EFFORT = 13
 _MOST_ATTEMPTS = 12
-_MOST_SWITCHES = 12
 
 
 def probe_estimator(probing: Probing, methods: Methods, target: Target, made: Trial, examples: list[Trial]) -> None:
@@ -44,30 +43,33 @@ def probe_estimator(probing: Probing, methods: Methods, target: Target, made: Tr
         probing, explorer.integers(fitted, methods.symbols(), frozenset({CLASSES, *TRAINING_SIZES.values()}))
     )
     probing.successes.append(sized)
+    resized = {name: _OTHER_SIZES.get(name, size) for name, size in sized.trial.sizes.items()}
+    if resized != sized.trial.sizes:
+        explorer.attempt(replace(sized.trial, sizes=resized), change=sized.changing("size"))
     if label and isinstance(labels := sized.trial.arguments.get(label), Made):
         two = replace(labels.filling, fill="labels", count=2)
-        explorer.attempt(sized.trial, {label: two})
+        explorer.attempt(sized.trial, {label: two}, sized.changing("form", label.name))
         explorer.alternatives(sized, {label: two})
-    Explorer(probing.runner, partial(methods.repeat, refit=False)).switches(sized, most=_MOST_SWITCHES)
+    Explorer(probing.runner, partial(methods.repeat, refit=False)).switches(sized)
     Explorer(probing.runner).optional_arrays(sized)
 
 
-def _label_parameter(target: Target) -> str | None:
+def _label_parameter(target: Target) -> Key | None:
     assert target.callee
     for name, parameter in islice(target.callee.parameters.items(), 1, 2):
-        if name.lower() == "y" and not _UNUSED.search(f"{parameter.type} {parameter.words[:80]}"):
-            return name
+        if name.lower() == "y" and not parameter.terms.is_unused:
+            return Key(name)
     return None
 
 
-def _first_fit(probing: Probing, target: Target, options: Mapping[str, Argument], label: str | None) -> Outcome | None:
+def _first_fit(probing: Probing, target: Target, options: Mapping[Key, Argument], label: Key | None) -> Outcome | None:
     trials = attempts(target, probing.libraries, options, TRAINING_SIZES, (label,) if label else ())
     try:
         first = next(trials, None)
     except CannotMakeUp as missing:
         probing.troubles.append(str(missing))
         return None
-    data = next((key for key in first.shapes if not key.startswith(OPTION)), None) if first else None
+    data = next((key for key in first.shapes if not key.of_class), None) if first else None
     if first is None or data is None or not isinstance(rows := first.arguments[data], Made):
         return None
     library = rows.filling.library
@@ -82,7 +84,7 @@ def _first_fit(probing: Probing, target: Target, options: Mapping[str, Argument]
 def _quick(probing: Probing, fitted: Outcome) -> Outcome:
     """Cut the iterations short: the many fits that follow need shapes, not convergence."""
     trial = fitted.trial
-    keys = [key for key, parameter in trial.target.parameters.items() if _EFFORT.fullmatch(parameter.name)]
+    keys = [key for key in trial.target.parameters if _EFFORT.fullmatch(key.name)]
     less = {
         key: literal(_LITTLE_EFFORT) for key in keys if isinstance(n := trial.value(key), int) and n > _LITTLE_EFFORT
     }

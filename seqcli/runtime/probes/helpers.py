@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from seqcli.docstrings.claims import read_claims
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call
 from seqcli.runtime.recording.callees import callee_of, doc_of
 from seqcli.runtime.recording.observing import before_call
 from seqcli.runtime.recording.values import describe, describe_attributes
@@ -56,7 +56,7 @@ def _watched(function: FunctionType, is_method: bool, write: Callable[[Call], No
             calls_left -= 1
             with contextlib.suppress(Exception):
                 callee = callee_of(function.__get__(args[0]) if is_method else function)
-                call = before_call(callee, callee.named(args[is_method:], kwargs), Call("", "inner", "probe", {}))
+                call = before_call(callee, callee.named(args[is_method:], kwargs), Call("", "inner", "probe"))
         result = function(*args, **kwargs)
         if call:
             with contextlib.suppress(Exception):

@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from seqcli.docstrings.layouts import is_layout_option, layout_strings
+from seqcli.evidence.calls import Peak
 from seqcli.runtime.probes.allocation import can_see_resident_peak, resident_peak, traced_peak
 from seqcli.runtime.probes.arrays import TooLarge, fillings_like, make
-from seqcli.runtime.probes.guesses import choices_of
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.arguments import Argument, literal
 from seqcli.runtime.recording.values import array_shape
 from seqcli.shapes.scope import Sizes
@@ -33,25 +34,25 @@ class _Layout:
 def measure_layouts(runner: Runner, success: Outcome) -> None:
     trial = success.trial
     arrays = {
-        key: shape for key, each in trial.arguments.items() if OPTION not in key and (shape := array_shape(each.value))
+        key: shape for key, each in trial.arguments.items() if not key.of_class and (shape := array_shape(each.value))
     }
     shape = next(iter(arrays.values()), ())
     for key, parameter in trial.target.parameters.items():
-        layouts = list(_layouts(trial, key, len(shape))) if is_layout_option(parameter.name, parameter.entry) else []
+        layouts = list(_layouts(trial, key, len(shape))) if is_layout_option(key.name, parameter.terms.entry) else []
         if len(layouts) > 1:
             _compare(runner, trial, key, arrays, layouts[:MOST_LAYOUTS])
 
 
-def _layouts(trial: Trial, key: str, rank: int) -> Iterator[_Layout]:
+def _layouts(trial: Trial, key: Key, rank: int) -> Iterator[_Layout]:
     """Yield the layout of the trial, and then the others that order the same axes."""
     parameter, value = trial.target.parameters[key], trial.value(key)
-    docs = (callee.doc.text for callee in (trial.target.of_class, trial.target.callee) if callee)
-    offered = choices_of(parameter)
+    docs = (callee.contract.doc.text for callee in (trial.target.of_class, trial.target.callee) if callee)
+    offered = list(parameter.terms.likely_choices)
     offered += layout_strings(" ".join(docs)) if len(offered) < 2 else []
     values = [value, not value] if isinstance(value, bool) else [*([value] if value else []), *offered]
     letters = None
     for each in dict.fromkeys(each for each in values if isinstance(each, str | bool)):
-        axes = _axes(parameter.name, each, rank)
+        axes = _axes(key.name, each, rank)
         if axes and sorted(axes) == (letters := letters or sorted(axes)):
             yield _Layout(each, axes)
 
@@ -73,7 +74,7 @@ def _axes(option: str, value: str | bool, rank: int) -> str | None:
     return f"NT{rest}" if first == (said[1] == "batch") else f"TN{rest}"
 
 
-def _compare(runner: Runner, trial: Trial, key: str, arrays: Mapping[str, Sizes], layouts: list[_Layout]) -> None:
+def _compare(runner: Runner, trial: Trial, key: Key, arrays: Mapping[Key, Sizes], layouts: list[_Layout]) -> None:
     data, shape = next(iter(arrays.items()))
     filling = next(fillings_like(trial.arguments[data]), None)
     traced = filling is not None and filling.library == "numpy"
@@ -89,9 +90,7 @@ def _compare(runner: Runner, trial: Trial, key: str, arrays: Mapping[str, Sizes]
         for name, each in arrays.items()
         if name == data or name not in parameters or parameters[name].is_required
     }
-    kept = replace(
-        trial, arguments={name: each for name, each in trial.arguments.items() if name in needed or name not in arrays}
-    )
+    kept = trial.without(*(name for name in arrays if name not in needed))
     for layout in layouts:
         try:
             large = kept.with_arguments(
@@ -99,21 +98,20 @@ def _compare(runner: Runner, trial: Trial, key: str, arrays: Mapping[str, Sizes]
             )
         except TooLarge:
             return
-        facts = {"layout_option": parameters[key].name, "batch": larger, "traced": traced}
-        measure = _Meter(traced_peak if traced else resident_peak, data)
+        measure = partial(_measured, Peak(key.name, larger, traced, 0, data.name, 0))
         # The first call pays for caches and lazy imports.
         if runner.run(large, quiet=True):
-            runner.run(large, facts=facts, measure=measure)
+            runner.run(large, measure=measure)
 
 
-def _enlarged(trial: Trial, arrays: Mapping[str, Sizes], old: _Layout, new: _Layout, batch: int) -> dict[str, Argument]:
+def _enlarged(trial: Trial, arrays: Mapping[Key, Sizes], old: _Layout, new: _Layout, batch: int) -> dict[Key, Argument]:
     """Remake the arrays that go with the batch, for a larger batch in another layout."""
     axis = old.axes.index("N")
     first = next(iter(arrays.values()))
-    made: dict[str, Argument] = {}
+    made: dict[Key, Argument] = {}
     for key, shape in arrays.items():
         filling = next(fillings_like(trial.arguments[key]), None)
-        if filling is None or re.search(r"weight|kernel|filter|bias|mean|var", key):
+        if filling is None or re.search(r"weight|kernel|filter|bias|mean|var", key.name):
             continue
         if len(shape) == len(first) and shape[axis] == first[axis]:
             sizes = {**dict(zip(old.axes, shape, strict=True)), "N": batch}
@@ -123,13 +121,8 @@ def _enlarged(trial: Trial, arrays: Mapping[str, Sizes], old: _Layout, new: _Lay
     return made
 
 
-@dataclass(frozen=True, slots=True)
-class _Meter:
-    peak: Callable[[Callable[[], Any]], tuple[Any, int]]
-    data: str
-
-    def __call__(self, call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
-        data = arguments[self.data]
-        width = getattr(data, "itemsize", None) or data.element_size()
-        result, peak = self.peak(call)
-        return result, {"peak": peak, "data": self.data, "data_bytes": math.prod(data.shape) * width}
+def _measured(blank: Peak, call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any, Peak]:
+    data = arguments[blank.data]
+    width = getattr(data, "itemsize", None) or data.element_size()
+    result, peak = (traced_peak if blank.traced else resident_peak)(call)
+    return result, replace(blank, peak=peak, data_bytes=math.prod(data.shape) * width)

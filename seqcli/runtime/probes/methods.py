@@ -13,7 +13,7 @@ from seqcli.runtime.probes.probing import Probing
 from seqcli.runtime.probes.runner import Outcome
 from seqcli.runtime.probes.sizing import planned
 from seqcli.runtime.probes.synthesis import CannotMakeUp, attempts, first_success
-from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.probes.trials import Target, Trial, keyed
 from seqcli.runtime.probes.variations import Explorer
 from seqcli.runtime.recording.arguments import Argument, Shared
 from seqcli.runtime.recording.callees import callee_of, doc_of
@@ -71,7 +71,9 @@ class Methods:
             target = (
                 name in self.names and name not in self.reached and self._target(name, sample.receiver, sample.history)
             )
-            if target and (start := Explorer(self._probing.runner).shrunk(planned(Trial(target, sample.arguments)))):
+            if target and (
+                start := Explorer(self._probing.runner).shrunk(planned(Trial(target, keyed(sample.arguments))))
+            ):
                 self.reached.add(name)
                 self._vary(start)
 
@@ -113,12 +115,12 @@ class Methods:
         if training:
             yield planned(Trial(target, training))
         for sample in [each for each in probing.samples if each.method and each.method == target.method][:1]:
-            yield planned(Trial(target, sample.arguments))
+            yield planned(Trial(target, keyed(sample.arguments)))
         with suppress(CannotMakeUp):
             # An array with no documented shape may have to match one that the instance was made from.
             shapes = [each.shape or () for each in target.history.options.values()] if target.history else []
             for size in dict.fromkeys(size for shape in shapes for size in reversed(shape)):
-                sizes = {f"{key}#0": size for key in target.parameters if key not in target.input_claims}
+                sizes = {f"{key.name}#0": size for key in target.parameters if key not in target.input_claims}
                 yield from islice(attempts(target, probing.libraries, sizes=sizes), 2 if sizes else 0)
             yield from made_up
 
@@ -130,4 +132,5 @@ class Methods:
             self._probing.successes.append(start)
             explorer.switches(explorer.integers(start))
             explorer.ones(start)
+            explorer.values(start)
             explorer.optional_arrays(start)

@@ -1,7 +1,7 @@
 """The state of one object's probes, and the way from examples or made-up calls to a call worth varying."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -9,13 +9,14 @@ from seqcli.runtime.probes import refusals
 from seqcli.runtime.probes.dtypes import in_other_dtypes
 from seqcli.runtime.probes.runner import Outcome, Runner
 from seqcli.runtime.probes.sizing import planned, shape_of
-from seqcli.runtime.probes.synthesis import RANKS, CannotMakeUp, attempts, first_success
-from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.probes.synthesis import LADDER, RANKS, CannotMakeUp, attempts, first_success
+from seqcli.runtime.probes.trials import Key, Target, Trial
 from seqcli.runtime.probes.variations import Explorer
 from seqcli.runtime.recording import Sample
 from seqcli.runtime.recording.arguments import Argument
 
 MOST_SAMPLES = 4
+_MOST_FILLINGS = 16
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Probing:
     successes: list[Outcome] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
 
-    def explore(self, target: Target, examples: list[Trial], fixed: Mapping[str, Argument] | None = None) -> None:
+    def explore(self, target: Target, examples: list[Trial], fixed: Mapping[Key, Argument] | None = None) -> None:
         """Vary the first example in every way and the others a little. `fixed` is for a call that we make up."""
         explorer = Explorer(self.runner)
         starts = [outcome for trial in _different(examples) if (outcome := explorer.shrunk(planned(trial)))]
@@ -51,7 +52,7 @@ class Probing:
         for start in starts[1:]:
             explorer.switches(explorer.distinct_sizes(start), flags_only=True)
 
-    def made_up(self, target: Target, fixed: Mapping[str, Argument] | None = None, **plan: Any) -> Outcome | None:
+    def made_up(self, target: Target, fixed: Mapping[Key, Argument] | None = None, **plan: Any) -> Outcome | None:
         try:
             found = first_success(self.runner, attempts(target, self.libraries, fixed, **plan))
             if not found and fixed:
@@ -63,7 +64,8 @@ class Probing:
         error = self.runner.last_error
         if first and not (found := in_other_dtypes(self.runner, first)):
             self.troubles.append(f"every probe failed, the last with {error}")
-            refusals.of_made_up_call(self.runner, first)
+            plain = attempts(target, self.libraries, fixed, ladder=LADDER[:1], **plan)
+            refusals.of_made_up_calls(self.runner, list(islice(plain, _MOST_FILLINGS)))
         return found
 
     def _other_ranks(self, trial: Trial) -> None:
@@ -75,9 +77,7 @@ class Probing:
 
 def _without_options(trial: Trial) -> Trial:
     parameters = trial.target.parameters
-    needed = [key for key in trial.arguments if key not in parameters or parameters[key].is_required]
-    shapes = {key: each for key, each in trial.shapes.items() if key in needed}
-    return replace(trial, arguments={key: trial.arguments[key] for key in needed}, shapes=shapes)
+    return trial.without(*(key for key in trial.arguments if key in parameters and not parameters[key].is_required))
 
 
 def _different(trials: list[Trial]) -> list[Trial]:

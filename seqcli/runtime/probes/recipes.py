@@ -1,16 +1,14 @@
 """How to go about a function, a layer, an estimator, and any other class."""
 
-from collections.abc import Mapping
-
+from seqcli.runtime.probes import refusals
 from seqcli.runtime.probes.estimators import probe_estimator
 from seqcli.runtime.probes.methods import Methods
 from seqcli.runtime.probes.probing import Probing
 from seqcli.runtime.probes.runner import Outcome
 from seqcli.runtime.probes.sizing import planned
 from seqcli.runtime.probes.synthesis import first_success
-from seqcli.runtime.probes.trials import OPTION, Target, Trial
+from seqcli.runtime.probes.trials import Target, Trial, keyed
 from seqcli.runtime.probes.variations import Explorer
-from seqcli.runtime.recording.arguments import Argument
 from seqcli.runtime.recording.callees import body_of, callee_of
 
 _CALLS = ("__call__", "forward")
@@ -18,7 +16,7 @@ _CALLS = ("__call__", "forward")
 
 def probe_function(probing: Probing) -> None:
     target = Target(probing.owner, callee_of(probing.owner.value))
-    probing.explore(target, [Trial(target, sample.arguments) for sample in probing.samples])
+    probing.explore(target, [Trial(target, keyed(sample.arguments)) for sample in probing.samples])
 
 
 def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
@@ -28,7 +26,7 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
         return
     target = Target(probing.owner, None, of_class=of_class)
     samples = (each for each in probing.samples if each.owner is probing.owner.value and each.method is None)
-    examples = (planned(Trial(target, _as_options(each.arguments))) for each in samples)
+    examples = (planned(Trial(target, keyed(each.arguments, of_class=True))) for each in samples)
     made = first_success(probing.runner, examples) or probing.made_up(target)
     instance = made.instance.value if made and made.instance else None
     if made is None:
@@ -43,14 +41,14 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
     else:
         methods.explore(made)
         if any(of_class.claims) or any(methods.symbols()):
-            Explorer(probing.runner, methods.repeat).everything(made)
+            refusals.of_misfits(probing.runner, Explorer(probing.runner, methods.repeat).everything(made))
     methods.explore_samples()
 
 
 def _is_estimator(instance: object) -> bool:
     """A model that gets its data when it is made has a `fit` too, but one that needs no argument."""
     fit = getattr(instance, "fit", None)
-    return callable(fit) and any(each.is_required or each.name == "X" for each in callee_of(fit).parameters.values())
+    return callable(fit) and any(each.is_required or name == "X" for name, each in callee_of(fit).parameters.items())
 
 
 def _calling(probing: Probing, made: Outcome, method: str) -> tuple[Target, Trial, list[Trial]]:
@@ -58,12 +56,12 @@ def _calling(probing: Probing, made: Outcome, method: str) -> tuple[Target, Tria
     assert made.instance and made.trial.target.of_class
     of_class, instance = made.trial.target.of_class, made.instance.value
     is_call = method == "__call__"
-    callee = callee_of(body_of(instance), of_class.doc) if is_call else callee_of(getattr(instance, method))
+    callee = callee_of(body_of(instance), of_class.contract.doc) if is_call else callee_of(getattr(instance, method))
     target = Target(probing.owner, callee, method, of_class)
     names = _CALLS if is_call else ("fit", "fit_transform", "fit_predict")
     samples = [each for each in probing.samples if each.method in names and each.options is not None]
-    return target, made.trial, [Trial(target, _as_options(each.options or {}) | each.arguments) for each in samples]
-
-
-def _as_options(arguments: Mapping[str, Argument]) -> dict[str, Argument]:
-    return {OPTION + name: each for name, each in arguments.items()}
+    return (
+        target,
+        made.trial,
+        [Trial(target, keyed(each.options or {}, of_class=True) | keyed(each.arguments)) for each in samples],
+    )

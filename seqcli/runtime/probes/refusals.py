@@ -6,14 +6,15 @@ differs in nothing but the shape of one array.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from seqcli.runtime.binding import Input, bind
+from seqcli.evidence.binding import Input, bind
 from seqcli.runtime.probes.arrays import TooLarge, fillings_like, make
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.sizing import completed, laid_out, shape_of
-from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.probes.sizing import completed, enlarged, laid_out, shape_of
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.shapes.scope import Sizes
 from seqcli.shapes.shape import Fixed, Variadic
 
@@ -23,14 +24,33 @@ _ABOUT_SHAPE = re.compile(
     re.IGNORECASE,
 )
 _MOST_REPAIRS = 24
+_SMALL_SIZES = (2, 3, 4)
 
 
-def of_made_up_call(runner: Runner, trial: Trial) -> Outcome | None:
-    """No documented call succeeds. Look for one array that, in another shape, makes it succeed."""
-    return _repair(runner, runner.run(trial, quiet=True), None)
+def of_made_up_calls(runner: Runner, trials: list[Trial]) -> None:
+    """No documented call succeeds. Look for one array that, in another shape, makes one of them succeed."""
+    if not trials or _repair(runner, runner.run(trials[0], quiet=True), None):
+        return
+    # Code that checks its values too takes the right shape only with the right filling.
+    for trial in (each for each in trials if not each.guessed):
+        for key in (key for key in trial.shapes if key in trial.target.input_claims):
+            shape = shape_of(trial, key) or ()
+            control = _control(runner, trial, key, shape[::-1], documented=False) if len(shape) == 2 else None
+            if control and _with_control(runner, runner.run(trial, quiet=True), key, shape[::-1], documented=False):
+                return
 
 
-def of_optional(runner: Runner, refused: Outcome, key: str) -> None:
+def of_misfits(runner: Runner, made: Outcome) -> None:
+    """Give a constructor each array with two axes too many. One that only stores its arguments takes that too."""
+    trial = made.trial
+    for key in (key for key in trial.shapes if key in trial.target.input_claims):
+        for like in islice(fillings_like(trial.arguments[key]), 1):
+            with suppress(TooLarge):
+                misfit = trial.with_arguments({key: make(like, (*(shape_of(trial, key) or ()), 2, 3))})
+                runner.run(misfit, made.changing("misfit", key.name))
+
+
+def of_optional(runner: Runner, refused: Outcome, key: Key) -> None:
     """A call that succeeds fails once an optional array is added in its documented shape."""
     _repair(runner, refused, None, key)
 
@@ -43,7 +63,7 @@ def after_resizing(runner: Runner, refused: Outcome, symbol: str, old_size: int)
         _repair(runner, refused, (trial.sizes[symbol], old_size))
 
 
-def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str) -> None:
+def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: Key) -> None:
     """One of several documented shapes fails where another works."""
     claims = refused.trial.target.input_claims
     # Another array may have to change its shape along with this one.
@@ -53,18 +73,24 @@ def of_alternative(runner: Runner, refused: Outcome, accepted: Outcome, key: str
     alternative = refused.trial.shapes[key]
     if not others_fixed or alternative.condition or not alternative.shape.dimensions or alternative.of != "array":
         return
-    # An axis that only one of the two shapes has may have to match a batch that something else holds or lacks.
-    apart = (alternative.shape.names ^ accepted.trial.shapes[key].shape.names) & refused.trial.sizes.keys()
-    single = apart and laid_out(replace(refused.trial, sizes={**refused.trial.sizes, **dict.fromkeys(apart, 1)}))
-    if not (single and runner.run(single, quiet=True)):
-        _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
+    # An axis may have to match something that the docstring does not name: a batch, or the number of other axes.
+    sizes = refused.trial.sizes
+    apart = (alternative.shape.names ^ accepted.trial.shapes[key].shape.names) & sizes.keys()
+    changes = [
+        dict.fromkeys(apart, 1),
+        *({name: size} for name in sorted(alternative.shape.names & sizes.keys()) for size in _SMALL_SIZES),
+    ]
+    for trial in filter(None, (laid_out(replace(refused.trial, sizes={**sizes, **each})) for each in changes)):
+        if runner.run(trial):
+            return
+    _with_control(runner, refused, key, shape_of(accepted.trial, key), documented=True)
 
 
 def of_star(runner: Runner, refused: Outcome, accepted: Outcome) -> None:
     """A leading star promises any number of batch axes, and the code takes only some."""
     trial = refused.trial
     # An option that names an axis needs that axis to be there.
-    has_axis = any(re.search(r"axis|axes|dim", each.name) for each in trial.target.parameters.values())
+    has_axis = any(re.search(r"axis|axes|dim", key.name) for key in trial.target.parameters)
     # An instance that was made from arrays has batch axes of its own to match.
     holds_arrays = any(each.kind == "array" for each in refused.call.options.values())
     if len(trial.shapes) != 1 or has_axis or holds_arrays:
@@ -99,19 +125,14 @@ def misfits(trial: Trial) -> tuple[Input, ...]:
     return bind(trial.foreseen(), trial.target.claims, {}).misfits
 
 
-def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None, only: str | None = None) -> Outcome | None:
+def _repair(runner: Runner, refused: Outcome, swap: tuple[int, int] | None, only: Key | None = None) -> bool:
     trial = refused.trial
-    if refused or trial.guessed or not _ABOUT_SHAPE.search(refused.call.error or ""):
-        return None
     claimed = [key for key in reversed(list(trial.shapes)) if key in trial.target.input_claims and only in (None, key)]
-    repairs = ((key, shape) for key in claimed for shape in _other_shapes(trial, key, swap))
-    for key, shape in islice(repairs, _MOST_REPAIRS):
-        if control := _with_control(runner, refused, key, shape, documented=False):
-            return control
-    return None
+    repairs = ((key, shape) for key in claimed for shape in _other_shapes(trial, key, swap) if not trial.guessed)
+    return any(_with_control(runner, refused, *each, documented=False) for each in islice(repairs, _MOST_REPAIRS))
 
 
-def _other_shapes(trial: Trial, key: str, swap: tuple[int, int] | None) -> Iterator[Sizes]:
+def _other_shapes(trial: Trial, key: Key, swap: tuple[int, int] | None) -> Iterator[Sizes]:
     shape = shape_of(trial, key)
     if not shape or trial.shapes[key].of != "array":
         return
@@ -135,32 +156,52 @@ def _other_shapes(trial: Trial, key: str, swap: tuple[int, int] | None) -> Itera
     )
 
 
-def _blames_an_option(refused: Outcome, key: str, accepted: Sizes) -> bool:
+def _blames_an_option(refused: Outcome, key: Key, accepted: Sizes) -> bool:
     """Tell whether the shape may be refused only for want of another `channel_axis`, one factor per axis, or such."""
     trial = refused.trial
     in_shape = {name for each in trial.shapes.values() for name in each.shape.names}
-    options = [each.name for name, each in trial.target.parameters.items() if name not in trial.shapes]
+    options = [each.name for each in trial.target.parameters if each not in trial.shapes]
     if (set(options) - in_shape) & set(re.findall(r"\w*_\w+|(?<=[`'\"])\w{2,}", refused.call.error or "")):
         return True
     lengths = {len(each.value) for each in trial.arguments.values() if isinstance(each.value, tuple)}
     return len(shape_of(trial, key) or ()) != len(accepted) and len(accepted) in lengths
 
 
-def _with_control(
-    runner: Runner, refused: Outcome, key: str, shape: Sizes | None, *, documented: bool
-) -> Outcome | None:
+def _with_control(runner: Runner, refused: Outcome, key: Key, shape: Sizes | None, *, documented: bool) -> bool:
     """Report the refusal if the call succeeds with `shape`, which must be a documented one or not, as given."""
-    trial = refused.trial
-    like = next(fillings_like(trial.arguments[key]), None)
-    if shape is None or like is None or not _ABOUT_SHAPE.search(refused.call.error or "") or misfits(trial):
-        return None
-    if _blames_an_option(refused, key, shape):
-        return None
-    try:
-        changed = trial.with_arguments({key: make(like, shape)})
-    except TooLarge:
-        return None
-    if bool(misfits(changed)) is documented or not (control := runner.run(changed, quiet=True)):
-        return None
-    runner.report_refusal(refused, control, key, {"accepted": list(shape), "documented": documented})
-    return control
+    trial, before = refused.trial, shape_of(refused.trial, key) or ()
+    if refused or shape is None or misfits(trial) or _blames_an_option(refused, key, shape):
+        return False
+    # The same values in another order leave no cause but the shape, whatever the message says.
+    if sorted(shape) != sorted(before) and not _ABOUT_SHAPE.search(refused.call.error or ""):
+        return False
+    if not (control := _control(runner, trial, key, shape, documented=documented)):
+        return False
+    runner.report_refusal(refused, control, "refused shape", key)
+    _at_second_setting(runner, trial, key, shape, documented=documented)
+    return True
+
+
+def _at_second_setting(runner: Runner, trial: Trial, key: Key, accepted: Sizes, *, documented: bool) -> None:
+    names = sorted(trial.shapes[key].shape.names & trial.sizes.keys()) if key in trial.shapes else []
+    plans = [enlarged(trial, group) for group in (list(trial.sizes), *([name] for name in names)) if group]
+    plans += [replace(trial, stars={label: (*axes[:-1], axes[-1] + 2) for label, axes in trial.stars.items() if axes})]
+    for plan in plans:
+        new = {size: plan.sizes[name] for name, size in trial.sizes.items()}
+        shape = tuple(new.get(size, size) for size in accepted)
+        with suppress(TooLarge):
+            second = laid_out(completed(plan))
+            if second is None or shape_of(second, key) == shape_of(trial, key) or (refused := runner.run(second)):
+                continue
+            for each in dict.fromkeys([shape, accepted]):
+                if control := _control(runner, second, key, each, documented=documented):
+                    runner.report_refusal(refused, control, "refused shape", key)
+                    return
+
+
+def _control(runner: Runner, trial: Trial, key: Key, shape: Sizes, *, documented: bool) -> Outcome | None:
+    for like in islice(fillings_like(trial.arguments[key]), 1):
+        with suppress(TooLarge):
+            changed = trial.with_arguments({key: make(like, shape)})
+            return None if bool(misfits(changed)) is documented else runner.run(changed, quiet=True)
+    return None

@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
 from seqcli.runtime.probes.arrays import Made
-from seqcli.runtime.probes.trials import Target, Trial
+from seqcli.runtime.probes.trials import Key, Target, Trial
 from seqcli.runtime.recording.arguments import Argument, call_source, operand
 from seqcli.runtime.recording.observing import (
     History,
@@ -19,24 +19,28 @@ from seqcli.runtime.recording.observing import (
     before_call,
     constructed,
     describe_error,
-    one_line,
 )
 from seqcli.runtime.recording.values import describe
 
 MOST_TRIALS = 600
+# Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
+MOST_CONFIRMING_TRIALS = 200
 # CPU seconds. The first call may have to compile, so it has longer.
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 20.0
 _GRACE = 1.0
 INSTANCE = "model"
-_MOST_WARNINGS = 5
 
 # Makes the call, given the live arguments by name, and returns its result with what it measured.
-Measure = Callable[[Callable[[], Any], Mapping[str, Any]], tuple[Any, Mapping[str, Any]]]
+Measure = Callable[[Callable[[], Any], Mapping[str, Any]], tuple[Any, Sharing | Peak | None]]
 
 
 class StopProbing(BaseException):
     """Not an `Exception`, so that the probed code does not catch it. The argument is the reason."""
+
+
+class OutOfBudget(StopProbing):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,59 +50,68 @@ class Outcome:
     # The instance after the call, ready for its methods to be probed.
     instance: Argument | None = None
     history: History | None = None
+    # The call as it was recorded, once for each docstring that speaks of it.
+    records: tuple[Call, ...] = ()
+
+    def changing(self, kind: ChangeKind, name: str = "") -> Change:
+        """Describe a probe that has this call as its control."""
+        return Change(kind, name, self.call.expression)
 
     def __bool__(self) -> bool:
         return self.call.error is None
 
 
 class Runner:
-    def __init__(self, write: Callable[[Call], None]) -> None:
+    def __init__(self, write: Callable[[Call], None], notice: Callable[[Outcome], None]) -> None:
         self.write = write
         self.last_error: str | None = None
         # The text options that some call has taken.
-        self.accepted: set[tuple[str, str]] = set()
-        self._trials = 0
+        self.accepted: set[tuple[Key, str]] = set()
+        self._notice = notice
+        self._trials_left = MOST_TRIALS
         self._deadline: float | None = None
 
+    def renew_budget(self) -> None:
+        self._trials_left, self._deadline = MOST_CONFIRMING_TRIALS, time.process_time() + SECONDS
+
     def run(
-        self,
-        trial: Trial,
-        *,
-        facts: Mapping[str, Any] | None = None,
-        measure: Measure | None = None,
-        quiet: bool = False,
+        self, trial: Trial, change: Change | None = None, *, measure: Measure | None = None, quiet: bool = False
     ) -> Outcome:
-        """Make the call. One that succeeds is recorded, unless `quiet`; for one that fails, see `report_refusal`."""
+        """Make the call, and record it unless `quiet`. A failure is recorded only where it shows what was tried."""
         self._spend()
         setup, expression = _source(trial)
-        past = trial.target.history
-        guessed = trial.guessed + (past.guessed if past else ())
-        all_facts = {**(facts or {}), **({"guessed": list(guessed)} if guessed else {})}
-        template = Call("", "call", "probe", {}, setup=setup, expression=expression, facts=all_facts)
+        template = Call("", "call", "probe", setup=setup, expression=expression, change=change)
+        template = replace(template, guessed=trial.guessed, roomy=trial.roomy)
         records: list[Call] = []
         try:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
+            with warnings.catch_warnings(action="ignore"):
                 outcome = _attempt(trial, template, measure, records.append)
         except StopProbing:
             raise
         except BaseException as error:
             self.last_error = describe_error(error)
-            return Outcome(trial, replace(trial.foreseen(), **_provenance(template), error=self.last_error))
+            failure = replace(
+                trial.foreseen(), setup=setup, expression=expression, change=change, error=self.last_error
+            )
+            if not quiet and change and change.kind in ("option", "default", "misfit"):
+                self._write_failure(trial.target, failure)
+            return Outcome(trial, failure)
         finally:
             _alarm_in(0)
         self._deadline = self._deadline or time.process_time() + SECONDS
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
-        earlier = past.warnings if past else ()
-        warned = tuple(sorted({*earlier, *(one_line(each.message) for each in caught[:_MOST_WARNINGS])}))
-        for record in () if quiet else records:
-            self.write(replace(record, facts={**record.facts, "warnings": warned}) if warned else record)
-        return replace(outcome, history=outcome.history and replace(outcome.history, warnings=warned, guessed=guessed))
+        outcome = replace(outcome, records=tuple(records))
+        if not quiet:
+            for record in records:
+                self.write(record)
+            self._notice(outcome)
+        return outcome
 
-    def report_refusal(self, refused: Outcome, control: Outcome, varied: str, facts: Mapping[str, Any]) -> None:
-        """Record a failed call beside a control that succeeded and differs only in the parameter `varied`."""
+    def report_refusal(self, refused: Outcome, control: Outcome, kind: ChangeKind, key: Key) -> None:
+        """Record a failed call beside a control that succeeded and differs only in one parameter."""
         target = refused.trial.target
         options, arguments = refused.trial.split()
+        accepted = describe(control.trial.value(key))
         call = replace(
             refused.call,
             name=target.method or control.call.name,
@@ -106,19 +119,19 @@ class Runner:
             class_name=control.history.of_class.name if control.history else "",
             options_given=target.history.given if target.history else tuple(options),
             changed=control.call.changed,
-            varied=varied.rpartition(" ")[2],
-            control=control.call.expression,
-            facts={**refused.call.facts, **facts, "control_setup": control.call.setup},
+            change=Change(kind, key.name, control.call.expression, control.call.setup, accepted),
         )
-        for callee in (target.of_class, target.callee):
-            if callee:
-                self.write(replace(call, target=callee.identity))
+        self._write_failure(target, call)
+
+    def _write_failure(self, target: Target, call: Call) -> None:
+        for callee in filter(None, (target.of_class, target.callee)):
+            self.write(replace(call, target=callee.identity))
 
     def _spend(self) -> None:
-        self._trials += 1
+        self._trials_left -= 1
         left = self._deadline - time.process_time() if self._deadline else SECONDS_FOR_FIRST_CALL
-        if self._trials > MOST_TRIALS or left <= 0:
-            raise StopProbing("the probes used up their budget")
+        if self._trials_left < 0 or left <= 0:
+            raise OutOfBudget("the probes used up their budget")
         _alarm_in(left + _GRACE)
 
 
@@ -131,11 +144,7 @@ def _alarm_in(seconds: float) -> None:
 
 
 def _interrupt(_signal: int, _frame: types.FrameType | None) -> None:
-    raise StopProbing("a probe took too long")
-
-
-def _provenance(call: Call) -> dict[str, Any]:
-    return {"setup": call.setup, "expression": call.expression, "facts": call.facts}
+    raise OutOfBudget("a probe took too long")
 
 
 def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:
@@ -152,10 +161,9 @@ def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Calla
         call = before_call(target.callee, arguments, template)
         result, measured = _call(target, owner, arguments, measure)
         if target.callee.claims.yields and inspect.isgenerator(result):
-            # Only the first item is taken. The count of entries tells whether each has a shape to pair with.
-            result, measured = next(result), {**measured, "yielded": len(list(target.callee.doc.entries("yields")))}
-            call = replace(call, expression=call.expression and f"next({call.expression})")
-        call = replace(call, result=describe(result), facts={**call.facts, **measured})
+            result = next(result)
+            call = replace(call, expression=call.expression and f"next({call.expression})", yielded=True)
+        call = replace(call, result=describe(result), measured=measured)
         if history is None:
             write(call)
         else:
@@ -168,7 +176,7 @@ def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Calla
 
 def _call(
     target: Target, owner: Any, arguments: dict[str, Any], measure: Measure | None
-) -> tuple[Any, Mapping[str, Any]]:
+) -> tuple[Any, Sharing | Peak | None]:
     assert target.callee
     args, kwargs = target.callee.split(arguments)
 
@@ -178,7 +186,7 @@ def _call(
         member = getattr(owner, target.method)
         return member if target.is_property else member(*args, **kwargs)
 
-    return measure(call, arguments) if measure else (call(), {})
+    return measure(call, arguments) if measure else (call(), None)
 
 
 def _source(trial: Trial) -> tuple[str, str]:
@@ -192,7 +200,7 @@ def _source(trial: Trial) -> tuple[str, str]:
         # Later statements may rebind the names that an argument's source uses.
         for key, each in arguments.items():
             if each.setup == setup and each.source and (len(setups) > 1 or target.history):
-                name = f"given_{key.replace(' ', '_').replace('[', '_').rstrip(']')}"
+                name = f"{'option' if key.of_class else 'given'}_{key.name.replace('[', '_').rstrip(']')}"
                 lines.append(f"{name} = {each.source}\n")
                 arguments[key] = Argument(each.value, name)
     imports = dict.fromkeys(line for each in arguments.values() if isinstance(each, Made) for line in each.imports)

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqcli.docstrings.promises import Promise, read_promises
+from seqcli.evidence.calls import Sharing
 from seqcli.runtime.probes.arrays import Made
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.arguments import literal
 from seqcli.runtime.recording.values import array_shape
 
@@ -20,20 +22,22 @@ def watch_promises(runner: Runner, success: Outcome) -> None:
     # A method's promise is likely to be about its instance, which we cannot look into.
     if target.method not in (None, "__call__"):
         return
-    for callee, prefix in ((target.of_class, OPTION), (target.callee, "")):
-        for promise in read_promises(callee.doc) if callee else ():
-            for trial in _trials(success.trial, promise, prefix):
-                runner.run(trial, facts={"promise": promise.key}, measure=_watched)
+    for callee in (target.of_class, target.callee):
+        for promise in read_promises(callee.contract.doc) if callee else ():
+            for trial in _trials(success.trial, promise, callee is target.of_class):
+                runner.run(trial, measure=partial(_watched, promise.key))
 
 
-def _trials(trial: Trial, promise: Promise, prefix: str) -> Iterator[Trial]:
+def _trials(trial: Trial, promise: Promise, of_class: bool) -> Iterator[Trial]:
     if promise.option:
-        if (key := prefix + promise.option[0]) not in trial.target.parameters:
+        if (key := Key(promise.option[0], of_class)) not in trial.target.parameters:
             return
         trial = trial.with_arguments({key: literal(promise.option[1])})
     yield trial
     # A reshape is a view of an array in one order, and a copy of the same array in the other.
-    key, first = next(((key, each) for key, each in trial.arguments.items() if array_shape(each.value)), ("", None))
+    key, first = next(
+        ((key, each) for key, each in trial.arguments.items() if array_shape(each.value)), (Key(""), None)
+    )
     # Made-up values are positive, so much work in place, such as clipping at zero, would leave them as they are.
     if isinstance(first, Made) and promise.kind == "in place" and first.filling.fill == "uniform":
         yield trial.with_arguments({key: replace(first, value=first.value * 8 - 4, source=f"{first.source} * 8 - 4")})
@@ -42,7 +46,7 @@ def _trials(trial: Trial, promise: Promise, prefix: str) -> Iterator[Trial]:
         yield trial.with_arguments({key: turned})
 
 
-def _watched(call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
+def _watched(promise: str, call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any, Sharing]:
     inputs = {name: view for name, value in arguments.items() for view in _views(value)}
     before = {name: view.copy() for name, view in inputs.items()}
     result = call()
@@ -50,14 +54,15 @@ def _watched(call: Callable[[], Any], arguments: Mapping[str, Any]) -> tuple[Any
     # Some libraries work in place by giving the same object a new buffer.
     after = {name: view for name, value in arguments.items() for view in _views(value)}
     numbers = [name for name in before if name in after]
-    return result, {
-        "shares": any(result is value for value in arguments.values() if array_shape(value))
+    return result, Sharing(
+        promise,
+        shares=any(result is value for value in arguments.values() if array_shape(value))
         or any(np.may_share_memory(output, view) for output in outputs for view in inputs.values()),
-        "changed": any(before[name].tobytes() != after[name].tobytes() for name in numbers),
-        "copy_of": next((name for name in numbers if outputs and _holds_values(outputs[0], before[name])), None),
-        "rearranged": next((name for name in numbers if outputs and _rearranges(outputs[0], before[name])), None),
-        "instead_of": next((name for name in numbers if outputs and _replaces(outputs[0], before[name])), None),
-    }
+        changed=any(before[name].tobytes() != after[name].tobytes() for name in numbers),
+        copy_of=next((name for name in numbers if outputs and _holds_values(outputs[0], before[name])), None),
+        rearranged=next((name for name in numbers if outputs and _rearranges(outputs[0], before[name])), None),
+        instead_of=next((name for name in numbers if outputs and _replaces(outputs[0], before[name])), None),
+    )
 
 
 def _holds_values(output: NDArray[Any], argument: NDArray[Any]) -> bool:

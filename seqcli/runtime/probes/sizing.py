@@ -1,15 +1,17 @@
 """Giving a trial's arrays the shapes that its plan calls for, and reading a plan off an example's arrays."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.model import Fragment
-from seqcli.runtime.binding import applicable, sizes_under
+from seqcli.evidence.binding import applicable, sizes_under
 from seqcli.runtime.probes.arrays import Filling, Made, fillings_like, make
 from seqcli.runtime.probes.guesses import first_filling
-from seqcli.runtime.probes.trials import Trial
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.values import describe
 from seqcli.shapes.expressions import Unknown
 from seqcli.shapes.scope import Scope, Sizes
@@ -18,14 +20,16 @@ from seqcli.shapes.unify import bind_input, expected, star_label
 
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97)
 _ANY_SIZE = 5
+_FARTHEST_STEP = 130
+_LARGEST_DIVISOR = 4
 
 
-def unclaimed(key: str, rank: int) -> Alternative:
+def unclaimed(key: Key, rank: int) -> Alternative:
     """Return a shape for an array that has no claim, with symbols that no docstring can spell."""
-    return Alternative(Shape(tuple(Named(f"{key}#{axis}") for axis in range(rank))), Fragment("", 0))
+    return Alternative(Shape(tuple(Named(f"{key.name}#{axis}") for axis in range(rank))), Fragment("", 0))
 
 
-def shape_of(trial: Trial, key: str) -> Sizes | None:
+def shape_of(trial: Trial, key: Key) -> Sizes | None:
     if key not in trial.arguments:
         return None
     value = describe(trial.arguments[key].value)
@@ -36,7 +40,7 @@ def shape_of(trial: Trial, key: str) -> Sizes | None:
 def planned(trial: Trial) -> Trial:
     """Work out which shapes and sizes the arguments of an example follow."""
     scope = known = trial.scope()
-    shapes: dict[str, Alternative] = {}
+    shapes: dict[Key, Alternative] = {}
     values = {key: describe(each.value) for key, each in trial.arguments.items()}
     for key, claim in trial.target.input_claims.items():
         if key in values and values[key].kind in ("array", "sequence"):
@@ -58,7 +62,7 @@ def planned(trial: Trial) -> Trial:
     )
 
 
-def _by_size(key: str, shape: Sizes, sizes: dict[str, int]) -> Alternative:
+def _by_size(key: Key, shape: Sizes, sizes: dict[str, int]) -> Alternative:
     """Tie each axis to the one symbol of its size, or else give it a symbol of its own, which is added to `sizes`."""
     own = unclaimed(key, len(shape))
     earlier = dict(sizes)
@@ -70,7 +74,7 @@ def _by_size(key: str, shape: Sizes, sizes: dict[str, int]) -> Alternative:
     return replace(own, shape=Shape(tuple(map(Named, names))))
 
 
-def laid_out(trial: Trial, fillings: Mapping[str, Filling] | None = None, choice: int = 0) -> Trial | None:
+def laid_out(trial: Trial, fillings: Mapping[Key, Filling] | None = None, choice: int = 0) -> Trial | None:
     """Remake each array whose shape is not the planned one, or that has a new filling. None if one cannot be made.
 
     `choice` picks among the fillings that resemble an example's values.
@@ -91,24 +95,24 @@ def laid_out(trial: Trial, fillings: Mapping[str, Filling] | None = None, choice
                 if not like:
                     return None
                 if key not in fillings and _whole_by_chance(trial, key, like[0]):
-                    like.insert(0, Filling(like[0].library, seed=len(key)))
-                count = len(arguments[key].value) if key in arguments and alternative.of == "items" else 2
+                    like.insert(0, Filling(like[0].library, seed=len(key.name)))
+                copies_made = len(arguments[key].value) if key in arguments and alternative.of == "items" else 2
                 arguments[key] = make(
-                    like[min(choice, len(like) - 1)], shape, count if alternative.of == "items" else None
+                    like[min(choice, len(like) - 1)], shape, copies_made if alternative.of == "items" else None
                 )
         trial = replace(trial, shapes=shapes, arguments=arguments)
     return trial
 
 
-def _whole_by_chance(trial: Trial, key: str, like: Filling) -> bool:
+def _whole_by_chance(trial: Trial, key: Key, like: Filling) -> bool:
     """Examples write small integers for brevity, and a cycle of those makes a matrix of low rank."""
     parameter = trial.target.parameters.get(key)
     if like.fill != "labels" or like.dtype == "bool" or parameter is None or isinstance(trial.arguments[key], Made):
         return False
-    return first_filling(parameter, like.library, 0).fill != "labels" and not re.match(r"y\b|y_", parameter.name)
+    return first_filling(parameter.terms, like.library, 0).fill != "labels" and not re.match(r"y\b|y_", key.name)
 
 
-def _in_force(trial: Trial, key: str, scope: Scope) -> Alternative:
+def _in_force(trial: Trial, key: Key, scope: Scope) -> Alternative:
     """Return the planned shape, or the one that an option has put in its place."""
     alternative = trial.shapes[key]
     claim = trial.target.input_claims.get(key)
@@ -176,4 +180,38 @@ def completed(trial: Trial) -> Trial:
         used.add(sizes.setdefault(name, unused_size(used)))
     for label in star_labels(trial):
         used.update(stars.setdefault(label, (unused_size(used),)))
-    return replace(trial, sizes=sizes, stars=stars)
+    return _obeying(replace(trial, sizes=sizes, stars=stars))
+
+
+def _obeying(trial: Trial) -> Trial:
+    """Enlarge sizes until they meet the docstring's preconditions, where one symbol at a time is enough."""
+    for contract in trial.target.contracts.values():
+        for condition in contract.preconditions.conditions:
+            if (scope := trial.scope()).holds(condition) is False:
+                used = sizes_in_use(trial)
+                larger = (
+                    {name: trial.sizes[name] + step}
+                    for step in range(1, _FARTHEST_STEP)
+                    for name in sorted(condition.names & trial.sizes.keys())
+                    if trial.sizes[name] + step not in used
+                )
+                found = next((sizes for sizes in larger if scope.with_sizes(sizes).holds(condition)), {})
+                trial = replace(trial, sizes={**trial.sizes, **found})
+    return trial
+
+
+def enlarged(trial: Trial, names: Iterable[str], least: int = 0) -> Trial:
+    """Give symbols larger sizes, above `least`, that leave the same remainders, since rounding goes by those."""
+    options = (each.value for each in trial.arguments.values())
+    period = math.lcm(2, *(value for value in options if type(value) is int and 1 < value <= _LARGEST_DIVISOR))
+    sizes, used = dict(trial.sizes), sizes_in_use(trial)
+    for name in names:
+        sizes[name] = next(size for size in count(sizes[name] + period, period) if size > least and size not in used)
+        used.add(sizes[name])
+    return replace(trial, sizes=sizes)
+
+
+def elements(trial: Trial) -> int:
+    """Return the size of the largest array that a plan calls for."""
+    scope = trial.scope()
+    return max((math.prod(_concrete(each.shape, scope, None)) for each in trial.shapes.values()), default=0)

@@ -1,22 +1,29 @@
 """Making up a first call that succeeds, where no example gives one."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from seqcli.docstrings.claims.model import Alternative
-from seqcli.runtime.binding import BATCH, applicable
+from seqcli.docstrings.terms import Kind
+from seqcli.docstrings.vocabulary import names_batch, names_channels
+from seqcli.evidence.binding import applicable
 from seqcli.runtime.probes.arrays import Filling, TooLarge
-from seqcli.runtime.probes.guesses import Kind, first_filling, kind_of, simple_value, stated_rank
+from seqcli.runtime.probes.guesses import first_filling, simple_value
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.sizing import free_symbols, laid_out, sizes_in_use, star_labels, unclaimed, unused_size
-from seqcli.runtime.probes.trials import OPTION, Target, Trial
+from seqcli.runtime.probes.sizing import (
+    completed,
+    free_symbols,
+    laid_out,
+    sizes_in_use,
+    star_labels,
+    unclaimed,
+    unused_size,
+)
+from seqcli.runtime.probes.trials import Key, Target, Trial
 from seqcli.runtime.recording.arguments import Argument, literal
-from seqcli.runtime.recording.callees import REQUIRED
 from seqcli.shapes.shape import Named, Shape
 
-_CHANNELS = re.compile(r"C|C_?in|Cin|CH|\w*channels?")
 _MOST_ATTEMPTS = 48
 # What to try for an array whose rank is not documented.
 RANKS = (2, 1, 4, 3)
@@ -66,66 +73,75 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
     return None
 
 
-_HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError", "`")
+_HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError")
 
 
-def required_kinds(target: Target, fixed: Mapping[str, Argument], wanted: tuple[str, ...] = ()) -> dict[str, Kind]:
+def required_kinds(target: Target, fixed: Mapping[Key, Argument], wanted: tuple[Key, ...] = ()) -> dict[Key, Kind]:
     """Return the kind of each parameter that needs a value. `wanted` are optional arrays to pass all the same."""
-    named = frozenset(name for claim in target.claims for each in claim.alternatives for name in each.shape.names)
-    kinds: dict[str, Kind] = {}
+    kinds: dict[Key, Kind] = {}
     for key, parameter in target.parameters.items():
-        needed = parameter.default is REQUIRED and parameter.kind is not inspect.Parameter.VAR_POSITIONAL
+        needed = parameter.is_required and parameter.kind is not inspect.Parameter.VAR_POSITIONAL
         if key not in fixed and (needed or key in wanted):
-            # The first thing that a layer is called with is its input, whatever its name.
-            is_input = target.method == "__call__" and not parameter.type and key == _first_parameter(target)
-            kind = kind_of(parameter, target.input_claims.get(key), named)
-            # An undescribed `dim` that a layer cannot do without is its width.
-            kind = "size" if kind == "axis" and key == f"{OPTION}dim" and not parameter.words else kind
-            if kind is None and not (key in wanted or is_input):
-                raise CannotMakeUp(parameter.name)
+            if not (kind := _kind(target, key)) and key not in wanted:
+                raise CannotMakeUp(key.name)
             kinds[key] = kind or "array"
     return kinds
 
 
-def _first_parameter(target: Target) -> str | None:
-    return next((key for key in target.parameters if not key.startswith(OPTION)), None)
+def _kind(target: Target, key: Key) -> Kind | None:
+    terms = target.parameters[key].terms
+    if key in target.input_claims:
+        return "array"
+    # An undescribed `dim` that a layer cannot do without is its width.
+    if key == Key("dim", of_class=True) and not terms.is_described:
+        return "size"
+    if terms.kind or terms.is_typed:
+        return terms.kind
+    if any(key.name in claim.names for claim in target.claims):
+        return "size"
+    # The first thing that a layer is called with is its input, whatever its name.
+    first = next((each for each in target.parameters if not each.of_class), None)
+    return "array" if target.method == "__call__" and key == first else None
 
 
 def attempts(
     target: Target,
     libraries: list[str],
-    fixed: Mapping[str, Argument] | None = None,
+    fixed: Mapping[Key, Argument] | None = None,
     sizes: Mapping[str, int] | None = None,
-    wanted: tuple[str, ...] = (),
+    wanted: tuple[Key, ...] = (),
+    ladder: tuple[Rung, ...] = LADDER,
 ) -> Iterator[Trial]:
     """Yield calls that the docstrings allow, the likeliest to succeed first."""
     fixed = fixed or {}
     kinds = required_kinds(target, fixed, wanted)
     arrays = [key for key, kind in kinds.items() if kind == "array"]
     library, *others = _by_declared_type(target, arrays, libraries)
-    guesses = any(key not in target.input_claims and not stated_rank(target.parameters[key]) for key in arrays)
+    guesses = any(key not in target.input_claims and not target.parameters[key].terms.rank for key in arrays)
     variants = RANKS if guesses else (0, -1)
     steps = [
         (library, LADDER[0], variant, refill) for variant in variants for refill in _REFILLS[: 1 if guesses else 3]
     ]
     steps += [(other, LADDER[0], variants[0], _REFILLS[0]) for other in others]
-    steps += [(library, rung, variants[0], _REFILLS[0]) for rung in LADDER[1:]]
-    steps += [(library, rung, variants[0], refill) for refill in _REFILLS[1:] for rung in LADDER[:3]]
-    steps += [(library, rung, variant, _REFILLS[0]) for variant in variants[1:] for rung in LADDER[1:]]
+    steps += [(library, rung, variants[0], _REFILLS[0]) for rung in ladder[1:]]
+    steps += [(library, rung, variants[0], refill) for refill in _REFILLS[1:] for rung in ladder[:3]]
+    steps += [(library, rung, variant, _REFILLS[0]) for variant in variants[1:] for rung in ladder[1:]]
     for each, rung, variant, refill in steps:
         plan = _plan(Trial(target, fixed, sizes=sizes or {}), kinds, rung, variant)
-        first = {key: first_filling(target.parameters[key], each, seed) for seed, key in enumerate(arrays)}
+        first = {key: first_filling(target.parameters[key].terms, each, seed) for seed, key in enumerate(arrays)}
         try:
-            trial = laid_out(plan, {key: refill(filling, i) for i, (key, filling) in enumerate(first.items())})
+            trial = laid_out(
+                completed(plan), {key: refill(filling, i) for i, (key, filling) in enumerate(first.items())}
+            )
         except TooLarge:
             continue
         if trial:
             yield trial
 
 
-def _by_declared_type(target: Target, arrays: list[str], libraries: list[str]) -> list[str]:
-    declared = " ".join(target.parameters[key].type for key in arrays).lower()
-    numpy_first = "tensor" not in declared and re.search(r"ndarray|array.like", declared)
+def _by_declared_type(target: Target, arrays: list[Key], libraries: list[str]) -> list[str]:
+    terms = [target.parameters[key].terms for key in arrays]
+    numpy_first = any(each.takes_numpy for each in terms) and not any(each.takes_tensor for each in terms)
     return sorted(libraries, key=lambda name: name != "numpy") if numpy_first else libraries
 
 
@@ -142,41 +158,41 @@ _REFILLS: tuple[Callable[[Filling, int], Filling], ...] = (
 )
 
 
-def _plan(trial: Trial, kinds: Mapping[str, Kind], rung: Rung, variant: int) -> Trial:
+def _plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int) -> Trial:
     """`variant` is the rank of arrays that have no claim, and picks among the alternatives of the others."""
     target = trial.target
     used = sizes_in_use(trial)
     for key, kind in kinds.items():
         if kind != "array":
-            parameter = target.parameters[key]
-            preset = rung.channels if _CHANNELS.fullmatch(parameter.name) or rung.others == rung.channels else None
+            terms = target.parameters[key].terms
+            preset = rung.channels if names_channels(key.name) or rung.others == rung.channels else None
             size = preset or unused_size(used, 3)
             used.add(size)
-            trial = trial.with_arguments({key: literal(simple_value(parameter, kind, size, LADDER.index(rung)))})
+            trial = trial.with_arguments({key: literal(simple_value(terms, kind, size, LADDER.index(rung)))})
     scope = trial.scope()
-    shapes: dict[str, Alternative] = {}
+    shapes: dict[Key, Alternative] = {}
     guessed = []
     arrays = [key for key, kind in kinds.items() if kind == "array"]
     for key in sorted(arrays, key=lambda key: key not in target.input_claims):
-        claim, rank = target.input_claims.get(key), stated_rank(target.parameters[key])
+        claim, rank = target.input_claims.get(key), target.parameters[key].terms.rank
         if claim:
             allowed = [each for each in applicable(claim.promised, scope) if each.shape.dimensions] or list(
                 claim.promised
             )
             allowed.sort(key=lambda each: each.condition is not None and not scope.holds(each.condition))
             shapes[key] = allowed[-1 if variant == -1 else 0]
-        elif key in ("X", "y") and "n_samples" in trial.sizes:
+        elif key.name in ("X", "y") and "n_samples" in trial.sizes:
             shapes[key] = replace(
-                unclaimed(key, 0), shape=Shape((Named("n_samples"), Named("n_features"))[: 1 + (key == "X")])
+                unclaimed(key, 0), shape=Shape((Named("n_samples"), Named("n_features"))[: 1 + (key.name == "X")])
             )
         else:
             twin = next((each for each in shapes.values() if rank in (None, each.shape.rank)), None)
             shapes[key] = twin or _one_per_row(key, rank, shapes) or unclaimed(key, rank or max(variant, 1))
-            guessed += [] if rank else [key]
+            guessed += [] if rank else [key.name]
     return _with_sizes(replace(trial, shapes={key: shapes[key] for key in arrays}, guessed=tuple(guessed)), rung)
 
 
-def _one_per_row(key: str, rank: int | None, shapes: Mapping[str, Alternative]) -> Alternative | None:
+def _one_per_row(key: Key, rank: int | None, shapes: Mapping[Key, Alternative]) -> Alternative | None:
     """A vector beside a matrix mostly has one value for each of its rows."""
     rows = next((each.shape.dimensions[:1] for each in shapes.values() if each.shape.rank == 2), None)
     return replace(unclaimed(key, 0), shape=Shape(rows)) if rows and rank == 1 else None
@@ -190,8 +206,8 @@ def _with_sizes(trial: Trial, rung: Rung) -> Trial:
     matrix = len(first) <= 2
     for name in reversed(names) if matrix else names:
         place = [str(each) for each in first].index(name) if Named(name) in first else None
-        batch = bool(BATCH.fullmatch(name)) or (place == 0 and len(first) > 2)
-        channels = bool(_CHANNELS.fullmatch(name)) or (place == 1 and len(first) > 3)
+        batch = (names_batch(name) and not matrix) or (place == 0 and len(first) > 2)
+        channels = names_channels(name) or (place == 1 and len(first) > 3)
         preset = rung.batch if batch else rung.channels if channels else rung.others
         preset = rung.last if rung.last and place == len(first) - 1 else preset
         used.add(sizes.setdefault(name, preset or unused_size(used, 2 if batch or channels else 5 if matrix else 11)))

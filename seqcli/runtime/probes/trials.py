@@ -3,17 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from seqcli.docstrings.claims.model import Alternative, Claim, Claims
-from seqcli.runtime.binding import match_names, scope_of
-from seqcli.runtime.calls import Call
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.binding import match_names, scope_of
+from seqcli.evidence.calls import Call
 from seqcli.runtime.recording.arguments import Argument
 from seqcli.runtime.recording.callees import Callee, Parameter
 from seqcli.runtime.recording.observing import History, describe_arguments, on_instance
 from seqcli.shapes.scope import Scope, Sizes
 
-# Marks the constructor's arguments among a trial's, since a method may have parameters of the same names.
-OPTION = "new "
+Item = TypeVar("Item")
+
+
+class Key(NamedTuple):
+    """A parameter of the call, or of the constructor: a method may have one of the same name."""
+
+    name: str
+    of_class: bool = False
+
+
+def keyed(arguments: Mapping[str, Item], of_class: bool = False) -> dict[Key, Item]:
+    return {Key(name, of_class): each for name, each in arguments.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +40,15 @@ class Target:
     is_property: bool = False
 
     @cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        options = {OPTION + name: each for name, each in self.of_class.parameters.items()} if self.of_class else {}
-        return options | dict(self.callee.parameters if self.callee else {})
+    def parameters(self) -> dict[Key, Parameter]:
+        options = keyed(self.of_class.parameters, of_class=True) if self.of_class else {}
+        return options | keyed(self.callee.parameters if self.callee else {})
+
+    @cached_property
+    def contracts(self) -> dict[str, Contract]:
+        """The contracts that speak of this call, by the identity of their objects."""
+        callees = (self.history and self.history.of_class, self.of_class, self.callee)
+        return {callee.identity: callee.contract for callee in callees if callee}
 
     @cached_property
     def claims(self) -> Claims:
@@ -50,36 +68,41 @@ class Target:
     @cached_property
     def instance_record(self) -> Call:
         assert self.history
-        return on_instance(Call("", "call", "probe", {}), self.history, self.owner.value)
+        return on_instance(Call("", "call", "probe"), self.history, self.owner.value)
 
     @cached_property
-    def input_claims(self) -> dict[str, Claim]:
+    def input_claims(self) -> dict[Key, Claim]:
         own = list(self.callee.parameters) if self.callee else []
         options = list(self.of_class.parameters) if self.of_class else []
         matched = [(claim, name) for claim, name in match_names(self.claims, own, options) if claim.promised]
-        return {name if name in own else OPTION + name: claim for claim, name in reversed(matched)}
+        return {Key(name, name not in own): claim for claim, name in reversed(matched)}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trial:
     target: Target
-    arguments: Mapping[str, Argument]
+    arguments: Mapping[Key, Argument]
     # The shape that each array argument follows, and the sizes of the symbols and stars that no option settles.
-    shapes: Mapping[str, Alternative] = field(default_factory=dict)
+    shapes: Mapping[Key, Alternative] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)
     stars: Mapping[str, Sizes] = field(default_factory=dict)
     # The arrays whose rank no docstring or example gives.
     guessed: tuple[str, ...] = ()
+    roomy: bool = False
 
-    def with_arguments(self, arguments: Mapping[str, Argument]) -> "Trial":
+    def with_arguments(self, arguments: Mapping[Key, Argument]) -> "Trial":
         return replace(self, arguments={**self.arguments, **arguments})
+
+    def without(self, *keys: Key) -> "Trial":
+        arguments = {key: each for key, each in self.arguments.items() if key not in keys}
+        return replace(self, arguments=arguments, shapes={k: v for k, v in self.shapes.items() if k in arguments})
 
     def split(self) -> tuple[dict[str, Argument], dict[str, Argument]]:
         """Return the constructor's arguments, and those of the call."""
-        options = {key.removeprefix(OPTION): each for key, each in self.arguments.items() if key.startswith(OPTION)}
-        return options, {key: each for key, each in self.arguments.items() if not key.startswith(OPTION)}
+        options = {key.name: each for key, each in self.arguments.items() if key.of_class}
+        return options, {key.name: each for key, each in self.arguments.items() if not key.of_class}
 
-    def value(self, key: str) -> object:
+    def value(self, key: Key) -> object:
         return self.arguments[key].value if key in self.arguments else self.target.parameters[key].default
 
     def foreseen(self) -> Call:

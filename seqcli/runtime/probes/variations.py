@@ -3,23 +3,34 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from itertools import islice
 
 from seqcli.docstrings.claims.model import Alternative
-from seqcli.runtime.binding import applicable
+from seqcli.evidence.binding import applicable
+from seqcli.evidence.calls import Change
 from seqcli.runtime.probes import refusals
 from seqcli.runtime.probes.arrays import Filling, Made, TooLarge, fillings_like
 from seqcli.runtime.probes.guesses import first_filling
 from seqcli.runtime.probes.options import integer_options, integer_values, switched, with_integer
 from seqcli.runtime.probes.runner import Outcome, Runner
-from seqcli.runtime.probes.sizing import completed, laid_out, shape_of, sizes_in_use, star_labels, unused_size
-from seqcli.runtime.probes.trials import OPTION, Trial
+from seqcli.runtime.probes.sizing import (
+    completed,
+    elements,
+    enlarged,
+    laid_out,
+    shape_of,
+    sizes_in_use,
+    star_labels,
+    unused_size,
+)
+from seqcli.runtime.probes.trials import Key, Trial
 from seqcli.runtime.recording.arguments import literal
 from seqcli.shapes.shape import Named, Shape
 
-MOST_SWITCHES = 24
 MOST_SYMBOLS = 8
 SMALL_ENOUGH = 10_000
+ROOMY_ENOUGH = 300_000
+_SMALL_OPTION = 12
 
 
 class Explorer:
@@ -47,10 +58,13 @@ class Explorer:
         self.alternatives(distinct)
         self.stars(distinct)
         self.ones(distinct)
+        self.values(distinct)
         self.unshared(self.optional_arrays(distinct))
         return distinct
 
-    def attempt(self, plan: Trial, fillings: Mapping[str, Filling] | None = None, **facts: Any) -> Outcome | None:
+    def attempt(
+        self, plan: Trial, fillings: Mapping[Key, Filling] | None = None, change: Change | None = None
+    ) -> Outcome | None:
         """Lay the plan out and run it, a second time with other values if the first do not suit."""
         outcome = None
         for choice in range(3):
@@ -60,7 +74,7 @@ class Explorer:
                 break
             if trial is None or (outcome is not None and _sources(trial) == _sources(outcome.trial)):
                 break
-            if outcome := self._runner.run(trial, facts=facts):
+            if outcome := self._runner.run(trial, change):
                 self._on_success(outcome)
                 break
         return outcome
@@ -96,7 +110,7 @@ class Explorer:
             plans += [plans[0].with_arguments({twins[0]: literal(larger[0])})] if twins else []
             failures = []
             for plan in plans:
-                if outcome := self.attempt(plan):
+                if outcome := self.attempt(plan, change=start.changing("size", name)):
                     start = outcome
                     break
                 failures.append(outcome)
@@ -108,34 +122,37 @@ class Explorer:
     def multiples(self, start: Outcome) -> None:
         """Try sizes that the small integer options divide, since a docstring may allow no others."""
         trial = start.trial
-        options = (trial.value(key) for key in integer_options(trial, set()))
+        options = (trial.value(key) for key in integer_options(trial))
         factor = math.lcm(2, *(value for value in options if type(value) is int and 1 < value <= 16))
         for name in list(trial.sizes)[:MOST_SYMBOLS]:
-            self.attempt(replace(trial, sizes={**trial.sizes, name: factor * trial.sizes[name]}))
+            self.attempt(
+                replace(trial, sizes={**trial.sizes, name: factor * trial.sizes[name]}),
+                change=start.changing("size", name),
+            )
 
     def integers(
         self, start: Outcome, also_named: frozenset[str] = frozenset(), reserved: frozenset[int] = frozenset()
     ) -> Outcome:
         """Change each integer option, alone and on top of the changes before it."""
         busy = start
-        for key in integer_options(start.trial, set(also_named))[:MOST_SYMBOLS]:
+        for key in integer_options(start.trial, also_named)[:MOST_SYMBOLS]:
             on_top = self._with_integer(busy, key, reserved)
             alone = self._with_integer(start, key, reserved) if busy is not start and not reserved else None
             busy = on_top or alone or busy
         return busy
 
-    def _with_integer(self, start: Outcome, key: str, reserved: frozenset[int]) -> Outcome | None:
+    def _with_integer(self, start: Outcome, key: Key, reserved: frozenset[int]) -> Outcome | None:
         plans = (with_integer(start.trial, key, value) for value in integer_values(start.trial, key, set(reserved)))
-        return next(filter(None, map(self.attempt, plans)), None)
+        return next(filter(None, (self.attempt(plan, change=start.changing("size", key.name)) for plan in plans)), None)
 
-    def switches(self, start: Outcome, flags_only: bool = False, most: int = MOST_SWITCHES) -> None:
+    def switches(self, start: Outcome, flags_only: bool = False) -> None:
         changes = [(key, value) for key, value in switched(start.trial) if isinstance(value, bool) or not flags_only]
-        # With too many to try, every option gets its turn before any gets a second.
+        # In case the budget runs out, every option gets its turn before any gets a second.
         turns = [sum(key == earlier for earlier, _ in changes[:i]) for i, (key, _) in enumerate(changes)]
-        for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0])[:most]:
-            self.attempt(start.trial.with_arguments({key: literal(value)}))
+        for _, (key, value) in sorted(zip(turns, changes, strict=True), key=lambda pair: pair[0]):
+            self.attempt(start.trial.with_arguments({key: literal(value)}), change=start.changing("option", key.name))
 
-    def alternatives(self, start: Outcome, fillings: Mapping[str, Filling] | None = None) -> list[Outcome]:
+    def alternatives(self, start: Outcome, fillings: Mapping[Key, Filling] | None = None) -> list[Outcome]:
         """Try each other shape that is documented for an array, alone and then with the like shapes of the others."""
         trial, scope, accepted = start.trial, start.trial.scope(), []
         claims = {key: claim for key, claim in trial.target.input_claims.items() if key in trial.shapes}
@@ -149,7 +166,9 @@ class Explorer:
                     if alternative != trial.shapes[key] and tuple(shapes.values()) not in tried:
                         tried.add(tuple(shapes.values()))
                         own = {key: fillings[key]} if fillings and key in fillings else None
-                        outcomes.append(self.attempt(replace(trial, shapes=shapes), own))
+                        outcomes.append(
+                            self.attempt(replace(trial, shapes=shapes), own, start.changing("form", key.name))
+                        )
                         if outcomes[-1]:
                             break
                 accepted += [each for each in outcomes if each]
@@ -166,7 +185,7 @@ class Explorer:
                 for _ in range(count):
                     stars[label] += (unused_size(used | {size for axes in stars.values() for size in axes}),)
             if stars and stars != trial.stars:
-                outcome = self.attempt(replace(trial, stars=stars), stars=count)
+                outcome = self.attempt(replace(trial, stars=stars), change=start.changing("form"))
                 if outcome is not None and not outcome:
                     refusals.of_star(self._runner, outcome, start)
 
@@ -174,9 +193,44 @@ class Explorer:
         """Make each axis 1 in turn: code that squeezes loses it."""
         trial = start.trial
         for name in [name for name, size in trial.sizes.items() if size != 1][:MOST_SYMBOLS]:
-            self.attempt(replace(trial, sizes={**trial.sizes, name: 1}), one=name)
+            self.attempt(replace(trial, sizes={**trial.sizes, name: 1}), change=start.changing("one", name))
         for label in star_labels(trial)[:1]:
-            self.attempt(replace(trial, stars={**trial.stars, label: (1,)}), one=label)
+            self.attempt(replace(trial, stars={**trial.stars, label: (1,)}), change=start.changing("one", label))
+
+    def values(self, start: Outcome) -> None:
+        """Fill the same shapes with repeated rows, and with zeros and both signs: code that filters loses some."""
+        trial = start.trial
+        like = {key: each for key in trial.shapes for each in islice(fillings_like(trial.arguments[key]), 1)}
+        repeated = {key: replace(each, repeats=True, seed=each.seed + 1) for key, each in like.items()}
+        mixed = {key: replace(each, fill="mixed") for key, each in like.items() if each.fill == "uniform"}
+        alike = {key: replace(each, count=1) for key, each in like.items() if each.fill == "labels"}
+        for fillings in filter(None, (repeated, mixed or alike)):
+            self.attempt(trial, fillings, start.changing("values"))
+
+    def larger(self, start: Outcome, least: int = 0) -> Outcome:
+        """Enlarge every symbol, or else each that the code lets grow."""
+        names, change = list(start.trial.sizes)[:MOST_SYMBOLS], start.changing("size")
+        if names and (together := self._within_reach(enlarged(start.trial, names, least), change)):
+            return together
+        for name in names if len(names) > 1 else ():
+            start = self._within_reach(enlarged(start.trial, [name], least), start.changing("size", name)) or start
+        return start
+
+    def _within_reach(self, plan: Trial, change: Change) -> Outcome | None:
+        return self.attempt(plan, change=change) if elements(plan) <= ROOMY_ENOUGH else None
+
+    def roomy(self, start: Outcome, limits: list[int]) -> Outcome:
+        """Repeat a call with every axis larger than the `limits`. An option that is large is made small instead."""
+        for key in integer_options(start.trial):
+            value = start.trial.value(key)
+            is_large = type(value) is int and value > _SMALL_OPTION and value in limits
+            if is_large and (smaller := self._with_integer(start, key, frozenset())):
+                start, limits = smaller, [*(each for each in limits if each != value), _SMALL_OPTION]
+        least = max(limits, default=0)
+        if elements(enlarged(start.trial, start.trial.sizes, least)) > ROOMY_ENOUGH:
+            return start
+        grown = self.larger(start, least)
+        return self.attempt(replace(grown.trial, roomy=True), change=grown.changing("size")) or grown
 
     def optional_arrays(self, start: Outcome) -> Outcome:
         trial, full = start.trial, start
@@ -186,12 +240,16 @@ class Explorer:
             if key in trial.arguments or key not in trial.target.parameters or not allowed or like is None:
                 continue
             # Until it is fitted, an estimator cannot tell what size an option such as its priors must have.
-            if trial.target.method == "fit" and key.startswith(OPTION):
+            if trial.target.method == "fit" and key.of_class:
                 continue
             allowed.sort(key=lambda each: len(each.shape.names - trial.sizes.keys()))
-            filling = first_filling(trial.target.parameters[key], like.library, len(trial.arguments))
+            filling = first_filling(trial.target.parameters[key].terms, like.library, len(trial.arguments))
             for each in dict.fromkeys([filling, Filling(like.library, seed=filling.seed)]):
-                if outcome := self.attempt(replace(trial, shapes={**trial.shapes, key: allowed[0]}), {key: each}):
+                if outcome := self.attempt(
+                    replace(trial, shapes={**trial.shapes, key: allowed[0]}),
+                    {key: each},
+                    start.changing("form", key.name),
+                ):
                     full = outcome if full is start else full
                     break
             else:
@@ -203,7 +261,9 @@ class Explorer:
         """Let one array disagree with the others on a symbol, in case the result tells their sizes apart."""
         trial = start.trial
         for key, alternative in _sharing(trial):
-            self.attempt(replace(trial, shapes={**trial.shapes, key: alternative}))
+            self.attempt(
+                replace(trial, shapes={**trial.shapes, key: alternative}), change=start.changing("form", key.name)
+            )
 
 
 def _divides(trial: Trial) -> bool:
@@ -217,7 +277,7 @@ def _repeated_sizes(outcome: Outcome) -> int:
     return len(shape) - len(set(shape))
 
 
-def _sharing(trial: Trial) -> Iterator[tuple[str, Alternative]]:
+def _sharing(trial: Trial) -> Iterator[tuple[Key, Alternative]]:
     claims = trial.target.claims
     bound = {name for each in trial.shapes.values() for name in each.shape.names} | set(trial.scope().values)
     results = [slot.claim for each in claims.results for slot in each.slots if slot.claim]
@@ -226,7 +286,9 @@ def _sharing(trial: Trial) -> Iterator[tuple[str, Alternative]]:
     seen: set[str] = set()
     for key, alternative in trial.shapes.items():
         for name in sorted(alternative.shape.names & seen & trial.sizes.keys()):
-            own = (Named(f"{key}#{name}") if each == Named(name) else each for each in alternative.shape.dimensions)
+            own = (
+                Named(f"{key.name}#{name}") if each == Named(name) else each for each in alternative.shape.dimensions
+            )
             yield key, replace(alternative, shape=Shape(tuple(own)))
         seen |= alternative.shape.names if shape_of(trial, key) else set()
 

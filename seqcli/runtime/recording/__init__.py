@@ -11,7 +11,7 @@ from typing import Any
 
 from seqcli.docstrings.claims import read_claims
 from seqcli.docstrings.claims.comments import commented_shapes
-from seqcli.runtime.calls import Call
+from seqcli.evidence.calls import Call
 from seqcli.runtime.identity import identity
 from seqcli.runtime.recording.arguments import Argument, copied, is_literal, literal, operand
 from seqcli.runtime.recording.callees import Callee, body_of, callee_of, doc_of
@@ -69,8 +69,8 @@ class Recorder:
         site = self._sites[index]
         with contextlib.suppress(Exception):
             if self._admits(index):
-                call = Call(identity(self._subject), "comment", "example", {}, result=describe(value))
-                self.write(replace(call, setup=site.setup, expression=site.source or "", facts={"line": site.line}))
+                call = Call(identity(self._subject), "comment", "example", name=site.line, result=describe(value))
+                self.write(replace(call, setup=site.setup, expression=site.source or ""))
         return value
 
     def _admits(self, index: int) -> bool:
@@ -126,7 +126,7 @@ class Recorder:
         receiver = _receiver(function)
         method = None if receiver is None else "__call__" if receiver is function else function.__name__
         callee = callee_of(body_of(receiver) if method == "__call__" else function)
-        template = Call("", "call", "example", {}, setup=site.setup, expression=site.source or "")
+        template = Call("", "call", "example", setup=site.setup, expression=site.source or "")
         call = before_call(callee, callee.named(args, kwargs), template)
         owner = function if receiver is None else receiver
         sampled = self._concerns_subject(owner, function)

@@ -3,18 +3,17 @@
 import ast
 import contextlib
 import inspect
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from seqcli.docstrings.claims import read_claims
-from seqcli.docstrings.claims.entries import flat
 from seqcli.docstrings.claims.model import Claims
-from seqcli.docstrings.model import Doc, Entry
+from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.model import Doc
 from seqcli.docstrings.sections import read_doc
 from seqcli.docstrings.stated_signature import stated_signature
+from seqcli.docstrings.terms import Terms
 from seqcli.runtime.identity import identity
 from seqcli.runtime.signatures import live_signature
 
@@ -29,26 +28,13 @@ _KINDS = {
     "keyword": inspect.Parameter.KEYWORD_ONLY,
     "any_positional": inspect.Parameter.VAR_POSITIONAL,
 }
-_STATED_DEFAULT = re.compile(
-    r"\bdefaults?(?: value)?\s*(?::|=|is|to)?\s*('[^']*'|\"[^\"]*\"|-?[\w.]*\w)", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    name: str
+    terms: Terms
     default: Any = REQUIRED
-    annotation: str = ""
     kind: inspect._ParameterKind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    entry: Entry | None = None
-
-    @property
-    def type(self) -> str:
-        return f"{flat(self.entry.type) if self.entry else ''} {self.annotation}".strip()
-
-    @property
-    def words(self) -> str:
-        return flat(self.entry.description) if self.entry else ""
 
     @property
     def is_required(self) -> bool:
@@ -57,7 +43,9 @@ class Parameter:
     def is_default(self, value: object) -> bool:
         plain = isinstance(value, bool | int | float | str | tuple | None)
         with contextlib.suppress(Exception):
-            return plain and type(value) is type(self.default) and bool(value == self.default)
+            return value is self.default or (
+                plain and type(value) is type(self.default) and bool(value == self.default)
+            )
         return False
 
 
@@ -67,9 +55,12 @@ class Callee:
 
     name: str
     identity: str
-    doc: Doc
-    claims: Claims
+    contract: Contract
     parameters: Mapping[str, Parameter]
+
+    @property
+    def claims(self) -> Claims:
+        return self.contract.claims
 
     def named(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Put a name to each argument. Those that ``*args`` takes are called ``args[0]`` and so on."""
@@ -107,62 +98,52 @@ def doc_of(documented: object) -> Doc:
 def callee_of(function: Any, *more_docs: Doc) -> Callee:
     """`more_docs` may describe the parameters too, as a layer's docstring does for its `forward`."""
     doc = doc_of(function)
-    docs = [doc, *more_docs]
     if isinstance(function, type):
-        docs += [doc_of(function.__init__), *map(doc_of, function.__mro__[1:-1])]  # type: ignore[misc]
-    entries = {
-        name.text: e for each in reversed(docs) for e in each.entries("parameters", "inputs") for name in e.names
-    }
-    parameters, open_ended = _parameters(function, entries)
+        more_docs += (doc_of(function.__init__), *map(doc_of, function.__mro__[1:-1]))  # type: ignore[misc]
+    declared, open_ended = _declared(function)
+    contract = Contract(doc, {each.name: _annotation(each.annotation) for each in declared}, more_docs)
+    parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
     if open_ended:
-        documented = (_documented(name.text, e) for e in doc.entries("parameters") for name in e.names)
-        extra = {each.name: each for each in documented if each.name not in ("args", "kwargs", *parameters)}
-        only_stars = all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in parameters.values())
-        parameters = (
-            (extra or parameters)
-            if only_stars
-            else parameters | {name: each for name, each in extra.items() if each.default is not REQUIRED}
-        )
-    return Callee(
-        getattr(function, "__name__", type(function).__name__), identity(function), doc, read_claims(doc), parameters
-    )
+        names = (name.text for entry in doc.entries("parameters") for name in entry.names)
+        extra = {
+            name: _documented(contract.terms(name)) for name in names if name not in ("args", "kwargs", *parameters)
+        }
+        if all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in parameters.values()):
+            parameters = extra or parameters
+        else:
+            parameters |= {name: each for name, each in extra.items() if not each.is_required}
+    return Callee(getattr(function, "__name__", type(function).__name__), identity(function), contract, parameters)
 
 
 def body_of(instance: object) -> Any:
     """Return the method that does the work when an instance is called."""
     call = instance.__call__  # type: ignore[operator]
     forward = getattr(instance, "forward", None)
-    if callable(forward) and (not doc_of(call).sections or not _parameters(call, {})[0]):
+    if callable(forward) and (not doc_of(call).sections or not _declared(call)[0]):
         return forward
     return call
 
 
-def _parameters(function: Any, entries: Mapping[str, Entry]) -> tuple[dict[str, Parameter], bool]:
+def _declared(function: Any) -> tuple[list[inspect.Parameter], bool]:
     """Return the parameters in the signature, and whether there may be others."""
     try:
-        signature = live_signature(function)
+        parameters = live_signature(function).parameters.values()
     except (TypeError, ValueError):
-        stated = _stated_parameters(function, entries)
+        stated = list(_stated_parameters(function))
         return stated, not stated
-    parameters = {
-        name: Parameter(name, each.default, _annotation(each.annotation), each.kind, entries.get(name))
-        for name, each in signature.parameters.items()
-        if each.kind is not inspect.Parameter.VAR_KEYWORD
-    }
-    return parameters, len(parameters) < len(signature.parameters)
+    named = [each for each in parameters if each.kind is not inspect.Parameter.VAR_KEYWORD]
+    return named, len(named) < len(parameters)
 
 
-def _stated_parameters(function: Any, entries: Mapping[str, Entry]) -> dict[str, Parameter]:
+def _stated_parameters(function: Any) -> Iterator[inspect.Parameter]:
     """Read the signature that opens a compiled function's docstring."""
     stated = stated_signature(getattr(function, "__name__", ""), doc_of(function).text)
-    parameters = {}
     for each in stated.parameters if stated else ():
         default = REQUIRED if each.default is None else UNSTATED
         with contextlib.suppress(ValueError, SyntaxError):
             default = ast.literal_eval(each.default or "")
         if each.kind != "any_keyword":
-            parameters[each.name] = Parameter(each.name, default, "", _KINDS[each.kind], entries.get(each.name))
-    return parameters
+            yield inspect.Parameter(each.name, _KINDS[each.kind], default=default)
 
 
 def _annotation(annotation: object) -> str:
@@ -171,10 +152,5 @@ def _annotation(annotation: object) -> str:
     return annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
 
 
-def _documented(name: str, entry: Entry) -> Parameter:
-    text = f"{flat(entry.type)} {flat(entry.description)}"
-    default = UNSTATED if re.search(r"\b(?:optional|default)", text, re.IGNORECASE) else REQUIRED
-    if stated := _STATED_DEFAULT.search(text):
-        with contextlib.suppress(ValueError, SyntaxError):
-            default = ast.literal_eval(stated[1])
-    return Parameter(name, default, entry=entry)
+def _documented(terms: Terms) -> Parameter:
+    return Parameter(terms, terms.stated_default(UNSTATED if terms.is_optional else REQUIRED))

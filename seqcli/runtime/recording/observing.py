@@ -2,20 +2,20 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from seqcli.runtime.binding import bind
-from seqcli.runtime.calls import Call, Value
+from seqcli.evidence.binding import bind
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
 from seqcli.runtime.recording.callees import REQUIRED, UNSTATED, Callee
 from seqcli.runtime.recording.values import describe, describe_attributes
 
 FITS = re.compile(r"(?:partial_)?fit(?:_transform|_predict)?")
 
 _LONGEST_ERROR = 300
-_LONGEST_OPTION_TEXT = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +24,14 @@ class History:
 
     of_class: Callee
     options: Mapping[str, Value] = field(default_factory=dict)
-    changed: Mapping[str, str] = field(default_factory=dict)
+    changed: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     fitted: Mapping[str, Value] = field(default_factory=dict)
     # The symbols that the arrays given to the constructor and to `fit` have bound.
     sizes: Mapping[str, int] = field(default_factory=dict)
     # Whether its training data had a shape that `fit` does not document.
     off_the_record: bool = False
-    # What the probes that made and fitted it were warned of, and the arrays whose rank they had to guess.
-    warnings: tuple[str, ...] = ()
+    # The arrays whose rank the probes that made and fitted it had to guess.
     guessed: tuple[str, ...] = ()
 
 
@@ -49,16 +48,11 @@ def describe_arguments(callee: Callee, arguments: Mapping[str, Any]) -> dict[str
     return values | {name: describe(value) for name, value in arguments.items() if name not in values}
 
 
-def changed_options(callee: Callee, arguments: Mapping[str, Any]) -> dict[str, str]:
-    """Return the options that are not at their default, each with what the docstring says of it."""
-    changed = {}
+def _changed_options(callee: Callee, arguments: Mapping[str, Any]) -> Iterator[str]:
     for name, value in arguments.items():
         parameter = callee.parameters.get(name)
-        if parameter is None and not name.endswith("]"):
-            changed[name] = ""
-        elif parameter and parameter.default is not REQUIRED and not parameter.is_default(value):
-            changed[name] = parameter.words[:_LONGEST_OPTION_TEXT]
-    return changed
+        if not (name.endswith("]") if parameter is None else parameter.is_required or parameter.is_default(value)):
+            yield name
 
 
 def describe_error(error: BaseException) -> str:
@@ -72,7 +66,7 @@ def one_line(message: object) -> str:
 def before_call(callee: Callee, arguments: Mapping[str, Any], template: Call) -> Call:
     """Start the record of a call. Shapes are taken now, since the call may change its arguments."""
     described = describe_arguments(callee, arguments)
-    changed = changed_options(callee, arguments)
+    changed = tuple(_changed_options(callee, arguments))
     return replace(
         template, target=callee.identity, name=callee.name, arguments=described, given=tuple(arguments), changed=changed
     )
@@ -86,7 +80,13 @@ def constructed(of_class: Callee, call: Call, instance: object, write: Callable[
     binding = bind(call, of_class.claims, {})
     sizes = binding.scopes[0].sizes if len(binding.scopes) == 1 else {}
     history = History(
-        of_class, call.options, call.changed, call.given, sizes=sizes, off_the_record=bool(binding.misfits)
+        of_class,
+        call.options,
+        call.changed,
+        call.given,
+        sizes=sizes,
+        off_the_record=bool(binding.misfits),
+        guessed=call.guessed,
     )
     if of_class.claims:
         write(replace(call, attributes=describe_attributes(instance, _documented_attributes(of_class))))
@@ -100,12 +100,13 @@ def on_instance(call: Call, history: History, instance: object) -> Call:
         class_name=history.of_class.name,
         options_given=history.given,
         options=history.options,
-        changed={**history.changed, **call.changed},
+        changed=(*history.changed, *call.changed),
         fitted=history.fitted,
         attributes=describe_attributes(instance, []),
         # A short name, or the number of rows, means something else in each method.
         instance_sizes={name: size for name, size in history.sizes.items() if _lasts(name, size, history)},
         off_the_record=history.off_the_record,
+        guessed=tuple(dict.fromkeys([*history.guessed, *call.guessed])),
     )
 
 
@@ -122,14 +123,15 @@ def after_method(
         binding = bind(call, method.claims, {})
         sizes = {**history.sizes, **(binding.scopes[0].sizes if len(binding.scopes) == 1 else {})}
         fitted = dict(islice(call.arguments.items(), 2))
-        history = replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits))
+        guessed = (*history.guessed, *call.guessed)
+        history = replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits), guessed=guessed)
     record = on_instance(replace(call, name=name), history, instance)
     of_class = history.of_class
     if method.claims:
         write(record)
     if name == "fit" and call.error is None and of_class.claims:
         attributes = describe_attributes(instance, _documented_attributes(of_class))
-        changed = {**history.changed, **{k: v for k, v in call.changed.items() if k not in history.fitted}}
+        changed = (*history.changed, *(name for name in call.changed if name not in history.fitted))
         write(
             replace(
                 record, target=of_class.identity, role="fit", arguments={}, result=None, changed=changed,

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from seqcli.runtime.calls import Value
+from seqcli.evidence.values import Value
 
 MOST_ITEMS = 8
 MOST_ATTRIBUTES = 60

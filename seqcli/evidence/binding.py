@@ -1,13 +1,13 @@
 """Binding a docstring's symbols to the sizes of one call. Probes use this to plan, and rules to judge."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from seqcli.docstrings.claims.model import Alternative, Claim, Claims
-from seqcli.runtime.calls import Call, Value
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value, plain_value
 from seqcli.shapes.conditions import CLASSES
 from seqcli.shapes.expressions import Array, Expression, parse_expression
 from seqcli.shapes.scope import Definition, Scope, Sizes
@@ -17,7 +17,7 @@ from seqcli.shapes.unify import bind_input
 MOST_BINDINGS = 64
 
 # Names that libraries use without defining them. `fit_X` and `fit_y` are the first two arguments of `fit`.
-CONVENTIONS = {
+_CONVENTION_TEXTS = {
     "n_features": "fit_X.shape[1]",
     "n_classes": CLASSES,
     "n_targets": "fit_y.shape[1]",
@@ -28,9 +28,7 @@ CONVENTIONS = {
     "C_in": "in_channels",
     "C_out": "out_channels",
 }
-_CONVENTIONS = {name: expression for name, text in CONVENTIONS.items() if (expression := parse_expression(text))}
-# `N` is left out: it counts rows or points as often as it counts a batch.
-BATCH = re.compile(r"B|BS|batch(?:_size)?")
+_CONVENTIONS = {name: found for name, text in _CONVENTION_TEXTS.items() if (found := parse_expression(text))}
 _INPUT_WORDS = ("input", "inputs", "x", "data", "image", "tensor", "array")
 
 
@@ -52,15 +50,10 @@ class Binding:
     misfits: tuple[Input, ...]
 
 
-def plain_value(value: Value) -> Any:
-    """Return what an expression sees of a value."""
-    if value.kind in ("number", "text", "none"):
-        return value.literal
-    if value.kind == "sequence" and value.length == len(value.items):
-        items = tuple(map(plain_value, value.items))
-        if not any(isinstance(item, tuple | Array) for item in items):
-            return items
-    return value if value.shape is None else Array(value.shape)
+def accounted_for(names: frozenset[str], claims: Claims) -> frozenset[str]:
+    """Return these names, with the options that they stand for by a where-clause or by convention."""
+    names = claims.names_behind(names)
+    return names.union(*(_CONVENTIONS[name].names for name in names & _CONVENTIONS.keys()))
 
 
 def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
@@ -80,7 +73,12 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
     arrays = [value for value in call.arguments.values() if value.kind == "array"]
     inputs = inputs_of(call, claims)
     first = next(iter(call.arguments.items()), None)
-    if first and first[1].shape and re.match(r"X$|y", first[0]) and all(found.name != first[0] for found in inputs):
+    if (
+        first
+        and first[1].shape
+        and (first[0] == "X" or first[0][0] == "y")
+        and all(found.name != first[0] for found in inputs)
+    ):
         values.setdefault("n_samples", first[1].shape[0])
     for found in inputs:
         values.setdefault(found.claim.name, plain_value(found.value))
@@ -139,7 +137,7 @@ def match_names(claims: Claims, parameters: list[str], options: list[str]) -> It
 
 
 def _squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
+    return "".join(filter(str.isalnum, name)).lower()
 
 
 def inputs_of(call: Call, claims: Claims) -> list[Input]:
@@ -202,11 +200,9 @@ def bind(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Binding:
 
 def _binds(found: Input, scope: Scope) -> bool:
     value = found.value
-    if value.kind == "sequence" and re.search(r"(?:size|shape)$", found.name):
+    if value.kind == "sequence" and found.name.endswith(("size", "shape")):
         return False
-    if value.kind == "number" and not re.fullmatch(
-        r"(?i)(?!.*\b(?:int|float|bool|number|scalar)\b).*(?:array|tensor).*", found.claim.type
-    ):
+    if value.kind == "number" and not found.claim.only_arrays:
         return False
     return any(sizes_under(each, value) for each in applicable(found.claim.alternatives, scope) if not each.loose)
 

@@ -1,21 +1,19 @@
 """Comparing one observed value with one claim."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from seqcli.docstrings.claims.mentions import ARRAY_WORD
 from seqcli.docstrings.claims.model import Alternative, Claim
-from seqcli.runtime.binding import Binding, applicable, sizes_under
-from seqcli.runtime.calls import Call, Value
-from seqcli.shapes.scope import Scope
-from seqcli.shapes.shape import Named, Shape
+from seqcli.docstrings.claims.wording import Wording
+from seqcli.evidence.binding import Binding, applicable, sizes_under
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
+from seqcli.shapes.scope import Scope, Sizes
+from seqcli.shapes.shape import Named
 from seqcli.shapes.unify import Comparison, compare
 
-_CONTAINER = re.compile(r"\b(?:list|tuple|sequence|pair|iterable|dict)", re.IGNORECASE)
-_OPEN_TYPE = re.compile(rf"[)\]][\s,]*(?:or|\|)\s+(?:sparse\s+)?(?:{ARRAY_WORD})\b[^(\[]*$", re.IGNORECASE)
 _NO_FIT = Comparison(fits=False)
-_RANKING = ("breaks", "doubtful", "silent", "fits")
+_RANKING = ("breaks", "silent", "fits")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,20 +21,22 @@ class Observed:
     """A value that a claim speaks of. `path` leads to it from the call's result, or from its instance."""
 
     claim: Claim
+    wording: Wording
     call: Call
     binding: Binding
     value: Value
     path: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
     observed: Observed
-    outcome: Literal["fits", "breaks", "doubtful", "silent"]
+    outcome: Literal["fits", "breaks", "silent"]
     scope: Scope
     # The alternative that fits, or that comes closest.
     alternative: Alternative | None = None
     comparison: Comparison = _NO_FIT
+    # Why the value says nothing, or why the docstring may allow it although it breaks the claim.
     reason: str = ""
 
     @property
@@ -44,14 +44,13 @@ class Sighting:
         return self.observed.call
 
     @property
-    def sizes(self) -> tuple[int, ...] | None:
-        found = sizes_under(self.alternative, self.observed.value) if self.alternative else []
-        return found[0] if found else None
-
-    @property
-    def wrong_names(self) -> frozenset[str]:
-        """The names in the wrong axes that no input has bound."""
-        return Shape(self.comparison.wrong).names.difference(self.scope.sizes)
+    def sizes(self) -> Sizes | None:
+        """None where the value is not of the kind that the shape speaks of."""
+        value = self.observed.value
+        if self.alternative is None or (self.alternative.of == "array" and value.holds_arrays):
+            return None
+        found = sizes_under(self.alternative, value)
+        return found[0] if found else value.shape
 
 
 def sight(observed: Observed, sizes: dict[str, int] | None = None) -> Sighting:
@@ -61,16 +60,11 @@ def sight(observed: Observed, sizes: dict[str, int] | None = None) -> Sighting:
 
 
 def _sight(observed: Observed, scope: Scope) -> Sighting:
-    claim, value = observed.claim, observed.value
-    silent = Sighting(observed, "silent", scope)
-    if value.kind in ("none", "text", "object"):
-        return replace(silent, reason=f"the value was {'None' if value.kind == 'none' else f'a `{value.type}`'}")
-    if value.length == 0 or (value.shape and 0 in value.shape):
-        return replace(silent, reason="the value was empty")
-    allowed = _parallel_to_inputs(applicable(claim.alternatives, scope), observed, scope)
+    value = observed.value
+    allowed = _parallel_to_inputs(applicable(observed.claim.alternatives, scope), observed, scope)
     promised = [each for each in allowed if not each.loose]
-    if not promised:
-        return replace(silent, reason="its condition did not hold in any call")
+    if reason := _says_nothing(observed) or (not promised and "its condition did not hold in any call"):
+        return Sighting(observed, "silent", scope, reason=reason)
     compared = [(each, comparison) for each in allowed if (comparison := _compare(each, value, scope))]
     fitting = [pair for pair in compared if pair[1].fits]
     if sure := [pair for pair in fitting if not pair[0].loose or not pair[1].free]:
@@ -78,23 +72,30 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
         return Sighting(observed, "fits", scope, *best)
     if found := _other_reading_of_list(promised, value, scope):
         return Sighting(observed, "fits", scope, *found)
-    if reason := _of_another_kind(claim, value, promised) or _of_one_member(claim, value, scope):
-        return replace(silent, reason=reason)
+    if _is_of_another_kind(observed, promised):
+        return Sighting(observed, "silent", scope, reason=f"the value was a `{value.type}`, which the entry may allow")
     failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]
     closest = min(failed, key=lambda pair: (not pair[1].wrong, len(pair[1].wrong)))
     broken = Sighting(observed, "breaks", scope, *closest)
     if fitting:
-        return replace(broken, outcome="doubtful", reason=f"the entry also mentions {fitting[0][0].shape}")
+        return replace(broken, reason=f"the entry also mentions {fitting[0][0].shape}")
     if all(each.condition and scope.holds(each.condition) is None for each in promised):
-        return replace(
-            broken, outcome="doubtful", reason="the shape is given under a condition that cannot be evaluated"
-        )
+        return replace(broken, reason="the shape is given under a condition that cannot be evaluated")
     return broken
 
 
+def _says_nothing(observed: Observed) -> str | None:
+    value = observed.value
+    if value.kind == "none":
+        is_whole_result = observed.claim.role == "result" and not observed.path
+        return None if is_whole_result and not observed.wording.may_be_none else "the value was None"
+    if value.kind in ("text", "object"):
+        return f"the value was a `{value.type}`"
+    return "the value was empty" if value.length == 0 or (value.shape and 0 in value.shape) else None
+
+
 def _compare(alternative: Alternative, value: Value, scope: Scope) -> Comparison | None:
-    holds_arrays = any(item.kind == "array" and item.shape for item in value.items)
-    if alternative.of == "array" and holds_arrays:
+    if alternative.of == "array" and value.holds_arrays:
         return None
     shapes = sizes_under(alternative, value)
     if alternative.of == "items" and value.kind == "array" and value.shape is not None and value.dtype != "object":
@@ -121,40 +122,26 @@ def _other_reading_of_list(
     return fits[0][0] if fits and all(fits) else None
 
 
-def _of_another_kind(claim: Claim, value: Value, promised: list[Alternative]) -> str | None:
-    """Say why a value that fits no shape may be something that the entry allows all the same."""
-    container = value.kind in ("sequence", "mapping")
-    if value.dtype == "object" and all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised):
-        return "the value was an array of objects, which may hold the further axes"
-    if claim.role == "yield" and value.kind == "array":
-        return None
-    if container and any(each.of == "items" for each in promised) and any(item.kind == "array" for item in value.items):
-        return None
-    if any(each.of != "array" for each in promised) or value.kind == "mapping" or _OPEN_TYPE.search(claim.type):
-        return f"the value was a `{value.type}`, which the shape may not be about"
-    if container and value.type not in ("list", "tuple") and value.type in claim.type:
-        return f"the value was a `{value.type}`, and the shape may be that of one member"
-    if container and (_CONTAINER.search(f"{claim.type} {claim.words}") or not any(item.shape for item in value.items)):
-        return f"the value was a {value.type}, and the entry does not give the shape of its items"
-    return None
-
-
-def _of_one_member(claim: Claim, value: Value, scope: Scope) -> str | None:
-    """Prose that gives several shapes for a tuple is about its members, even where we could not tell it apart."""
-    several = len(claim.alternatives) > 1 or re.search(r"\band\b", claim.words) or claim.name[-1:].isdigit()
-    shapes = [item.shape for item in value.items if item.shape is not None and value.type == "tuple"]
-    if several and any(compare(each.shape, shape, scope).fits for each in claim.promised for shape in shapes):
-        return "the value was a tuple, and the shape may be that of one member"
-    return None
+def _is_of_another_kind(observed: Observed, promised: list[Alternative]) -> bool:
+    """Tell whether a value that fits no shape is something that the shapes are not about."""
+    value, wording = observed.value, observed.wording
+    if value.kind in ("sequence", "mapping"):
+        if any(each.of == "items" for each in promised) and value.holds_arrays:
+            return False
+        is_plain = value.type in ("list", "tuple") and any(item.shape for item in value.items)
+        return not is_plain or wording.may_be_container or any(each.of != "array" for each in promised)
+    if value.dtype == "object":
+        return all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised)
+    if value.shape == () and wording.may_be_scalar:
+        return True
+    return value.kind != "none" and observed.claim.role != "yield" and any(each.of != "array" for each in promised)
 
 
 def _parallel_to_inputs(allowed: list[Alternative], observed: Observed, scope: Scope) -> list[Alternative]:
     """With "(N, C) or (C,)" for both input and result, the input's form calls for the like form of the result."""
-    batched, single = (
-        sorted(allowed, key=lambda each: -len(each.shape.dimensions)) if len(allowed) == 2 else (None, None)
-    )
-    if not (batched and single) or batched.condition or single.condition or observed.claim.role != "result":
+    if len(allowed) != 2 or observed.claim.role != "result" or any(each.condition for each in allowed):
         return allowed
+    batched, single = sorted(allowed, key=lambda each: -len(each.shape.dimensions))
     if not batched.shape.dimensions:
         return allowed
     batch, *rest = batched.shape.dimensions

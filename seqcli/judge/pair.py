@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from seqcli.docstrings.claims.model import Results, Slot
-from seqcli.runtime.calls import Value
+from seqcli.evidence.values import Value
 from seqcli.shapes.scope import Scope
 
 Part = tuple[str, Value]
@@ -30,7 +30,7 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
         parts = list(zip(keys, result.items, strict=True))
         return [(slots[names.index(name)], part) for name, part in zip(result.fields, parts, strict=True)]
     is_shape = len(parts) > 1 and all(type(part.literal) is int for _, part in parts)
-    one_list = len(parts) != len(slots) or may_be_forms_of_one(results)
+    one_list = len(parts) != len(slots) or results.may_be_forms_of_one
     if is_shape or result.kind == "mapping" or (result.type == "list" and one_list):
         return []
     flattened = [(path + inner, item) for path, part in parts for inner, item in _members(part)]
@@ -39,11 +39,6 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
             agreed = (len({id(way[i]) for way in ways}) == 1 for i in range(len(candidates)))
             return [(slot, part) for slot, part, sure in zip(ways[0], candidates, agreed, strict=True) if sure]
     return []
-
-
-def may_be_forms_of_one(results: Results) -> bool:
-    """Nameless entries for an array and for a list may describe one result in two ways."""
-    return any(not slot.name and slot.claim and slot.claim.type.lower().startswith("list") for slot in results.slots)
 
 
 def _members(part: Value) -> list[Part]:

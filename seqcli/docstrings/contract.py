@@ -1,0 +1,91 @@
+"""All that a docstring and its annotations promise about arrays. No package above this one reads prose."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from seqcli.docstrings.claims import read_claims
+from seqcli.docstrings.claims.model import Claim, Claims
+from seqcli.docstrings.claims.wording import SHAPE_TALK, Wording, read_wording
+from seqcli.docstrings.layouts import sentences
+from seqcli.docstrings.model import Doc, Fragment
+from seqcli.docstrings.preconditions import Preconditions, read_preconditions
+from seqcli.docstrings.terms import Terms
+from seqcli.docstrings.vocabulary import names_batch
+from seqcli.shapes.notation import plain, unmarked
+
+_SINGLE = re.compile(
+    r"squeez|singleton|\b(?:single|only one)\b|(?:batch\w*|size|length)(?: is| of| ?==?)? ?(?:one|1)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Contract:
+    """Each part is read once, when it is first asked for."""
+
+    doc: Doc
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    # Other docstrings that describe the same parameters, as a layer's does for its `forward`.
+    more_docs: tuple[Doc, ...] = ()
+    # The body is empty, so the promises are made on behalf of subclasses.
+    is_stub: bool = False
+
+    @cached_property
+    def claims(self) -> Claims:
+        return read_claims(self.doc)
+
+    @cached_property
+    def wording(self) -> Mapping[Claim, Wording]:
+        return {claim: read_wording(claim) for claim in self.claims}
+
+    @cached_property
+    def parameters(self) -> Mapping[str, Terms]:
+        docs = reversed((self.doc, *self.more_docs))
+        entries = {name.text: e for doc in docs for e in doc.entries("parameters", "inputs") for name in e.names}
+        names = (*entries, *self.annotations)
+        return {name: Terms(name, entries.get(name), self.annotations.get(name, "")) for name in names}
+
+    def terms(self, name: str) -> Terms:
+        return self.parameters.get(name) or Terms(name)
+
+    @cached_property
+    def preconditions(self) -> Preconditions:
+        symbols = frozenset(
+            name for claim in self.claims.inputs for each in claim.promised for name in each.shape.names
+        )
+        return read_preconditions([_plain(each) for each in sentences(self.doc)], symbols)
+
+    @cached_property
+    def remark(self) -> str:
+        """A sentence outside the entries that speaks of shapes, and so may tell of a special case."""
+        parts = (self.doc.lead, *(each.body for each in self.doc.sections if each.kind in ("notes", "other")))
+        texts = (_plain(sentence) for part in parts for sentence in sentences(self.doc, part))
+        return next(filter(SHAPE_TALK.search, texts), "")
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", " ".join(doc.text for doc in (self.doc, *self.more_docs))))
+
+    def leaves_out(self, parameter: str) -> bool:
+        """Tell whether the docstring lists parameters, and has no word of this one."""
+        return bool(self.doc.entries("parameters")) and parameter not in self._words
+
+    @property
+    def speaks_of_batches(self) -> bool:
+        return "batch" in self.doc.text.lower()
+
+    def is_batch(self, symbol: str) -> bool:
+        return names_batch(symbol) or (symbol == "N" and self.speaks_of_batches)
+
+    @cached_property
+    def warns_of_single_batch(self) -> bool:
+        return any(_SINGLE.search(_plain(sentence)) for sentence in sentences(self.doc))
+
+    @property
+    def yielded_count(self) -> int:
+        return len(self.doc.entries("yields"))
+
+
+def _plain(sentence: Fragment) -> str:
+    return plain(unmarked(sentence.text))

@@ -1,0 +1,56 @@
+"""What the names of axes and parameters say about them."""
+
+import re
+
+_BATCH = re.compile(r"B|BS|bs|#?[Bb]atch\w*|\w+_batch|n_samples|n_queries|nobs")
+_CHANNELS = re.compile(r"C|C_?in|CH|\w*channels?")
+_COUNT = re.compile(r"[A-Za-z](?:_?\d|_[a-z]{1,3})?|(?:n|num|nb)_\w+|n[a-z]{1,2}")
+_SIZE = re.compile(
+    r"(?:n|num|nb)_\w+|\w*(?:size|channels|features|dim|length|width|height|depth|bins|classes|heads)|[nmkNMK]"
+    r"|deg|order|nfft"
+)
+_AXIS = re.compile(r"(?:\w+_)?axis\d?|dim\d?|(?:start|end|channel|batch|time)_dim")
+_ARRAY = re.compile(r"[abxyXY][12]?|input[s12]?|data|image|img|arr|tensor|target|labels?|pred|signal|points")
+_GEOMETRY = re.compile(
+    r"strides?|\w*padding|pad|dilations?|dilation_rate|groups|offset|kernel_size|num_layers|hop\w*|step"
+)
+_NO_BEARING = re.compile(
+    r"verbose|debug|disp|n_jobs|workers|random_state|seed|rng|max_iter|warm_start|shuffle|device|name|check_\w+"
+    r"|download\w*|show\w*|plot\w*|progress\w*|compile\w*|copy\w*|pre_dispatch"
+)
+
+
+def names_batch(name: str) -> bool:
+    """`N` is left out: it counts rows or points as often as it counts a batch."""
+    return bool(_BATCH.fullmatch(name))
+
+
+def names_channels(name: str) -> bool:
+    return bool(_CHANNELS.fullmatch(name))
+
+
+def names_one_axis(name: str) -> bool:
+    """Tell a count, such as `n_points`, from a name that may stand for several axes, such as `dims`."""
+    return bool(_COUNT.fullmatch(name)) or names_batch(name)
+
+
+def names_size(name: str) -> bool:
+    return bool(_SIZE.fullmatch(name))
+
+
+def names_axis(name: str) -> bool:
+    return bool(_AXIS.fullmatch(name))
+
+
+def names_array(name: str) -> bool:
+    return bool(_ARRAY.fullmatch(name))
+
+
+def names_geometry(name: str) -> bool:
+    """Tell whether an option is one of those with which convolutions and their like set their sizes."""
+    return bool(_GEOMETRY.fullmatch(name))
+
+
+def bears_on_shapes(name: str) -> bool:
+    """Tell whether an option is worth a probe. One that sets the noise, the speed or the seed is not."""
+    return not _NO_BEARING.fullmatch(name)

@@ -1,0 +1,37 @@
+"""A description of one Python value, taken at one moment."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from seqcli.shapes.expressions import Array
+
+ValueKind = Literal["array", "number", "text", "none", "sequence", "mapping", "object"]
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    kind: ValueKind
+    type: str
+    # An array's shape; () for a number; for a sequence or mapping, the shape that it would stack to, if any.
+    shape: tuple[int, ...] | None = None
+    dtype: str | None = None
+    literal: bool | int | float | str | None = None
+    length: int | None = None
+    # The first few items of a sequence or mapping, and their names where they have some.
+    items: tuple["Value", ...] = ()
+    fields: tuple[str, ...] = ()
+
+    @property
+    def holds_arrays(self) -> bool:
+        return any(item.kind == "array" and item.shape for item in self.items)
+
+
+def plain_value(value: Value) -> Any:
+    """Return what an expression sees of a value."""
+    if value.kind in ("number", "text", "none"):
+        return value.literal
+    if value.kind == "sequence" and value.length == len(value.items):
+        items = tuple(map(plain_value, value.items))
+        if not any(isinstance(item, tuple | Array) for item in items):
+            return items
+    return value if value.shape is None else Array(value.shape)

@@ -1,0 +1,159 @@
+"""The verdict on a claim about an input."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from seqcli.docstrings.claims.model import Claim
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.binding import Binding, Input, bind, inputs_of, sizes_under
+from seqcli.evidence.calls import Call
+from seqcli.judge.circumstances import simplicity
+from seqcli.judge.verdict import Verdict
+from seqcli.shapes.scope import Sizes
+from seqcli.shapes.shape import Named, Variadic
+
+Bound = tuple[Call, Binding]
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A call that failed with a documented shape, and that succeeds with the shape `accepted`."""
+
+    call: Call
+    found: Input
+    accepted: Sizes
+    # Whether the docstring allows that shape too.
+    is_documented: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Misnaming:
+    """An input whose axis `written` had another size than that symbol, which the result calls `meant`."""
+
+    call: Call
+    found: Input
+    written: str
+    meant: str
+
+
+def judge_input(
+    claim: Claim, contract: Contract, calls: list[Bound], failures: list[Call], refusals: list[Refusal]
+) -> Verdict:
+    if refusals:
+        reason = _doubt(refusals, contract)
+        remedy = reason and "give only the shapes that the code takes, each with its condition"
+        return Verdict(claim, "disputed" if reason else "contradicted", reason, remedy)
+    accepted = [(call, found) for call, binding in calls for found in binding.fitting if found.claim is claim]
+    # A constructor that only stores its arguments takes any shape.
+    shown = [
+        found
+        for call, found in accepted
+        if call.role != "construct"
+        or call.origin != "probe"
+        or any(each.tried("misfit", found.name) for each in failures)
+    ]
+    if accepted and not shown:
+        return Verdict(claim, "unchecked", "the constructor takes any shape", "add an example that makes an instance")
+    if not shown:
+        return Verdict(claim, "unchecked")
+    if is_settled(claim, {sizes for found in shown for sizes in distinct_shapes(found)}):
+        return Verdict(claim, "verified")
+    return Verdict(claim, "rank_only", "it was not accepted at two settings with distinct sizes", "add such an example")
+
+
+def distinct_shapes(found: Input) -> Iterator[Sizes]:
+    """Yield the shapes in an argument in which no axis can pass for another."""
+    for alternative in found.claim.promised:
+        shape = alternative.shape
+        for sizes in sizes_under(alternative, found.value)[:1]:
+            if shape.rank is None or (len(sizes) == shape.rank and len(set(sizes)) >= len(set(shape.dimensions))):
+                yield sizes
+
+
+def is_settled(claim: Claim, shapes: set[Sizes]) -> bool:
+    """Tell whether these accepted shapes verify a claim. One that is all numbers has only one setting."""
+    is_fixed = any(not each.shape.names and each.shape.rank for each in claim.promised)
+    return len(shapes) >= (1 if is_fixed else 2)
+
+
+def refusals_of(claim: Claim, contract: Contract, calls: list[Bound], failures: list[Call]) -> list[Refusal]:
+    """Return the refusals of one documented form of an input: of one that is proved false, if there is any."""
+    refusals = []
+    for call in sorted((each for each in failures if each.tried("refused shape")), key=simplicity):
+        assert call.change and call.change.accepted
+        name, accepted = call.change.name, call.change.accepted
+        for found in inputs_of(call, contract.claims):
+            if found.claim is claim and found.name == name and found.value.shape is not None:
+                table = "arguments" if name in call.arguments else "options"
+                control = replace(call, **{table: {**getattr(call, table), name: accepted}})  # type: ignore[arg-type]
+                is_documented = not bind(control, contract.claims, {}).misfits
+                refusals.append(Refusal(call, found, accepted.shape or (), is_documented))
+    by_rank: dict[int, list[Refusal]] = defaultdict(list)
+    for each in refusals:
+        if not _is_taken_elsewhere(each, calls):
+            by_rank[len(each.found.value.shape or ())].append(each)
+    return min(by_rank.values(), key=lambda group: _doubt(group, contract) is not None, default=[])
+
+
+def _is_taken_elsewhere(refusal: Refusal, calls: list[Bound]) -> bool:
+    """Tell whether another call takes that shape, so that this one failed for its sizes or its options."""
+    rank = len(refusal.found.value.shape or ())
+    for call, binding in calls:
+        for found in () if binding.misfits else binding.fitting:
+            if found.claim is refusal.found.claim and len(found.value.shape or ()) == rank:
+                sizes = list(binding.scopes[0].sizes.values())
+                is_alike = len(set(sizes)) == len(sizes) and any(distinct_shapes(found)) and 1 not in sizes
+                if refusal.is_documented or (is_alike and set(call.changed) == set(refusal.call.changed)):
+                    return True
+    return False
+
+
+def _doubt(refusals: list[Refusal], contract: Contract) -> str | None:
+    first = refusals[0]
+    claim, refused = first.found.claim, first.found.value.shape or ()
+    wording = contract.wording[claim]
+    if not is_settled(claim, {each.found.value.shape or () for each in refusals}):
+        return "no second setting of the sizes confirms it"
+    if not first.is_documented and sorted(refused) == sorted(first.accepted):
+        return None
+    if wording.unread:
+        return f'some words were not understood: "{wording.unread}"'
+    if wording.may_be_part and len(first.accepted) > len(refused):
+        return "the shape may be that of one item"
+    if not first.is_documented:
+        return None
+    if remark := wording.remark or contract.remark:
+        return f'the docstring may say when each shape applies: "{remark}"'
+    has_star = any(isinstance(each, Variadic) for found in claim.promised for each in found.shape.dimensions)
+    return "the star may stand for at least one axis" if has_star and len(refused) < len(first.accepted) else None
+
+
+def misnamings(contract: Contract, calls: list[Bound]) -> dict[Claim, Misnaming]:
+    found: dict[Claim, Misnaming] = {}
+    candidates = [(call, binding) for call, binding in calls if call.role == "call" and len(binding.misfits) == 1]
+    for call, binding in sorted(candidates, key=lambda pair: simplicity(pair[0])):
+        if names := _symbols_apart(call, binding, contract):
+            found.setdefault(binding.misfits[0].claim, Misnaming(call, binding.misfits[0], *names))
+    return found
+
+
+def _symbols_apart(call: Call, binding: Binding, contract: Contract) -> tuple[str, str] | None:
+    misfit, scope = binding.misfits[0], binding.scopes[0]
+    result = next((results.slots[0].claim for results in contract.claims.results), None)
+    given, got = misfit.value.shape, call.result.shape if call.result and call.result.kind == "array" else None
+    wording = contract.wording[misfit.claim]
+    if not (result and result.promised and given and got) or wording.unread or wording.remark:
+        return None
+    written, returned = misfit.claim.promised[0].shape, result.promised[0].shape
+    if (written.rank, returned.rank) != (len(given), len(got)):
+        return None
+    axes = zip(map(str, written.dimensions), given, strict=True)
+    clashes = [(name, size) for name, size in axes if scope.sizes.get(name, size) != size]
+    if len(clashes) != 1 or Named(clashes[0][0]) not in returned.dimensions or clashes[0][1] in scope.sizes.values():
+        return None
+    taken = frozenset(scope.values).union(*(claim.names for claim in contract.claims.inputs))
+    for dimension, size in zip(returned.dimensions, got, strict=True):
+        if isinstance(dimension, Named) and dimension.name not in taken and size == clashes[0][1]:
+            return clashes[0][0], dimension.name
+    return None

@@ -1,0 +1,56 @@
+"""The verdicts on all the shapes of one docstring."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from seqcli.docstrings.claims.model import Claim
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.binding import bind
+from seqcli.evidence.calls import Call
+from seqcli.judge.case import Record
+from seqcli.judge.classify import Sighting
+from seqcli.judge.inputs import Bound, Misnaming, Refusal, judge_input, misnamings, refusals_of
+from seqcli.judge.results import judge_result
+from seqcli.judge.sightings import is_allowed, sightings_in
+from seqcli.judge.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    # The calls that succeeded, each with what its inputs bind, and those of them that the docstring allows.
+    calls: list[Bound]
+    allowed: list[Bound]
+    # The claims about results and attributes, with what the calls showed of them.
+    records: list[Record]
+    outputs: list[Verdict]
+    inputs: list[Verdict]
+    refusals: Mapping[Claim, list[Refusal]]
+    misnamings: Mapping[Claim, Misnaming]
+
+
+def judge(contract: Contract, calls: Sequence[Call], symbols: Mapping[str, str]) -> Judgement:
+    """`symbols` are the meanings that the project gives to names."""
+    claims = contract.claims
+    made = [call for call in calls if call.role != "comment"] if any(claims) else []
+    failures = [call for call in made if call.error is not None]
+    bound = [(call, bind(call, claims, symbols)) for call in made if call.error is None]
+    allowed = [(call, binding) for call, binding in bound if is_allowed(call, binding, contract)]
+    is_fitted = any(call.role == "fit" for call, _ in bound)
+    seen: dict[Claim, list[Sighting]] = defaultdict(list)
+    for call, binding in allowed:
+        if not (is_fitted and call.role == "construct"):
+            for sighting in sightings_in(call, binding, contract):
+                seen[sighting.observed.claim].append(sighting)
+    # An item of a `Shape:` section is an attribute if an instance had it.
+    inputs = [claim for claim in claims.inputs if claim not in seen]
+    records = [Record(claim, contract, seen[claim], made) for claim in claims if claim not in inputs]
+    refusals = {claim: refusals_of(claim, contract, bound, failures) for claim in inputs}
+    misnamed = misnamings(contract, bound)
+    input_verdicts = [
+        Verdict(claim, "contradicted")
+        if claim in misnamed
+        else judge_input(claim, contract, bound, failures, refusals[claim])
+        for claim in inputs
+    ]
+    return Judgement(bound, allowed, records, list(map(judge_result, records)), input_verdicts, refusals, misnamed)

@@ -1,0 +1,61 @@
+"""Lists of results that are documented in the wrong order, or with the wrong length."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from seqcli.docstrings.claims.model import Results, Slot
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
+from seqcli.judge.circumstances import simplicity
+from seqcli.judge.classify import Observed, sight
+from seqcli.judge.judgement import Judgement
+from seqcli.judge.pair import paired, parts_of
+
+_MOST_REORDERED = 5
+
+
+def misordered(contract: Contract, judgement: Judgement) -> Iterator[tuple[Results, Call, list[Slot]]]:
+    """Yield each list of results whose shapes all fit in one other order, with a call and that order."""
+    cases = {each.claim: each.case for each in judgement.outputs if each.case and each.status == "contradicted"}
+    for results in contract.claims.results:
+        broken = [cases[slot.claim].broken.observed for slot in results.slots if slot.claim in cases]
+        if not broken or not 1 < len(results.slots) <= _MOST_REORDERED:
+            continue
+        observed = min(broken, key=lambda each: simplicity(each.call))
+        parts = parts_of(observed.call.result) if observed.call.result and not observed.call.result.fields else []
+        orders = [
+            order
+            for order in (permutations(results.slots) if len(parts) == len(results.slots) else ())
+            if all(_suits(slot, part, observed, contract) for slot, (_, part) in zip(order, parts, strict=True))
+        ]
+        if orders:
+            closest = max(orders, key=lambda order: sum(a is b for a, b in zip(order, results.slots, strict=True)))
+            yield results, observed.call, list(closest)
+
+
+def _suits(slot: Slot, part: Value, seen: Observed, contract: Contract) -> bool:
+    if slot.claim is None:
+        return part.kind != "array"
+    return sight(Observed(slot.claim, contract.wording[slot.claim], seen.call, seen.binding, part)).outcome == "fits"
+
+
+def miscounted(contract: Contract, judgement: Judgement) -> Iterator[tuple[Results, Call]]:
+    """Yield each list of a fixed number of results that no call returns, with a call at the default options."""
+    calls = [(call, binding.scopes[0]) for call, binding in judgement.allowed if call.role == "call"]
+    for results in contract.claims.results:
+        slots = results.slots
+        if len(slots) < 2 or results.count_varies or results.may_be_forms_of_one:
+            continue
+        distinct = len({slot.name for slot in slots}) in (1, len(slots)) and not any(slot.optional for slot in slots)
+        if not distinct or not any(slot.claim for slot in slots):
+            continue
+        if any(call.result and paired(results, call.result, scope) for call, scope in calls):
+            continue
+        plain = [
+            call
+            for call, _ in calls
+            if call.result and not call.changed and (call.result.type == "tuple" or call.result.kind == "array")
+        ]
+        if plain:
+            yield results, min(plain, key=simplicity)

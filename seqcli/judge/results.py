@@ -1,0 +1,94 @@
+"""The verdict on a claim about a result or an attribute."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from seqcli.docstrings.claims.model import Alternative
+from seqcli.judge.case import Case, Record
+from seqcli.judge.circumstances import form, simplicity, singletons
+from seqcli.judge.classify import Sighting
+from seqcli.judge.proof import doubt
+from seqcli.judge.verdict import Verdict
+from seqcli.shapes.shape import Shape
+from seqcli.shapes.unify import Comparison, compare
+
+_STATE_EACH_CASE = 'state each case as a shape with a condition, such as "(N, 1) if keepdims is True"'
+
+
+def judge_result(record: Record) -> Verdict:
+    claim = record.claim
+    if doubts := [(case, doubt(case)) for case in _cases(record)]:
+        case, reason = min(doubts, key=lambda pair: pair[1] is not None)
+        if reason is None:
+            return Verdict(claim, "contradicted", case=case)
+        return Verdict(claim, "disputed", reason, _STATE_EACH_CASE, case)
+    fitting = [each for each in record.sightings if each.outcome == "fits" and each.sizes is not None]
+    if not fitting:
+        reason = record.sightings[0].reason if record.sightings else None
+        return Verdict(claim, "unchecked", reason or None, reason and "add an example in which it applies")
+    # Beside the shapes of arrays, "or float" is no shape to confuse with another.
+    for alternative in [each for each in claim.promised if each.shape.dimensions] or claim.promised:
+        if verdict := _unverified(alternative, fitting, record):
+            return verdict
+    if choice := next(_untried_choices(record), None):
+        return Verdict(claim, "unchecked", f"no call had `{choice}`", "add an example that makes such a call")
+    return Verdict(claim, "verified")
+
+
+def _cases(record: Record) -> Iterator[Case]:
+    """Yield the simplest break in each set of circumstances, the telling ones first."""
+    broken = [each for each in record.sightings if each.outcome == "breaks"]
+    telling = set(record.telling) if broken else set()
+    seen = set()
+    for each in sorted(broken, key=lambda each: (each not in telling, simplicity(each.call))):
+        key = (*record.modes[each].items(), *form(each).items(), each in telling or singletons(each))
+        if key not in seen:
+            seen.add(key)
+            yield Case(each, record)
+
+
+def _unverified(alternative: Alternative, fitting: list[Sighting], record: Record) -> Verdict | None:
+    shape = alternative.shape
+    seen = [
+        (each, comparison)
+        for each in fitting
+        if each.scope.holds(alternative.condition) is not False and (comparison := _compare(shape, each)).fits
+    ]
+    if not seen:
+        return Verdict(record.claim, "unchecked", f"no call gave the shape {shape}", "add an example that does")
+    sized = [each for each, found in seen if (found.compared or not shape.dimensions) and not found.missing]
+    # Code that broadcasts may work only where an axis is 1.
+    telling = [each for each in sized if not singletons(each) & shape.names]
+    rivals = (other for other in _neighbours(shape) if all(_compare(other, each).fits for each in telling))
+    if telling and (rival := next(rivals, None)) is None:
+        return None
+    comparison = seen[0][1]
+    names = ", ".join(f"`{name}`" for name in dict.fromkeys([*comparison.missing, *dict(comparison.free)]))
+    if names or not sized:
+        remedy = "say what that is in a where-clause or in `symbols`"
+        return Verdict(record.claim, "rank_only", f"nothing gives a size to {names or 'its axes'}", remedy)
+    reason = f"every call fits {rival} too" if telling else "every call had an axis of size 1"
+    return Verdict(record.claim, "rank_only", reason, "add an example with distinct sizes")
+
+
+def _compare(shape: Shape, sighting: Sighting) -> Comparison:
+    return compare(shape, sighting.sizes or (), sighting.scope)
+
+
+def _neighbours(shape: Shape) -> Iterator[Shape]:
+    """Yield the shapes that a slip would give: two axes exchanged, or one dropped."""
+    axes = shape.dimensions
+    for first, second in combinations(range(len(axes)), 2):
+        if axes[first] != axes[second]:
+            yield Shape((*axes[:first], axes[second], *axes[first + 1 : second], axes[first], *axes[second + 1 :]))
+    yield from (Shape((*axes[:place], *axes[place + 1 :])) for place in range(len(axes)))
+
+
+def _untried_choices(record: Record) -> Iterator[str]:
+    first = record.sightings[0].call
+    # The methods of an instance are not probed under every option of its constructor.
+    is_method = first.role in ("call", "inner") and first.name not in ("__call__", "forward")
+    for name, value in {**({} if is_method else first.options), **first.arguments}.items():
+        if value.kind in ("text", "none"):
+            tried = {passed.literal for call in record.calls if (passed := call.passed(name))}
+            yield from (f"{name}={choice!r}" for choice in record.contract.terms(name).choices if choice not in tried)

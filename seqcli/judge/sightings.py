@@ -1,0 +1,72 @@
+"""All that one call shows about the claims of one docstring. Probes ask too, to know what to confirm."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from seqcli.docstrings.claims.model import Claim
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.binding import Binding
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
+from seqcli.judge.classify import Observed, Sighting, sight
+from seqcli.judge.pair import paired, parts_of
+
+
+def is_allowed(call: Call, binding: Binding, contract: Contract) -> bool:
+    """Tell whether the docstring allows a call. One that it does not allow says nothing about the results."""
+    if binding.misfits or call.off_the_record:
+        return False
+    return not any(binding.scopes[0].holds(each) is False for each in contract.preconditions.conditions)
+
+
+def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[Sighting]:
+    """Judge the values of one call, each with the sizes that the others give to the symbols that they share."""
+    alone = [
+        sight(Observed(claim, contract.wording[claim], call, binding, value, path))
+        for claim, value, path in _values(call, binding, contract)
+    ]
+    voters = [each for each in alone if each.outcome == "fits" and _is_sole_reading(each)]
+    for sighting in alone:
+        if sighting.outcome == "breaks":
+            twin = any(each.outcome == "fits" and each.observed.path == sighting.observed.path for each in alone)
+            yield replace(sighting, reason="another section gives this result a shape that holds") if twin else sighting
+            continue
+        votes = Counter(pair for each in voters if each is not sighting for pair in each.comparison.free)
+        names = Counter(name for name, _ in votes)
+        agreed = {name: size for name, size in votes if names[name] == 1}
+        if sighting.outcome == "silent" or not agreed:
+            yield sighting
+            continue
+        shared = sight(sighting.observed, agreed)
+        if shared.outcome == "breaks":
+            own = dict(sighting.comparison.free)
+            lone = [name for name, size in agreed.items() if own.get(name, size) != size and votes[name, size] < 2]
+            shared = replace(shared, reason=f"another entry gives `{lone[0]}` another size") if lone else shared
+        yield shared
+
+
+def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[Claim, Value, str]]:
+    claims = contract.claims
+    if call.result is not None and call.yielded:
+        parts = parts_of(call.result) if len(claims.yields) > 1 else [("", call.result)]
+        if contract.yielded_count == len(claims.yields) == len(parts):
+            pairs = zip(claims.yields, parts, strict=True)
+            yield from ((claim, value, path) for claim, (path, value) in pairs if claim.alternatives)
+    elif call.result is not None and not contract.is_stub:
+        for results in claims.results:
+            for slot, (path, value) in paired(results, call.result, binding.scopes[0]):
+                if slot.claim and slot.claim.alternatives:
+                    yield slot.claim, value, path
+    elif call.role in ("construct", "fit"):
+        listed = (claim for claim in claims.inputs if claim.listed and claim.position is None)
+        for claim in (*claims.attributes, *(claim for claim in listed if claim.name not in call.options)):
+            if claim.name in call.attributes and claim.alternatives:
+                yield claim, call.attributes[claim.name], f".{claim.name}"
+
+
+def _is_sole_reading(sighting: Sighting) -> bool:
+    alternative = sighting.alternative
+    if alternative is None or alternative.loose or alternative.of != "array":
+        return False
+    return sum(each.shape.rank in (None, alternative.shape.rank) for each in sighting.observed.claim.promised) == 1
