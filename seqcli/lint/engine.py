@@ -27,7 +27,11 @@ def lint(
         units = discover(targets, settings, None if options.static else runner.resolve)
         runner.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
         slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
-        key = repr((units, settings, code_digest("lint", "runtime", "judge", "evidence", "docstrings", "shapes"))) if cache else ""
+        key = (
+            repr((units, settings, code_digest("lint", "runtime", "judge", "evidence", "docstrings", "shapes")))
+            if cache
+            else ""
+        )
         if cache and (stored := cache.load(slot, key)):
             return _report_from_json(stored)
         # Loading the rules takes longer than all the rest of a cached run.
