@@ -1,5 +1,5 @@
 import pytest
-from seqcli.docstrings.claims.choices import offered_choices
+from seqcli.docstrings.terms import Terms
 
 from seqcli.docstrings.claims import read_claims
 from seqcli.docstrings.claims.comments import commented_shapes
@@ -197,4 +197,4 @@ def test_comments(comment, found):
 )
 def test_choices(entry, annotation, choices):
     (entry,) = read_doc(f"Summary.\n\nParameters\n----------\nmode : {entry}\n").entries("parameters")
-    assert offered_choices(entry, annotation) == choices
+    assert list(Terms("mode", entry, annotation).likely_choices) == choices

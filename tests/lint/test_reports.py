@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from seqcli.lint.findings import Finding, Place, Verdict
+from seqcli.lint.findings import Finding, Place, PlacedClaim
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.text import render_concise, render_text
 from seqcli.lint.results import Linted, Report
@@ -13,8 +13,8 @@ PLACE = Place("pkg/a b,c.py", 24, 9, "    漢字: (T, N)", (8, 14))
 FINDING = Finding("SIG101", "error", "pkg.f", PLACE, "100% {wrong}", "swap.", (("call", "f(x)\ng(x)"),), "print(1)")
 NOTE = Finding("SRC106", "note", "pkg.g", Place(None), "doubtful")
 CLAIMS = (
-    Verdict(PLACE, "(T, N)", "result", "contradicted"),
-    Verdict(PLACE, "(K,)", "input k", "unchecked", "why", "how"),
+    PlacedClaim(PLACE, "(T, N)", "result", "contradicted"),
+    PlacedClaim(PLACE, "(K,)", "input k", "unchecked", "why", "how"),
 )
 REPORT = Report((FINDING, NOTE), (Linted("pkg.f", PLACE, CLAIMS, ExampleResult("skipped", "needs a GPU")),))
 COUNTS = "Claims: 0 verified, 0 rank only, 1 contradicted, 1 unchecked. Examples: 0 passed, 0 failed, 1 skipped."
@@ -76,7 +76,7 @@ def test_text_from_a_docstring_stays_text(render):
     text = "::stop::\n ::stop::\r::stop::\x1b[2J\x9b\u202e\ud800 ##[error]"
     place = Place(text.replace("\ud800", ""), 1, 1, text, (0, 5))
     finding = Finding("SIG101", "error", text, place, text, text, ((text, text),), text)
-    docstring = Linted(text, place, (Verdict(place, text, text, "unchecked", text),), ExampleResult("skipped", text))
+    docstring = Linted(text, place, (PlacedClaim(place, text, text, "unchecked", text),), ExampleResult("skipped", text))
     output = render(Report((finding,), (docstring,), fixed=(text,)), True)
     assert "stop" in output
     assert not re.search("(?m)^\\s*::stop|[\r\x1b\x9b\u202e\ud800]|##\\[", output)
