@@ -12,13 +12,13 @@ from typing import Any
 import pytest
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.baseline import apply_baseline
-from seqcli.lint.engine import lint
+from seqcli.lint.baseline.matching import apply_baseline
+from seqcli.lint.config.settings import Options, load_settings
 from seqcli.lint.findings import Finding, Place
 from seqcli.lint.reports.plain import closing_lines
 from seqcli.lint.reports.text import render_finding
 from seqcli.lint.results import Linted, Report
-from seqcli.lint.settings import Options, load_settings
+from seqcli.lint.run import lint
 
 
 class Docstrings:

@@ -21,15 +21,15 @@ from sphinx.util.docutils import SphinxDirective
 
 from seqcli import __version__
 from seqcli.errors import SeqcliError
-from seqcli.lint.baseline import apply_baseline
-from seqcli.lint.engine import lint
+from seqcli.lint.baseline.matching import apply_baseline
+from seqcli.lint.config.settings import Settings, load_settings
 from seqcli.lint.findings import Finding
 from seqcli.lint.reports.plain import closing_lines, printable
 from seqcli.lint.results import Report
-from seqcli.lint.settings import Settings, load_settings
+from seqcli.lint.run import lint
 from seqcli.lint.targets.discovery import discover
-from seqcli.runtime.describing import definition
-from seqcli.runtime.importing import file_of
+from seqcli.runtime.worker.describing import definition
+from seqcli.runtime.worker.importing import file_of
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from reference_pages import title, write_pages
 
-from seqcli.lint.registry import RULES
+from seqcli.lint.check.registry import RULES
 
 import seqcli.lint.rules  # isort: skip  # noqa: F401
 

@@ -11,15 +11,15 @@ from typing import Any
 import click
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.baseline import apply_baseline, write_baseline
-from seqcli.lint.baseline_file import read_baseline, read_to_update
-from seqcli.lint.engine import lint
+from seqcli.lint.baseline.file import read_baseline, read_to_update
+from seqcli.lint.baseline.matching import apply_baseline, write_baseline
+from seqcli.lint.collect.workers import Progress
+from seqcli.lint.config.settings import Options, Settings, load_settings
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.plain import count, printable
 from seqcli.lint.reports.text import render_concise, render_text
 from seqcli.lint.results import Report
-from seqcli.lint.runner import Progress
-from seqcli.lint.settings import Options, Settings, load_settings
+from seqcli.lint.run import lint
 
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
@@ -180,7 +180,7 @@ def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
 
 
 def _show_diff(report: Report, unsafe: bool) -> None:
-    from seqcli.lint.fixing import plan_changes
+    from seqcli.lint.fixes.changes import plan_changes
 
     planned = plan_changes(report.faults, unsafe=unsafe)
     _warn_of_read_only(change.path for change in planned if change.read_only)
@@ -194,7 +194,7 @@ def _show_diff(report: Report, unsafe: bool) -> None:
 
 
 def _fix(report: Report, run: Callable[[], Report], unsafe: bool) -> Report:
-    from seqcli.lint.fixing import plan_changes
+    from seqcli.lint.fixes.changes import plan_changes
 
     before = len(report.faults)
     changed = set()

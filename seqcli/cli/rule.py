@@ -5,8 +5,8 @@ import re
 import click
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.registry import RULES
-from seqcli.lint.selection import unknown_code_hint
+from seqcli.lint.check.registry import RULES
+from seqcli.lint.config.selection import unknown_code_hint
 
 
 def complete_code(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from seqcli.docstrings.claims import read_claims
 from seqcli.docstrings.claims.model import Claim, Claims
+from seqcli.docstrings.claims.reader import read_claims
 from seqcli.docstrings.claims.wording import SHAPE_TALK, Wording, read_wording
-from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Doc, Fragment
-from seqcli.docstrings.preconditions import Preconditions, read_preconditions
-from seqcli.docstrings.terms import Terms
-from seqcli.docstrings.vocabulary import names_batch
+from seqcli.docstrings.prose.layouts import sentences
+from seqcli.docstrings.prose.preconditions import Preconditions, read_preconditions
+from seqcli.docstrings.prose.terms import Terms
+from seqcli.docstrings.prose.vocabulary import names_batch
 from seqcli.shapes.notation import plain, unmarked
 
 _SINGLE = re.compile(

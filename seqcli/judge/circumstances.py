@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Iterator
 
 from seqcli.docstrings.claims.model import Claims
-from seqcli.docstrings.vocabulary import bears_on_shapes, names_axis
+from seqcli.docstrings.prose.vocabulary import bears_on_shapes, names_axis
 from seqcli.evidence.binding import accounted_for
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value, plain_value

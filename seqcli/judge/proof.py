@@ -1,6 +1,6 @@
 """Whether a mismatch proves a claim false. Each step gives the reason why it does not, or nothing."""
 
-from seqcli.docstrings.vocabulary import names_one_axis
+from seqcli.docstrings.prose.vocabulary import names_one_axis
 from seqcli.evidence.binding import accounted_for
 from seqcli.judge.case import Case
 from seqcli.judge.circumstances import form, is_count, is_cramped, limits, singletons

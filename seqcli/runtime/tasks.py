@@ -1,9 +1,9 @@
 """What workers are asked to do and what comes back, with one JSON form for the pipe and the cache."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from seqcli.docstrings.signature import Parameter, Signature
+from seqcli.docstrings.source.signature import Parameter, Signature
 from seqcli.evidence.calls import Call, Change, Peak, Sharing
 from seqcli.evidence.codec import Codec
 from seqcli.evidence.values import Value
@@ -38,6 +38,13 @@ class Conditions:
     allow_unconfined: bool = False
     # Where libraries keep their caches from one run to the next; None for a scratch folder.
     library_caches: str | None = None
+
+
+class Step(NamedTuple):
+    """To boot is to set up Sphinx, and to enter is to take an import root and run `setup`. A preload may fail."""
+
+    action: Literal["boot", "enter", "import", "preload"]
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

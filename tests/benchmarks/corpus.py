@@ -15,15 +15,15 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from seqcli.lint.checking import Checker
-from seqcli.lint.evidence import gather
+from seqcli.lint.check.checker import Checker
+from seqcli.lint.collect.gather import gather
+from seqcli.lint.collect.survey import survey
+from seqcli.lint.collect.workers import Workers
+from seqcli.lint.config.selection import selected_codes
+from seqcli.lint.config.settings import Options, Settings
 from seqcli.lint.parallel import map_batches
 from seqcli.lint.reports.text import render_finding
 from seqcli.lint.results import Report
-from seqcli.lint.runner import Runner
-from seqcli.lint.selection import selected_codes
-from seqcli.lint.settings import Options, Settings
-from seqcli.lint.survey import survey
 from seqcli.lint.targets.discovery import discover
 
 LABELS = Path(__file__).with_name("corpus") / "labels.csv"
@@ -34,9 +34,9 @@ def recording(library, settings, again):
     path = RECORDINGS / f"{library}.pickle"
     if again or not path.exists():
         started = time.perf_counter()
-        with Runner(settings, Options().job_count, None, lambda *_: None) as runner:
-            units = discover([library], settings, runner.resolve)
-            surveys = gather(list(map(survey, units)), runner, examples=True, probes=True)
+        with Workers(settings, Options().job_count, None, lambda *_: None) as workers:
+            units = discover([library], settings, workers.resolve)
+            surveys = gather(list(map(survey, units)), workers, examples=True, probes=True)
         RECORDINGS.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps((surveys, time.perf_counter() - started)))
     return pickle.loads(path.read_bytes())

@@ -1,9 +1,9 @@
 import pytest
 
-from seqcli.docstrings.choices import stated_choices
-from seqcli.docstrings.dtypes import input_dtypes, result_dtypes
-from seqcli.docstrings.promises import read_promises
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.prose.choices import stated_choices
+from seqcli.docstrings.prose.dtypes import input_dtypes, result_dtypes
+from seqcli.docstrings.prose.promises import read_promises
+from seqcli.docstrings.sections.reader import read_doc
 
 
 def entry(title, text):

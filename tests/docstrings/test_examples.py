@@ -1,6 +1,6 @@
 import pytest
 
-from seqcli.docstrings.examples import find_examples, has_examples
+from seqcli.docstrings.examples.blocks import find_examples, has_examples
 
 
 def statements(text):

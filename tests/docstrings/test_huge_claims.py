@@ -4,9 +4,9 @@ import signal
 
 import pytest
 
-from seqcli.docstrings.claims import read_claims
 from seqcli.docstrings.claims.comments import commented_shapes
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.claims.reader import read_claims
+from seqcli.docstrings.sections.reader import read_doc
 from seqcli.shapes.scope import Scope
 from seqcli.shapes.shape import parse_shapes
 from seqcli.shapes.unify import bind_input, compare

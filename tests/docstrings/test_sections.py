@@ -1,6 +1,6 @@
 import pytest
 
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.sections.reader import read_doc
 
 
 def entries(text, *kinds):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from seqcli.docstrings.examples import find_examples, has_examples
-from seqcli.runtime.output import doubt_about, matches
+from seqcli.docstrings.examples.blocks import find_examples, has_examples
+from seqcli.runtime.worker.examples.output import doubt_about, matches
 
 LINE_STARTS = [
     ">>> ",

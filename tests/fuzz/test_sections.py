@@ -1,12 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqcli.docstrings.choices import stated_choices
-from seqcli.docstrings.defaults import stated_defaults
-from seqcli.docstrings.dtypes import input_dtypes, result_dtypes
-from seqcli.docstrings.promises import read_promises
-from seqcli.docstrings.prose import BREAK, CODE, prose
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.prose.choices import stated_choices
+from seqcli.docstrings.prose.defaults import stated_defaults
+from seqcli.docstrings.prose.dtypes import input_dtypes, result_dtypes
+from seqcli.docstrings.prose.masking import BREAK, CODE, prose
+from seqcli.docstrings.prose.promises import read_promises
+from seqcli.docstrings.sections.reader import read_doc
 
 PIECES = [
     *("Args:", "Returns:", "Shape:", "Inputs: a, (b, c)", "Parameters\n---", "Returns\n-------", "Examples::"),

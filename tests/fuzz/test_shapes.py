@@ -3,9 +3,9 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from seqcli.docstrings.claims import read_claims
 from seqcli.docstrings.claims.comments import commented_shapes
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.claims.reader import read_claims
+from seqcli.docstrings.sections.reader import read_doc
 from seqcli.shapes.conditions import parse_condition
 from seqcli.shapes.expressions import Array, Unknown, parse_expression
 from seqcli.shapes.notation import unmarked

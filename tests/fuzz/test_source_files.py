@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqcli.docstrings.definitions import read_definitions, read_signature
 from seqcli.docstrings.model import Fragment
-from seqcli.docstrings.places import Places
-from seqcli.docstrings.source import parse_source
+from seqcli.docstrings.source.definitions import read_definitions, read_signature
+from seqcli.docstrings.source.places import Places
+from seqcli.docstrings.source.text import parse_source
 from seqcli.errors import SeqcliError
 
 BITS = [

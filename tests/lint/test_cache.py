@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from seqcli.lint.cache import FOLDER, Cache
-from seqcli.runtime.pool import Pool
+from seqcli.lint.collect.cache import FOLDER, Cache
+from seqcli.runtime.pool.dispatch import Pool
 
 
 @pytest.fixture

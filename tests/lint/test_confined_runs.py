@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from seqcli.runtime import processes
 from seqcli.runtime.confinement import landlock
+from seqcli.runtime.pool import processes
 
 pytestmark = pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
 
@@ -85,7 +85,7 @@ def test_a_writable_folder_is_made_and_a_file_is_refused(project, cli):
 
 @pytest.mark.parametrize("lack", ["l.version = lambda: 0", "l.restrict = lambda policy: None"])
 def test_without_confinement_there_are_no_probes_unless_allowed(project, report, cli, monkeypatch, lack):
-    start = "import seqcli.runtime.worker"
+    start = "import seqcli.runtime.worker.main"
     first = f"import seqcli.runtime.confinement.landlock as l; {lack}; "
     monkeypatch.setattr(processes, "_BOOT", processes._BOOT.replace(start, first + start))
     project({"a.py": module(example="\n    >>> 1\n    1")})

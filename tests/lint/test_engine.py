@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from seqcli.lint import parallel
-from seqcli.lint.registry import RULES
+from seqcli.lint.check.registry import RULES
 
 PASSES = '"""Add.\n\n>>> 1 + 1\n2\n"""\n'
 LAUNCHES = PASSES + "open(__file__ + '.ran', 'w')\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from seqcli.lint.settings import load_settings
+from seqcli.lint.config.settings import load_settings
 from seqcli.lint.targets.walk import walk
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from seqcli.cli import main
 from seqcli.lint.findings import Edit
-from seqcli.lint.fixes import apply_edits
+from seqcli.lint.fixes.edits import apply_edits
 
 SENTENCES = [
     ("Give the lenght.", "Give the length."),

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from seqcli.runtime.signatures import live_signature
+from seqcli.runtime.worker.signatures import live_signature
 
 lazy_annotations = pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
 

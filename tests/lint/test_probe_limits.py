@@ -44,7 +44,7 @@ def test_no_array_is_made_for_a_huge_shape(project, report):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="the parent's clock ends such probes instead")
 def test_a_probe_that_hangs_is_stopped_and_counted(project, report):
-    hurry = "import seqcli.runtime.probes.runner as r; r.SECONDS_FOR_FIRST_CALL = r._GRACE = 0.3"
+    hurry = "import seqcli.runtime.worker.probes.runner as r; r.SECONDS_FOR_FIRST_CALL = r._GRACE = 0.3"
     source = function("in_python", body="while True: pass")
     source += function("in_c", body="collections.deque(itertools.repeat(0), maxlen=0)")
     project({"a.py": source, "pyproject.toml": f"[tool.seqcli]\nsetup = '{hurry}'"})
@@ -57,5 +57,5 @@ def test_a_private_function_is_judged_only_by_the_calls_that_public_code_makes(p
     project({"a.py": source})
     outcome = report("a.py -v", 0)
     statuses = {target: status for target, (status, _) in results(outcome).items()}
-    assert statuses == {"a.f": "verified", "a._right": "verified", "a._wrong": "unchecked", "a._unused": "unchecked"}
+    assert statuses == {"a.f": "verified", "a._right": "verified", "a._wrong": "disputed", "a._unused": "unchecked"}
     assert [(each["target"], each["severity"]) for each in outcome["findings"]] == [("a._wrong", "note")]

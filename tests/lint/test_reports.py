@@ -17,7 +17,9 @@ CLAIMS = (
     PlacedClaim(PLACE, "(K,)", "input k", "unchecked", "why", "how"),
 )
 REPORT = Report((FINDING, NOTE), (Linted("pkg.f", PLACE, CLAIMS, ExampleResult("skipped", "needs a GPU")),))
-COUNTS = "Claims: 0 verified, 0 rank only, 1 contradicted, 1 unchecked. Examples: 0 passed, 0 failed, 1 skipped."
+COUNTS = (
+    "Claims: 0 verified, 0 rank only, 0 disputed, 1 contradicted, 1 unchecked. Examples: 0 passed, 0 failed, 1 skipped."
+)
 
 
 def test_text_marks_the_claim_and_ends_with_the_counts():
@@ -76,7 +78,9 @@ def test_text_from_a_docstring_stays_text(render):
     text = "::stop::\n ::stop::\r::stop::\x1b[2J\x9b\u202e\ud800 ##[error]"
     place = Place(text.replace("\ud800", ""), 1, 1, text, (0, 5))
     finding = Finding("SIG101", "error", text, place, text, text, ((text, text),), text)
-    docstring = Linted(text, place, (PlacedClaim(place, text, text, "unchecked", text),), ExampleResult("skipped", text))
+    docstring = Linted(
+        text, place, (PlacedClaim(place, text, text, "unchecked", text),), ExampleResult("skipped", text)
+    )
     output = render(Report((finding,), (docstring,), fixed=(text,)), True)
     assert "stop" in output
     assert not re.search("(?m)^\\s*::stop|[\r\x1b\x9b\u202e\ud800]|##\\[", output)

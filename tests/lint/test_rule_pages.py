@@ -6,9 +6,9 @@ from collections import defaultdict
 
 import pytest
 
-from seqcli.lint.engine import lint
-from seqcli.lint.registry import RULES
-from seqcli.lint.settings import Options, load_settings
+from seqcli.lint.check.registry import RULES
+from seqcli.lint.config.settings import Options, load_settings
+from seqcli.lint.run import lint
 
 import seqcli.lint.rules  # isort: skip  # noqa: F401
 

@@ -1,7 +1,7 @@
 import pytest
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.settings import load_settings
+from seqcli.lint.config.settings import load_settings
 
 
 @pytest.mark.parametrize(

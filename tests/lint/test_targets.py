@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.settings import load_settings
+from seqcli.lint.config.settings import load_settings
 from seqcli.lint.targets.discovery import discover
 from seqcli.lint.targets.scripts import barred_by_content
 

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from seqcli.runtime.pool import Pool
+from seqcli.runtime.pool.dispatch import Pool
 from seqcli.runtime.tasks import Conditions, Exercise, Module
 
 

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from seqcli.runtime import clock
 from seqcli.runtime.channel import Channel
-from seqcli.runtime.processes import Process
+from seqcli.runtime.pool import clock
+from seqcli.runtime.pool.processes import Process
 
 
 @pytest.fixture

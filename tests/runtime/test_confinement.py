@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from seqcli.runtime import processes
 from seqcli.runtime.confinement import landlock, seatbelt
 from seqcli.runtime.confinement.policy import Policy
+from seqcli.runtime.pool import processes
 
 pytestmark = pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
 
@@ -78,7 +78,7 @@ def state(folder):
 
 @pytest.fixture(params=SYSTEMS)
 def system(request, monkeypatch):
-    start = "import seqcli.runtime.worker"
+    start = "import seqcli.runtime.worker.main"
     monkeypatch.setattr(processes, "_BOOT", processes._BOOT.replace(start, PACKAGE + SYSTEMS[request.param] + start))
     return request.param
 

@@ -146,7 +146,7 @@ def test_a_stopped_parent_leaves_nothing_behind(tmp_path, method, stop):
 >>> time.sleep(600)"""
     script = f"""
 import signal
-from seqcli.runtime.pool import Pool
+from seqcli.runtime.pool.dispatch import Pool
 from seqcli.runtime.tasks import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with Pool(Conditions(timeout=600, writable=({str(tmp_path)!r},)), 1) as pool:

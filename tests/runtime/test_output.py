@@ -1,6 +1,6 @@
 import pytest
 
-from seqcli.runtime.output import doubt_about, matches
+from seqcli.runtime.worker.examples.output import doubt_about, matches
 
 
 @pytest.mark.parametrize(
@@ -26,8 +26,6 @@ from seqcli.runtime.output import doubt_about, matches
         ("0.66", "0.6666"),
         ("(0.1..., 0.33)", "(0.19, 0.333)"),
         ("(<object object at 0x...>, 0.33)", "(<object object at 0x7fbb00cc10>, 0.328)"),
-        ("'0x7f00aa10'", repr(hex(id(pytest)))),
-        ("Generator(PCG64) at 0x1F00AA10", f"Generator(PCG64) at 0x{id(pytest):X}"),
         ("(0x12..., 0.33)", "(0x12345678, 0.328)"),
         ("{'a', 'b'}", "{'b', 'a'}"),
         ("(2, 3)  # rows, columns", "(2, 3)"),
@@ -117,3 +115,8 @@ def test_an_ellipsis_needs_its_flag():
 
 def test_a_search_with_many_near_misses_gives_up():
     assert not matches("... " + "1.0 " * 3000 + "2.0 ...", "1.00 " * 30_000)
+
+
+def test_an_address_in_this_process_matches_any_other():
+    assert matches("'0x7f00aa10'\n", f"{hex(id(pytest))!r}\n")
+    assert matches("Generator(PCG64) at 0x1F00AA10\n", f"Generator(PCG64) at 0x{id(pytest):X}\n")

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from seqcli.errors import SeqcliError
-from seqcli.runtime.pool import Pool
+from seqcli.runtime.pool.dispatch import Pool
 from seqcli.runtime.tasks import Conditions, Describe, Exercise, Module, Resolve, from_json, to_json
 
 LAYERS = '''

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seqcli.runtime.routes import Planner
+from seqcli.runtime.pool.routes import Planner
 from seqcli.runtime.tasks import Exercise
 
 IMPORTING = ">>> import lib.extra, kit.tool\n>>> from kit import tool\n>>> import lib.plugin"

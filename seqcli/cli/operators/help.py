@@ -9,7 +9,7 @@ import click
 
 from seqcli.cli.operators.signature import Kind, Operator, Parameter
 from seqcli.docstrings.model import Doc, Entry
-from seqcli.docstrings.sections import read_doc
+from seqcli.docstrings.sections.reader import read_doc
 
 ARRAY_SYNTAX = "An array is FILE.npy, FILE.npz:KEY, a dump such as FILE.bin:float32:7,3,5, or - for standard input."
 FORMS = {

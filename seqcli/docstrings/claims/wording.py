@@ -14,7 +14,7 @@ from seqcli.docstrings.claims.entries import flat
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, sentences
 from seqcli.docstrings.claims.model import Claim
 from seqcli.docstrings.model import Fragment
-from seqcli.docstrings.vocabulary import names_batch
+from seqcli.docstrings.prose.vocabulary import names_batch
 from seqcli.shapes.notation import plain, unmarked
 
 _CONDITION = r"if|when(?:ever)?|unless|otherwise|else|depend\w*|cases?"

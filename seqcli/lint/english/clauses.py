@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from seqcli.docstrings.prose import BREAK, CODE
+from seqcli.docstrings.prose.masking import BREAK, CODE
 from seqcli.lint.english import words as lexicon
 
 _REACH = 300

@@ -7,7 +7,7 @@ from itertools import compress
 from operator import eq
 
 from seqcli.docstrings.model import Doc
-from seqcli.docstrings.prose import prose
+from seqcli.docstrings.prose.masking import prose
 
 
 def prose_if(doc: Doc, cue: re.Pattern[str]) -> str:

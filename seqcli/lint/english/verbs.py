@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from seqcli.docstrings.prose import CODE
+from seqcli.docstrings.prose.masking import CODE
 from seqcli.lint.english.clauses import before, has_main_verb, tokens_after
 from seqcli.lint.english.words import (
     ADVERBS,

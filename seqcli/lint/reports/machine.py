@@ -43,7 +43,7 @@ def render_json(report: Report, verbose: bool) -> str:
 
 def render_sarif(report: Report, verbose: bool) -> str:
     import seqcli.lint.rules  # noqa: F401
-    from seqcli.lint.registry import RULES
+    from seqcli.lint.check.registry import RULES
 
     findings = listed(report, verbose)
     codes = sorted({finding.code for finding in findings})

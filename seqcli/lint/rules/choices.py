@@ -3,16 +3,16 @@
 import ast
 from collections.abc import Iterator
 
-from seqcli.docstrings.choices import is_restricted, offered_values, stated_choices
-from seqcli.docstrings.defaults import Literal
 from seqcli.docstrings.model import Entry
+from seqcli.docstrings.prose.choices import is_restricted, offered_values, stated_choices
+from seqcli.docstrings.prose.defaults import Literal
 from seqcli.evidence.calls import Call
-from seqcli.lint.code import with_bases
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.code.guards import find_guards
+from seqcli.lint.code.trees import with_bases
+from seqcli.lint.explain.observations import refusal
 from seqcli.lint.findings import Problem
-from seqcli.lint.guards import find_guards
-from seqcli.lint.observations import refusal
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 
 @rule("SIG104")

@@ -6,8 +6,9 @@ import operator
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.choices import stated_choices
-from seqcli.docstrings.defaults import (
+from seqcli.docstrings.model import Entry, Fragment
+from seqcli.docstrings.prose.choices import stated_choices
+from seqcli.docstrings.prose.defaults import (
     Literal,
     StatedDefault,
     describes_mapping,
@@ -17,12 +18,11 @@ from seqcli.docstrings.defaults import (
     mentions,
     stated_defaults,
 )
-from seqcli.docstrings.model import Entry, Fragment
-from seqcli.docstrings.signature import Parameter
-from seqcli.lint.code import with_bases
+from seqcli.docstrings.source.signature import Parameter
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.code.trees import with_bases
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
 _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)|unset|_.*|<.*>")

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from string import digits
 
-from seqcli.docstrings.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
 from seqcli.docstrings.model import Entry
-from seqcli.docstrings.terms import Terms
+from seqcli.docstrings.prose.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
+from seqcli.docstrings.prose.terms import Terms
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
-from seqcli.lint.call_text import reproducer, show_call
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import reproducer, show_call
+from seqcli.lint.explain.observations import refusal, successes, unchecked
 from seqcli.lint.findings import Checked, Fix, Problem
-from seqcli.lint.observations import refusal, successes, unchecked
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 _ANY_INPUT = ("input", "inputs", "tensor", "array", "data")
 _NEEDS_DEVICE = ("float16", "bfloat16")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 from seqcli.docstrings.model import Fragment
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
-from seqcli.runtime.output import CLIPPED
+from seqcli.runtime.pool.transcript import RANDOM
 from seqcli.runtime.tasks import ExampleFailure
-from seqcli.runtime.transcript import RANDOM
+from seqcli.runtime.worker.examples.output import CLIPPED
 
 
 @rule("EXA101")

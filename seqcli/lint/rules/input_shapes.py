@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from seqcli.evidence.binding import bind
 from seqcli.judge.inputs import Refusal
 from seqcli.judge.verdict import Verdict
-from seqcli.lint.call_text import refusal_reproducer, reproducer, show_call
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import refusal_reproducer, reproducer, show_call
+from seqcli.lint.explain.shapes import bound_sizes, checked, shape_report
 from seqcli.lint.findings import Checked, Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.shape_text import bound_sizes, checked, shape_report
-from seqcli.lint.subject import Subject
 
 
 @rule("SHP111")

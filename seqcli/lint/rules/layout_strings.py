@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.layouts import sentences
 from seqcli.docstrings.model import Fragment
+from seqcli.docstrings.prose.layouts import sentences
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 _LAYOUT = re.compile(r"\b(?=[A-Z]{0,4}[NB]|HWC|CHW)(?:[NBTCHWDLSF]{3,5}\b|(?<=['\"])[NBTC]{2}(?=['\"]))")
 _IN_WORDS = re.compile(

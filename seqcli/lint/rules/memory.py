@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import starmap
 
-from seqcli.docstrings.layouts import entry_for, warns_of_cost
 from seqcli.docstrings.model import Doc, Entry, Fragment
+from seqcli.docstrings.prose.layouts import entry_for, warns_of_cost
 from seqcli.evidence.calls import Call, Peak
-from seqcli.lint.call_text import script
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.code.transpositions import copying_transposition
+from seqcli.lint.explain.calls import script
+from seqcli.lint.explain.observations import as_arguments, layout_options_of, measured_layouts, setting_in
 from seqcli.lint.findings import Fix, Problem
-from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, setting_in
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
-from seqcli.lint.transpositions import copying_transposition
 
 # The least growth of the peak, as a share of the input's size, that counts as a copy.
 LEAST_COPY = 0.8

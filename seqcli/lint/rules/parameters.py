@@ -5,19 +5,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from seqcli.docstrings.model import Entry
-from seqcli.docstrings.named_parameters import (
+from seqcli.docstrings.prose.named_parameters import (
     NamedParameter,
     is_listed_as_keyword,
     named_parameters,
     names_taking,
     stands_for_something_else,
 )
-from seqcli.docstrings.signature import Parameter, Signature
-from seqcli.lint.code import identifiers, with_bases
+from seqcli.docstrings.source.signature import Parameter, Signature
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.code.parameter_names import has_index, is_respelling, numbered_names, similar_name
+from seqcli.lint.code.trees import identifiers, with_bases
 from seqcli.lint.findings import Problem
-from seqcli.lint.parameter_names import has_index, is_respelling, numbered_names, similar_name
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 _PLAIN_DECORATOR = re.compile(r"(?:method|cache|dataclass|overload|override|final|contextmanager|jit|no_grad)$")
 

@@ -4,15 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from seqcli.docstrings.layouts import said_of_everything
-from seqcli.docstrings.promises import Promise, read_promises
+from seqcli.docstrings.prose.layouts import said_of_everything
+from seqcli.docstrings.prose.promises import Promise, read_promises
 from seqcli.evidence.calls import Call, Sharing
 from seqcli.evidence.values import Value
-from seqcli.lint.call_text import reproducer, script, show_call
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import reproducer, script, show_call
+from seqcli.lint.explain.observations import as_arguments, layout_options_of, measured_layouts, successes, unchecked
 from seqcli.lint.findings import Checked, Problem
-from seqcli.lint.observations import as_arguments, layout_options_of, measured_layouts, successes, unchecked
-from seqcli.lint.registry import rule
-from seqcli.lint.subject import Subject
 
 _WATCH = """\
 import numpy

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from seqcli.judge.batches import undocumented_loss
-from seqcli.lint.call_text import reproducer, show_call
-from seqcli.lint.causes import Cause, with_cause
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import reproducer, show_call
+from seqcli.lint.explain.causes import Cause, with_cause
+from seqcli.lint.explain.shapes import mismatch
 from seqcli.lint.findings import Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.shape_text import mismatch
-from seqcli.lint.subject import Subject
 
 
 def _under_option(subject: Subject, cause: Cause) -> Iterator[Problem]:

@@ -9,12 +9,12 @@ from seqcli.evidence.calls import Call
 from seqcli.evidence.values import plain_value
 from seqcli.judge.circumstances import simplicity
 from seqcli.judge.order import miscounted, misordered
-from seqcli.lint.call_text import reproducer, show_call, show_value
-from seqcli.lint.causes import with_cause
+from seqcli.lint.check.registry import rule
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import reproducer, show_call, show_value
+from seqcli.lint.explain.causes import with_cause
+from seqcli.lint.explain.shapes import called, checked, mismatch, shape_report
 from seqcli.lint.findings import Checked, Fix, Problem
-from seqcli.lint.registry import rule
-from seqcli.lint.shape_text import called, checked, mismatch, shape_report
-from seqcli.lint.subject import Subject
 from seqcli.shapes.scope import Scope
 from seqcli.shapes.shape import Fixed, Named
 from seqcli.shapes.unify import compare

@@ -8,11 +8,11 @@ import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from seqcli.docstrings.definitions import Definition
-from seqcli.docstrings.literal import Literal, escapes
-from seqcli.docstrings.source import Source, UnreadableSource
-from seqcli.lint.ignores import Ignore
-from seqcli.lint.registry import RULES, engine_rule
+from seqcli.docstrings.source.definitions import Definition
+from seqcli.docstrings.source.literal import Literal, escapes
+from seqcli.docstrings.source.text import Source, UnreadableSource
+from seqcli.lint.check.ignores import Ignore
+from seqcli.lint.check.registry import RULES, engine_rule
 from seqcli.runtime.tasks import ImportFailure
 
 # A tab or a line break may be meant, so those count only where they begin a LaTeX command.

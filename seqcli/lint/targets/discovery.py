@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seqcli.errors import SeqcliError, did_you_mean
-from seqcli.lint.pages import find_conf
-from seqcli.lint.patterns import covered, parse_patterns
-from seqcli.lint.settings import Settings
+from seqcli.lint.config.pages import find_conf
+from seqcli.lint.config.patterns import covered, parse_patterns
+from seqcli.lint.config.settings import Settings
 from seqcli.lint.targets.modules import ModuleNamer, is_package, module_under
 from seqcli.lint.targets.names import Found, NameResolver
 from seqcli.lint.targets.scripts import TEST_FOLDERS, barred_by_name

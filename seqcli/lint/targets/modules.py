@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from seqcli.lint.settings import Settings
+from seqcli.lint.config.settings import Settings
 from seqcli.runtime.tasks import Module
 
 # How many folders without `__init__.py` a namespace package may have above it, and how many files are asked about it.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from seqcli.docstrings.definitions import FUNCTIONS, statements
-from seqcli.docstrings.source import UnreadableSource, parse_source
+from seqcli.docstrings.source.definitions import FUNCTIONS, statements
+from seqcli.docstrings.source.text import UnreadableSource, parse_source
 from seqcli.lint.targets.modules import is_package
 
 TEST_FOLDERS = ("tests", "test")

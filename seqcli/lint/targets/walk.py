@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seqcli.errors import SeqcliError
-from seqcli.lint.patterns import Patterns, covered, matched, parse_patterns, read_gitignore
-from seqcli.lint.settings import Settings
+from seqcli.lint.config.patterns import Patterns, covered, matched, parse_patterns, read_gitignore
+from seqcli.lint.config.settings import Settings
 from seqcli.lint.targets import git
 
 _NEVER = {"__pycache__", "node_modules", "site-packages", "__pypackages__"}

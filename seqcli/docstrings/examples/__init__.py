@@ -1,0 +1,1 @@
+"""The examples of a docstring or a page."""

@@ -1,0 +1,1 @@
+"""What prose says of defaults, choices, dtypes, layouts and sizes."""

@@ -1,0 +1,115 @@
+"""Promises about memory: that a result is a view, that nothing is copied, that the work is done in place."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from seqcli.docstrings.model import Doc, Entry, Fragment
+from seqcli.docstrings.prose.layouts import sentences
+
+Kind = Literal["view", "no copy", "in place"]
+
+# Such a view is a picture of something.
+_PICTURE = r"(?:random|augmented|top|side|front|bird|camera|summary|global|local|novel|perspective|rendered|zoomed)"
+_WORDS: dict[Kind, re.Pattern[str]] = {
+    "view": re.compile(
+        r"\b(?:(?:[Rr]eturns?|[Gg]ives?|[Cc]reates?|[Mm]akes?|is|as)\s+an?|(?<![\w,] )An?|^\s*an?)"
+        rf"\s+(?:(?!{_PICTURE})[\w-]+\s+){{0,2}}view\b(?!\s+of\s+(?:the|an?)\s+(?:scene|object|world))"
+        r"|(?:^\s*[Vv]iews?|\b(?:as|are|[Rr]eturns?)\s+views)\s+(?:of|into|onto|on)\b"
+        r"|\bshar(?:es?|ing)\s+(?:(?:the|its|their)\s+)?(?:same\s+)?(?:underlying\s+)?"
+        r"(?:memory|storage|data|buffer)\s+(?:with|as)\b"
+    ),
+    "no copy": re.compile(
+        r"\b(?:without\s+(?:(?:(?:mak|allocat|creat)ing\s+)?(?:a|any)\s+)?cop(?:y|ying|ies)|no\s+cop(?:y|ies|ying)|zero-copy"
+        r"|(?:no\s+data|nothing)\s+is\s+copied|(?:not|never|doesn't)\s+(?:make\s+a\s+)?cop(?:y|ies|ied)"
+        r"|no\s+(?:new\s+)?memory\s+is\s+allocated)\b",
+        re.IGNORECASE,
+    ),
+    "in place": re.compile(
+        r"(?<![`\w])in[- ]?place\b(?!\s+of\b|[`=])|\b(?:modifies|overwrites|mutates)\s+(?:the|its)\s+input\b"
+        r"|(?:`|\binput(?:\s+array|\s+tensor)?)\s+is\s+overwritten\b",
+        re.IGNORECASE,
+    ),
+}
+_CUE = re.compile(r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]|allocated|verwrit|(?:odifi|utat)es")
+_STAYS_PUT = re.compile(r"\b(?:stay|remain|leav|left|keep|kept|hold|held|fixed)\w*\s+(?:\S+\s+){0,4}?in\s+place", re.I)
+# What follows these words is a consequence of the promise, or its opposite.
+_ASIDE = re.compile(r",\s+so\b.*|(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+(?:\w+\s+)?a\s+copy", re.DOTALL)
+_IDLE = re.compile(
+    r"(?i)\bnot\s+(?:yet\s+|currently\s+)?(?:implemented|supported|used)|\b(?:ignored|unused|no\s+effect)\b"
+)
+_OTHERWISE = re.compile(r"[;,]\s*(?:otherwise|else|if)\b", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"\b(?:^\s*use|if|when(?:ever)?|unless|otherwise|except|possible|may|might|can|could|tr(?:y|ies)|attempts?|usually|"
+    r"optional(?:ly)?|not|never|no|either|whether|rather|instead|unlike|see|than|default|cop(?:y|ies|ied)|"
+    r"for\s+(?:an?\s+)?\S*contiguous|support\w*|allow\w*|out-of-place|version\s+is|avoid\w*)\b|\w=\w",
+    re.IGNORECASE,
+)
+# Said anywhere in the docstring, such words take back the promise for some inputs.
+_CAVEAT = re.compile(r"\b(?:cop(?:y|ies|ied)|contiguous(?!\s+view))\b", re.IGNORECASE)
+_NO_CAVEAT = re.compile(
+    r"(?:not|than|of) a copy|(?:[Mm]ake|[Pp]ass|[Tt]ake) a copy (?:first|to|if you)|[Cc]opy it first"
+)
+_SWITCH = re.compile(
+    r"(?:(?:If|When)\s+(?:set\s+to\s+)?|Set\s+(?:it\s+|this\s+)?to\s+)[`'\"]*(True|False)\b[`'\"]*|Whether\b|can\s+optionally",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Promise:
+    kind: Kind
+    at: Fragment
+    # The option and value under which it is made.
+    option: tuple[str, bool] | None = None
+
+    @property
+    def key(self) -> str:
+        """Tell it from the docstring's other promises. An offset would not do: Python 3.13 dedents ``__doc__``."""
+        return f"{self.kind} {self.option}"
+
+
+def read_promises(doc: Doc) -> list[Promise]:
+    """Return the first firm promise of each kind, and those that a boolean option switches on."""
+    if not _CUE.search(doc.text):
+        return []
+    switched = [promise for entry in doc.entries("parameters") for promise in _switched(doc, entry)]
+    parts = [doc.lead, *(entry.description for entry in doc.entries("returns", "outputs"))]
+    parts += [section.body for section in doc.sections if section.kind == "notes"]
+    firm: dict[Kind, Promise] = {}
+    for kind, at in (found for part in parts for sentence in sentences(doc, part) for found in _firm(sentence)):
+        firm.setdefault(kind, Promise(kind, at))
+    # Of a first parameter, "modified in place" says what the call does. Of a later one, it says what an option does.
+    for sentence in (each for entry in doc.entries("parameters")[:1] for each in sentences(doc, entry.description)):
+        for kind, at in _firm(sentence):
+            if kind == "in place":
+                firm.setdefault(kind, Promise(kind, at))
+    if "view" in firm:
+        firm.pop("no copy", None)
+    if _CAVEAT.search(_WORDS["no copy"].sub("", _NO_CAVEAT.sub("", doc.text.partition(">>>")[0]))):
+        firm = {}
+    return switched or list(firm.values())
+
+
+def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
+    if len(entry.names) != 1 or not _CUE.search(entry.description.text) or _IDLE.search(entry.description.text):
+        return
+    name = entry.names[0].text
+    for sentence in sentences(doc, entry.description):
+        switch = _SWITCH.match(sentence.text, len(sentence.text) - len(sentence.text.lstrip()))
+        if switch or name in ("inplace", "in_place"):
+            end = _OTHERWISE.search(sentence.text)
+            for kind, at in _firm(sentence.part(switch.end() if switch else 0, end.start() if end else None)):
+                yield Promise(kind, at, (name, not switch or (switch[1] or "true").lower() == "true"))
+                return
+
+
+def _firm(sentence: Fragment) -> Iterator[tuple[Kind, Fragment]]:
+    if not _CUE.search(sentence.text) or _STAYS_PUT.search(sentence.text):
+        return
+    rest = _ASIDE.sub("", _WORDS["no copy"].sub("", sentence.text))
+    said = sentence.text.partition(", so ")[0] if _HEDGE.search(sentence.text.partition(", so ")[2]) else sentence.text
+    for kind, words in _WORDS.items():
+        if (found := words.search(said)) and not _HEDGE.search(rest):
+            yield kind, sentence.part(found.end() - len(found[0].lstrip("` \t\r\n")), found.end())

@@ -1,0 +1,1 @@
+"""What a project already knows, so that only news fail a run."""

@@ -1,0 +1,1 @@
+"""Applying the rules to each docstring, and placing their findings in the source."""

@@ -1,0 +1,212 @@
+"""Run the rules on the docstrings of some units."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from seqcli.docstrings.examples.blocks import has_examples
+from seqcli.docstrings.model import Doc
+from seqcli.docstrings.sections.reader import read_doc
+from seqcli.docstrings.source.definitions import Definition, read_signature
+from seqcli.docstrings.source.places import Places
+from seqcli.docstrings.source.signature import Signature
+from seqcli.docstrings.source.text import Source, UnreadableSource
+from seqcli.lint.check.ignores import Ignore, ignorable_lines, read_ignores
+from seqcli.lint.check.locator import Locator, shown_path
+from seqcli.lint.check.registry import RULES
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.collect.survey import MAX_DOCSTRING_CHARACTERS, Docstring, Survey, read_unit, written_docstrings
+from seqcli.lint.config.selection import EXERCISED_FAMILIES, codes_for_file, configured_rule
+from seqcli.lint.config.settings import Settings
+from seqcli.lint.english.spelling import Misspellings, misspellings
+from seqcli.lint.findings import Checked, Finding, Place, PlacedClaim, Problem, Severity
+from seqcli.lint.results import Linted, Report, Unreached
+from seqcli.lint.rules import source as faults
+from seqcli.runtime.tasks import ExampleResult
+
+
+@dataclass(frozen=True)
+class Checker:
+    settings: Settings
+    codes: frozenset[str]
+    # Why nothing was run at all. If this is set, the surveys are empty and the docstrings are read here.
+    not_run: str | None
+    # Whether the run gathered all the evidence that it could.
+    thorough: bool
+
+    def __call__(self, surveys: Sequence[Survey]) -> list[Report]:
+        files = [_File(self, survey) for survey in surveys]
+        docs = [doc for file in files for doc in file.docs.values()] if "WRD101" in self.codes else []
+        misspelt = dict(zip((doc.text for doc in docs), misspellings(docs, self.settings.words), strict=True))
+        return [file.check(misspelt) for file in files]
+
+
+class _File:
+    """One unit while it is being checked."""
+
+    def __init__(self, checker: Checker, survey: Survey) -> None:
+        self._checker = checker
+        self._survey = survey
+        module = survey.unit.module
+        self._path = shown_path(module.file) if module.file else None
+        self._name = (self._path if survey.unit.is_page else None) or module.name
+        self._codes = codes_for_file(checker.codes, checker.settings, module.file)
+        families = ("EXA", "WRD") if survey.unit.is_page else ""
+        rules = (configured_rule(code, checker.settings) for code in sorted(self._codes) if code.startswith(families))
+        self._checks = [(rule, rule.check) for rule in rules if rule.check]
+        # Each finding with the definition whose comments may silence it.
+        self._findings: list[tuple[Definition | None, Finding]] = []
+        self._unreached: list[Unreached] = []
+        self._source: Source | None = None
+        self._definitions: list[Definition] = []
+        try:
+            self._source, self._definitions = read_unit(survey.unit, survey.data)
+        except UnreadableSource as error:
+            self._fail(faults.unreadable_file(error), Place(self._path, error.line, error.column))
+        if survey.failure:
+            place = self._locator(None).at_line(survey.failure.line or 1) if self._source else Place(None)
+            self._fail(faults.import_failure(self._name, survey.failure), place)
+        if survey.barred and survey.wanted:
+            self._unreached.append(Unreached(self._path or self._name, survey.barred, only_read=True))
+        self._docstrings = survey.docstrings
+        if checker.not_run:
+            self._docstrings = written_docstrings(survey.unit, self._source, self._definitions, checker.not_run)
+        self.docs = {index: doc for index, item in enumerate(self._docstrings) if (doc := self._read(item))}
+
+    def check(self, misspelt: Mapping[str, Misspellings]) -> Report:
+        linted = []
+        class_docs = {self._docstrings[index].qualname: doc for index, doc in self.docs.items()}
+        for index, docstring in enumerate(self._docstrings):
+            locator = self._locator(self._definition(docstring), docstring)
+            claims: tuple[PlacedClaim, ...] = ()
+            if index in self.docs:
+                subject = self._subject(docstring, self.docs[index], locator, class_docs)
+                if words := misspelt.get(subject.doc.text):
+                    subject = replace(subject, misspellings=words)
+                verdicts = self._apply_rules(subject, self._definition(docstring), locator)
+                claims = tuple(sorted(verdicts, key=lambda claim: (claim.place.line or 0, claim.place.column or 0)))
+            examples = docstring.examples
+            if examples is None and has_examples(docstring.text):
+                examples = ExampleResult("skipped", docstring.not_run or "they were not run")
+            linted.append(Linted(locator.target, locator.header(), claims, examples))
+        if self._source and not self._survey.unit.is_page:
+            self._check_literals(self._source)
+            self._apply_ignores(self._source)
+        findings = dict.fromkeys(finding for _, finding in self._findings if finding.code in self._codes)
+        paths = (self._path,) if self._path and self._survey.unit.only is None else ()
+        return Report(tuple(sorted(findings, key=_order)), tuple(linted), tuple(self._unreached), paths=paths)
+
+    def _fail(self, fault: faults.Fault, place: Place) -> None:
+        if not self._survey.package_failed:
+            module = self._definitions[0] if self._definitions else None
+            self._findings.append((module, Locator(self._name, self._path).fault(fault, place)))
+        self._unreached.append(Unreached(self._path or self._name, fault.message, only_read=False))
+
+    def _definition(self, docstring: Docstring) -> Definition | None:
+        return None if docstring.index is None else self._definitions[docstring.index]
+
+    def _locator(self, definition: Definition | None, docstring: Docstring | None = None) -> Locator:
+        named = docstring or definition
+        target = f"{self._name}.{named.qualname}" if named and named.qualname else self._name
+        if docstring and not definition:
+            return Locator(target, None, text=docstring.text)
+        places = Places(self._source, definition, named.text) if self._source and definition and named else None
+        return Locator(target, self._path, self._source, places)
+
+    def _read(self, docstring: Docstring) -> Doc | None:
+        try:
+            if len(docstring.text) <= MAX_DOCSTRING_CHARACTERS:
+                return read_doc(docstring.text)
+            fault = faults.oversized_docstring(len(docstring.text), MAX_DOCSTRING_CHARACTERS)
+        except Exception as error:
+            fault = faults.internal_error("reading the docstring", error)
+        definition = self._definition(docstring)
+        self._findings.append((definition, self._locator(definition, docstring).fault(fault)))
+        return None
+
+    def _subject(self, docstring: Docstring, doc: Doc, locator: Locator, docs: dict[str, Doc]) -> Subject:
+        definition = self._definition(docstring)
+        class_doc = None
+        if docstring.kind in ("method", "property"):
+            class_doc = docs.get(docstring.qualname.rpartition(".")[0])
+            owner = definition.parent.text if definition and definition.parent and not class_doc else ""
+            class_doc = read_doc(owner) if 0 < len(owner) <= MAX_DOCSTRING_CHARACTERS else class_doc
+        settings = self._checker.settings
+        return Subject(
+            target=locator.target,
+            kind=docstring.kind,
+            doc=doc,
+            signature=_best_signature(read_signature(definition) if definition else None, docstring.signature),
+            node=definition.node if definition else None,
+            tree=self._source.tree if self._source and definition and definition.node else None,
+            class_doc=class_doc,
+            calls=docstring.calls,
+            examples=docstring.examples,
+            not_run=docstring.not_run,
+            probe_trouble=docstring.probe_trouble,
+            symbols=settings.symbols,
+            words=frozenset(settings.words),
+            terms=settings.terms,
+            exact=bool(locator.places and locator.places.exact),
+        )
+
+    def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[PlacedClaim]:
+        for rule, check in self._checks:
+            try:
+                for item in check(subject):
+                    if isinstance(item, Checked):
+                        yield locator.claim(item)
+                    else:
+                        self._findings.append((definition, locator.finding(rule, self._weighed(item))))
+            except Exception as error:
+                self._findings.append((definition, locator.fault(faults.internal_error(rule.code, error))))
+
+    def _weighed(self, problem: Problem) -> Problem:
+        if problem.doubt is None:
+            return problem
+        severity: Severity = "error" if self._checker.settings.strict else "note"
+        return replace(problem, severity=severity, details=(*problem.details, ("doubt", problem.doubt)))
+
+    def _check_literals(self, source: Source) -> None:
+        for definition in self._definitions:
+            if (definition.expression or definition.impostor) and self._survey.unit.includes(definition.qualname):
+                for fault in (*faults.not_a_docstring(source, definition), *faults.stray_escape(source, definition)):
+                    self._findings.append((definition, self._locator(definition).fault(fault)))
+
+    def _apply_ignores(self, source: Source) -> None:
+        ignores = read_ignores(source)
+        owners = {line: item for item in self._definitions for line in ignorable_lines(item)} if ignores else {}
+        codes = {(owner, finding.code) for owner, finding in self._findings}
+        silenced = set()
+        for ignore in ignores:
+            owner = owners.get(ignore.line)
+            used = {(owner, code) for code in RULES if owner and ignore.silences(code)} & codes
+            silenced |= used
+            if not used and self._would_have_found(ignore, owner):
+                fault = faults.unused_ignore(ignore, attached=owner is not None)
+                self._findings.append((None, self._locator(owner).fault(fault)))
+        self._findings = [
+            (owner, finding) for owner, finding in self._findings if (owner, finding.code) not in silenced
+        ]
+
+    def _would_have_found(self, ignore: Ignore, owner: Definition | None) -> bool:
+        """Tell whether this run would have made the findings that an ignore names, if there were any."""
+        if owner is None:
+            return self._survey.unit.only is None
+        codes = set(filter(ignore.silences, RULES))
+        if not codes <= self._codes or not self._survey.unit.includes(owner.qualname):
+            return False
+        was_run = any(self._definition(item) is owner and not item.not_run for item in self._docstrings)
+        return (was_run and self._checker.thorough) or not any(code.startswith(EXERCISED_FAMILIES) for code in codes)
+
+
+def _best_signature(written: Signature | None, live: Signature | None) -> Signature | None:
+    """Prefer the source, which shows defaults as written, unless a decorator gave the callable other parameters."""
+    if written is None or live is None:
+        return written or live
+    hides_them = all(parameter.kind.startswith("any_") for parameter in live.parameters)
+    return written if hides_them or written.names == live.names else live
+
+
+def _order(finding: Finding) -> tuple[bool, int, int, str, str]:
+    place = finding.place
+    return place.line is None, place.line or 0, place.column or 0, finding.target, finding.code

@@ -1,0 +1,94 @@
+"""Give the problems and claims of one docstring their places in its file."""
+
+import os
+from dataclasses import dataclass
+
+from seqcli.docstrings.model import Fragment
+from seqcli.docstrings.source.places import Places
+from seqcli.docstrings.source.text import Source
+from seqcli.lint.check.registry import RULES, Rule
+from seqcli.lint.findings import Checked, Edit, Finding, Fix, Place, PlacedClaim, Problem
+from seqcli.lint.rules.source import Fault
+
+_MAX_QUOTED = 200
+
+
+def shown_path(file: str) -> str:
+    """Return a path that is relative if the file lies under the current folder."""
+    here = os.path.join(os.getcwd(), "")
+    # The current folder has its links resolved, and a path that the user typed may not.
+    folder, name = os.path.split(file)
+    if not file.startswith(here) and (real := os.path.join(os.path.realpath(folder), name)).startswith(here):
+        file = real
+    return file.removeprefix(here).replace(os.sep, "/")
+
+
+@dataclass(frozen=True, slots=True)
+class Locator:
+    """`places` is None for a compiled docstring, and for a fault of the whole file."""
+
+    target: str
+    path: str | None
+    source: Source | None = None
+    places: Places | None = None
+    text: str = ""
+
+    def header(self) -> Place:
+        return self._at_span(self.places.header()) if self.places else Place(self.path)
+
+    def at_line(self, line: int) -> Place:
+        text = self.source.line(line) if self.source else ""
+        start = len(text) - len(text.lstrip())
+        return Place(self.path, line, start + 1, *_excerpt(text, start, len(text)))
+
+    def finding(self, rule: Rule, problem: Problem) -> Finding:
+        return Finding(
+            rule.code,
+            problem.severity or rule.severity,
+            self.target,
+            self._at_fragment(problem.at),
+            problem.message,
+            problem.hint,
+            problem.details,
+            problem.reproducer,
+            self._edit(problem.fix) if problem.fix else None,
+            problem.at.flat()[:_MAX_QUOTED],
+        )
+
+    def fault(self, fault: Fault, place: Place | None = None) -> Finding:
+        place = place or (self._at_span(fault.span) if fault.span else self.header())
+        return Finding(fault.code, RULES[fault.code].severity, self.target, place, fault.message, fault.hint)
+
+    def claim(self, claim: Checked) -> PlacedClaim:
+        text = claim.at.flat()[:_MAX_QUOTED]
+        return PlacedClaim(self._at_fragment(claim.at), text, claim.about, claim.status, claim.reason, claim.remedy)
+
+    def _at_fragment(self, fragment: Fragment) -> Place:
+        fragment = (
+            fragment.part(len(fragment.text) - len(fragment.text.lstrip())) if fragment.text.strip() else fragment
+        )
+        if self.places:
+            return self._at_span(self.places.span(fragment))
+        return Place(None, None, None, *_excerpt(self.text, fragment.start, fragment.end))
+
+    def _at_span(self, span: tuple[int, int]) -> Place:
+        if self.source is None:
+            return Place(self.path)
+        return Place(self.path, *self.source.position(span[0]), *_excerpt(self.source.text, *span))
+
+    def _edit(self, fix: Fix) -> Edit | None:
+        if not (self.source and self.places and (piece := self.places.editable(fix.at))):
+            return None
+        try:
+            fix.replacement.encode(self.source.encoding)
+        except UnicodeEncodeError:
+            return None
+        start, end = map(self.source.byte_offset, self.places.span(fix.at))
+        return Edit(start, end, fix.replacement, fix.safe, piece.raw, piece.quote, self.source.checksum)
+
+
+def _excerpt(text: str, start: int, end: int) -> tuple[str, tuple[int, int]]:
+    """Return the line around an offset, cut if it is very long, and the part of it that a span covers."""
+    before = text[max(start - _MAX_QUOTED, 0) : start].replace("\r", "\n").rpartition("\n")[2]
+    after = text[start : start + _MAX_QUOTED].replace("\r", "\n").partition("\n")[0]
+    return before + after, (len(before), len(before) + min(end - start, len(after)))

@@ -1,0 +1,56 @@
+"""One docstring with all the evidence about it: the only thing that a rule sees."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.model import Doc
+from seqcli.docstrings.source.definitions import Kind, has_empty_body
+from seqcli.docstrings.source.signature import Signature
+from seqcli.evidence.calls import Call
+from seqcli.judge.judgement import Judgement, judge
+from seqcli.runtime.tasks import ExampleResult
+
+
+@dataclass(frozen=True)
+class Subject:
+    # The dotted name, such as `pkg.rnn.Stack.forward`.
+    target: str
+    kind: Kind
+    doc: Doc
+    signature: Signature | None = None
+    # The definition and its module, where there is source.
+    node: ast.AST | None = None
+    tree: ast.Module | None = None
+    # For a method, its class's docstring.
+    class_doc: Doc | None = None
+    calls: tuple[Call, ...] = ()
+    # None if there are no examples, or they were not run.
+    examples: ExampleResult | None = None
+    # Why nothing was run for this docstring, such as "--static runs nothing"; None if its module was imported.
+    not_run: str | None = None
+    # Why probes gave no or few calls, as the worker reported it.
+    probe_trouble: str | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    words: frozenset[str] = frozenset()
+    terms: Mapping[str, str] = field(default_factory=dict)
+    # The words of the text that look misspelt, in lower case, with their corrections.
+    misspellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # False where the text is templated or compiled, so that it is not what the source shows.
+    exact: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.target.rpartition(".")[2]
+
+    @cached_property
+    def contract(self) -> Contract:
+        parameters = self.signature.parameters if self.signature else ()
+        annotations = {each.name: each.annotation for each in parameters if each.annotation}
+        return Contract(self.doc, annotations, (self.class_doc,) if self.class_doc else (), has_empty_body(self.node))
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        return judge(self.contract, self.calls, self.symbols)

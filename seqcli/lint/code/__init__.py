@@ -1,0 +1,1 @@
+"""What rules read from the code around a docstring."""

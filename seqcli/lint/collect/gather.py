@@ -1,0 +1,222 @@
+"""Import the surveyed modules, run their examples and probes, and credit each call to its docstring."""
+
+import inspect
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from seqcli.evidence.calls import Call
+from seqcli.lint.collect.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
+from seqcli.lint.collect.workers import Workers
+from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module
+
+Tasks = dict[tuple[Module, str, str], Exercise]
+
+
+def gather(surveys: Sequence[Survey], workers: Workers, *, examples: bool, probes: bool) -> list[Survey]:
+    """Return the surveys with their docstrings as they stand at run time, and with the evidence about each."""
+    modules = _describe([survey for survey in surveys if not survey.unit.is_page], workers)
+    pages = [survey for survey in surveys if survey.unit.is_page]
+    if examples:
+        modules, pages = _run_modules(modules, workers, probes), _run_pages(pages, workers)
+    by_unit = {survey.unit: survey for survey in [*modules, *pages]}
+    return [by_unit[survey.unit] for survey in surveys]
+
+
+def _run_modules(surveys: Sequence[Survey], workers: Workers, probes: bool) -> list[Survey]:
+    tasks = [_exercises(survey, probes) for survey in surveys]
+    if probes:
+        tasks = [heirs | own for heirs, own in zip(_heir_exercises(surveys, workers), tasks, strict=True)]
+    outcomes = workers.exercise([task for table in tasks for task in table.values()])
+    calls: dict[str | None, list[Call]] = defaultdict(list)
+    for outcome in outcomes.values():
+        for call in outcome.calls:
+            calls[call.target].append(call)
+
+    def with_evidence(survey: Survey, table: Tasks) -> Survey:
+        ran = {key: outcomes[task] for key, task in table.items()}
+        troubles = {(module, qualname): outcome.probe_trouble for (module, qualname, _), outcome in ran.items()}
+        docstrings = []
+        for docstring in survey.docstrings:
+            if not docstring.not_run:
+                result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
+                trouble = _why_not_probed(docstring, probes) or troubles.get(_prober(survey, docstring))
+                seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
+                docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)
+            docstrings.append(docstring)
+        return replace(survey, docstrings=tuple(docstrings))
+
+    return list(map(with_evidence, surveys, tasks))
+
+
+def _may_be_of(docstring: Docstring, call: Call) -> bool:
+    if not docstring.wrapped or docstring.kind != "function":
+        return True
+    return re.match(rf"(?:\w+\.)*{re.escape(docstring.qualname)}\(", call.expression) is not None
+
+
+def _run_pages(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
+    groups: dict[str | None, list[Exercise]] = defaultdict(list)
+    for survey in surveys:
+        if survey.wanted:
+            groups[survey.unit.conf].append(Exercise(None, "", survey.docstrings[0].text))
+    outcomes = {conf: workers.exercise_pages(tasks, conf) for conf, tasks in groups.items()}
+
+    def with_result(survey: Survey) -> Survey:
+        (page,) = survey.docstrings
+        outcome = outcomes[survey.unit.conf][Exercise(None, "", page.text)]
+        return replace(survey, docstrings=(replace(page, examples=outcome.examples),))
+
+    return [with_result(survey) if survey.wanted else survey for survey in surveys]
+
+
+def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
+    modules = [survey for survey in surveys if not survey.barred]
+    # Importing a module imports the packages above it, so what those put on show costs nothing more.
+    packages = {name for survey in modules if survey.wanted for name in _packages(survey.unit.module.name)}
+    tasks = {
+        survey.unit: Describe(survey.unit.module, _qualnames(survey))
+        for survey in modules
+        if survey.wanted or survey.unit.module.name in packages
+    }
+    outcomes = workers.describe(list(tasks.values()))
+    described = {unit: outcomes[task] for unit, task in tasks.items()}
+    failures = {unit.module.name: outcome.failure.message for unit, outcome in described.items() if outcome.failure}
+    seen = {member.identity for unit, outcome in described.items() if unit.module.file for member in outcome.members}
+    result = []
+    # A compiled object is named after the first module that shows it, so public modules come first.
+    for survey in sorted(surveys, key=lambda each: not _is_public(each.unit.module.name)):
+        outcome = described.get(survey.unit)
+        if outcome is None:
+            reason = survey.barred or "its module has no example and no claim, so it was not imported"
+            survey = _not_run(survey, reason)
+        elif outcome.failure and outcome.failure.refused:
+            reason = f"when its module is imported, {outcome.failure.message}"
+            survey = replace(_not_run(survey, reason), barred=reason)
+        elif outcome.failure:
+            inherited = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
+            survey = _not_run(survey, "its module cannot be imported")
+            survey = replace(survey, failure=outcome.failure, package_failed=inherited)
+        else:
+            survey = replace(survey, docstrings=(*_live(survey, outcome), *_extras(survey, outcome, seen)))
+        result.append(survey)
+    return result
+
+
+def _packages(name: str) -> Iterator[str]:
+    while name := name.rpartition(".")[0]:
+        yield name
+
+
+def _qualnames(survey: Survey) -> tuple[str, ...]:
+    names = [docstring.qualname for docstring in survey.docstrings if "<locals>" not in docstring.qualname]
+    return tuple(dict.fromkeys([*names, *(survey.unit.only or ())]))
+
+
+def _not_run(survey: Survey, reason: str) -> Survey:
+    return replace(survey, docstrings=tuple(replace(item, not_run=reason) for item in survey.docstrings), classes=())
+
+
+def _live(survey: Survey, outcome: Described) -> Iterator[Docstring]:
+    members = {member.qualname: member for member in outcome.members}
+    namesakes = Counter(docstring.qualname for docstring in survey.docstrings)
+    for docstring in survey.docstrings:
+        member = members.get(docstring.qualname)
+        if member is None:
+            yield replace(docstring, not_run="importing its module does not give access to it")
+            continue
+        same = _clean(member.doc or "") == _clean(docstring.text)
+        if not same and namesakes[docstring.qualname] > 1:
+            yield replace(docstring, not_run="another definition of the same name is the one in use")
+        elif same or not _is_filled_in(docstring.text, member.doc or ""):
+            yield replace(docstring, identity=member.identity, signature=member.signature, wrapped=not same)
+        else:
+            yield _of_member(member, docstring.index)
+
+
+def _clean(text: str) -> str:
+    # From Python 3.13 the compiler dedents docstrings.
+    return inspect.cleandoc(text).strip()
+
+
+def _is_filled_in(written: str, live: str) -> bool:
+    """Tell a docstring that was made from the written one from that of a wrapper or a replacement."""
+    shared = set(map(str.strip, written.split("\n"))) & set(map(str.strip, live.split("\n")))
+    return bool(live.strip() and (any(shared) or PLACEHOLDER.search(written)))
+
+
+def _extras(survey: Survey, outcome: Described, seen: set[str]) -> Iterator[Docstring]:
+    """Yield the docstrings that only the live objects have, each for the first module that shows it."""
+    written = {docstring.qualname for docstring in survey.docstrings}
+    bare = dict(survey.bare)
+    for member in (*outcome.members, *outcome.extras):
+        is_new = member.identity not in seen or (survey.unit.module.file and member in outcome.members)
+        if is_new and member.qualname not in written and survey.unit.includes(member.qualname):
+            seen.add(member.identity)
+            written.add(member.qualname)
+            if member.doc and member.doc.strip():
+                yield _of_member(member, bare.get(member.qualname))
+
+
+def _of_member(member: Member, index: int | None) -> Docstring:
+    return Docstring(member.qualname, member.kind, member.doc or "", index, member.identity, member.signature)
+
+
+def _exercises(survey: Survey, probes: bool) -> Tasks:
+    module = survey.unit.module
+    tasks: Tasks = {}
+    classes = dict.fromkeys(survey.classes, "")
+    for docstring in survey.docstrings:
+        if docstring.not_run:
+            continue
+        qualname, text = docstring.qualname, docstring.text
+        examples = can_run_examples(docstring)
+        if docstring.kind == "class":
+            classes.pop(qualname, None)
+        is_probed = docstring.kind == "class" or (docstring.kind == "function" and has_claim(docstring))
+        probe = probes and is_probed and _is_public(qualname)
+        if examples or probe:
+            tasks[module, qualname, text] = Exercise(module, qualname, text, examples, probe)
+    if probes:
+        # A class with no docstring may still inherit claims, and its methods may make some.
+        for qualname in filter(_is_public, classes):
+            tasks[module, qualname, ""] = Exercise(module, qualname, "", False, True)
+    return tasks
+
+
+def _heir_exercises(surveys: Sequence[Survey], workers: Workers) -> Iterator[Tasks]:
+    """Probe each method that was named as a target through the class that named it, seeded by that class's examples."""
+    heirs = [[heir for heir in survey.unit.heirs if survey.wanted and _is_public(heir.qualname)] for survey in surveys]
+    asked = {heir: Describe(heir.module, (heir.qualname,)) for group in heirs for heir in group}
+    described = workers.describe(list(asked.values()))
+    for group in heirs:
+        tasks: Tasks = {}
+        for heir in group:
+            methods = tuple(sorted({other.method for other in asked if asked[other] == asked[heir]}))
+            for member in described[asked[heir]].members:
+                owner = _of_member(member, None)
+                task = Exercise(heir.module, heir.qualname, owner.text, can_run_examples(owner), True, methods)
+                tasks[heir.module, heir.qualname, owner.text] = task
+        yield tasks
+
+
+def _is_public(qualname: str) -> bool:
+    return not any(part.startswith("_") for part in qualname.split("."))
+
+
+def _why_not_probed(docstring: Docstring, probes: bool) -> str | None:
+    if not probes:
+        return "--no-probes runs only the examples"
+    name = docstring.qualname.rpartition(".")[2]
+    is_private = docstring.kind in ("function", "method") and not _is_public(name) and not name.endswith("__")
+    return "private functions are not probed, and no probe led to it" if is_private else None
+
+
+def _prober(survey: Survey, docstring: Docstring) -> tuple[Module, str]:
+    """Return the object whose task probes a docstring's claims."""
+    if docstring.kind not in ("method", "property"):
+        return survey.unit.module, docstring.qualname
+    owner, _, method = docstring.qualname.rpartition(".")
+    heirs = ((heir.module, heir.qualname) for heir in survey.unit.heirs if heir.method == method)
+    return next(heirs, (survey.unit.module, owner))

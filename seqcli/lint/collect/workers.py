@@ -1,0 +1,138 @@
+"""Run tasks on the workers, or answer them from the cache."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from seqcli.errors import SeqcliError
+from seqcli.lint.collect.cache import Cache, code_digest
+from seqcli.lint.config.pages import page_settings
+from seqcli.lint.config.settings import Settings
+from seqcli.runtime import tasks as forms
+from seqcli.runtime.tasks import Conditions, Describe, Described, Exercise, Exercised, Outcome, Resolve, Resolved, Task
+
+if TYPE_CHECKING:
+    from seqcli.runtime.pool.dispatch import Pool
+
+WORKER_PACKAGES = ("runtime", "judge", "evidence", "docstrings", "shapes")
+# Called with what is being done, how many of those are done, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+class Workers(ExitStack):
+    """A context manager that starts workers only when the cache has no answer."""
+
+    def __init__(self, settings: Settings, jobs: int, cache: Cache | None, progress: Progress) -> None:
+        super().__init__()
+        self._settings = settings
+        self._conditions = _conditions(settings)
+        self._jobs = jobs
+        self._cache = cache
+        self._progress = progress
+        # False once an outcome might be different in another run.
+        self.repeatable = True
+        # False once code has run that the operating system did not confine.
+        self.confined = True
+        self.linted_files: tuple[str, ...] = ()
+
+    def resolve(self, task: Resolve) -> Resolved:
+        resolved: Resolved = self._run([task], "Finding targets")[task]
+        return resolved
+
+    def describe(self, tasks: Sequence[Describe]) -> dict[Describe, Described]:
+        return self._run(tasks, "Importing modules")
+
+    def exercise(self, tasks: Sequence[Exercise]) -> dict[Exercise, Exercised]:
+        return self._run(tasks, "Running examples and probes")
+
+    def exercise_pages(self, tasks: Sequence[Exercise], conf: str | None) -> dict[Exercise, Exercised]:
+        with Workers(page_settings(self._settings, conf), self._jobs, self._cache, self._progress) as workers:
+            outcomes = workers._run(tasks, "Running the examples of pages")
+        self.repeatable &= workers.repeatable
+        self.confined &= workers.confined
+        return outcomes
+
+    @cached_property
+    def _pool(self) -> "Pool":
+        from seqcli.runtime.pool.dispatch import Pool
+
+        for folder in self._conditions.writable:
+            _make_folder(folder)
+        caches = self._cache.folder_for_libraries() if self._cache else None
+        return self.enter_context(Pool(replace(self._conditions, library_caches=caches), jobs=self._jobs))
+
+    @cached_property
+    def _key(self) -> str:
+        return code_digest(*WORKER_PACKAGES) + repr(self._conditions)
+
+    def _run(self, tasks: Sequence[Task], activity: str) -> dict[Any, Any]:
+        """Return the outcomes in the order of the tasks, whichever worker finished first."""
+        outcomes = {task: self._recall(task) for task in tasks}
+        pending = [task for task, outcome in outcomes.items() if outcome is None]
+        if pending:
+            self._progress(activity, 0, len(pending))
+            for done, (task, outcome) in enumerate(self._pool.run(pending), 1):
+                outcomes[task] = outcome
+                self._remember(task, outcome)
+                self._progress(activity, done, len(pending))
+        if not all(outcome and outcome.confined for outcome in outcomes.values()):
+            self.confined = self.repeatable = False
+        return outcomes
+
+    def _recall(self, task: Task) -> Outcome | None:
+        stored = self._cache.load(_slot(task), self._key + repr(task)) if self._cache else None
+        outcome: Outcome | None = forms.from_json(stored)
+        return outcome
+
+    def _remember(self, task: Task, outcome: Outcome) -> None:
+        if _is_unsettled(outcome) or not outcome.files:
+            self.repeatable = False
+        elif self._cache:
+            module = None if isinstance(task, Resolve) else task.module
+            groups = [*outcome.files, (module.root,) if module and module.root else self._settings.search_roots]
+            if isinstance(outcome, Exercised) and outcome.cut_short:
+                # The worker could not say which files it had loaded by the end.
+                groups.append(self.linted_files)
+            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), groups)
+
+
+def _is_unsettled(outcome: Outcome) -> bool:
+    """Tell whether a busy or ill-equipped machine may be to blame for a finding.
+
+    Probes that were cut short make no finding, and most large libraries have some, so those are worth keeping.
+    """
+    if not isinstance(outcome, Exercised):
+        return outcome.failure is not None
+    return outcome.cut_short and outcome.examples is not None and outcome.examples.status != "passed"
+
+
+def _slot(task: Task) -> str:
+    """Name a task without its docstring, so that an edit replaces the old entry."""
+    return repr(replace(task, text="") if isinstance(task, Exercise) and task.module else task)
+
+
+def _conditions(settings: Settings) -> Conditions:
+    default = Conditions()
+    return Conditions(
+        timeout=settings.timeout or default.timeout,
+        memory_limit=default.memory_limit if settings.memory_limit is None else settings.memory_limit,
+        allow_network=settings.allow_network,
+        setup=settings.setup,
+        doctest_setup=settings.doctest_setup,
+        doctest_cleanup=settings.doctest_cleanup,
+        doctest_flags=settings.doctest_flags,
+        working_folder=None if settings.working_folder is None else str(settings.root / settings.working_folder),
+        writable=tuple(str(settings.root / os.path.expanduser(name)) for name in settings.writable),
+        allow_unconfined=settings.allow_unconfined,
+    )
+
+
+def _make_folder(folder: str) -> None:
+    """The system grants only folders that exist, and a fresh checkout lacks those that git ignores."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise SeqcliError(f"cannot make the `writable` folder {folder}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Putting calls and verdicts into the words of a finding."""

@@ -1,0 +1,55 @@
+"""Turn the edits that findings carry into new file contents, diffs and written files."""
+
+import difflib
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from seqcli.atomic import atomic_write, is_read_only
+from seqcli.errors import SeqcliError
+from seqcli.lint.findings import Edit, Finding
+from seqcli.lint.fixes.edits import apply_edits
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    old: bytes
+    new: bytes
+    read_only: bool
+
+    def write(self) -> None:
+        with atomic_write(self.path) as file:
+            file.write(self.new)
+
+    def diff(self) -> bytes:
+        """Return a unified diff in the file's own encoding and line ends, so that `patch` can apply it."""
+        name = os.fsencode(self.path)
+        old, new = self.old.splitlines(keepends=True), self.new.splitlines(keepends=True)
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, name, name)
+        return b"".join(
+            line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n" for line in lines
+        )
+
+
+def plan_changes(findings: Iterable[Finding], *, unsafe: bool) -> list[Change]:
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    for finding in findings:
+        if finding.edit and finding.place.path and (finding.edit.safe or unsafe):
+            edits[finding.place.path].append(finding.edit)
+    changes = []
+    for path, group in edits.items():
+        try:
+            old = Path(path).read_bytes()
+        except OSError as error:
+            raise SeqcliError(f"cannot read {path} to fix it: {error.strerror}.") from None
+        if zlib.crc32(old) != group[0].checksum:
+            raise SeqcliError(
+                f"{path} changed while it was being linted, so it was not fixed.", "run the command again."
+            )
+        if (new := apply_edits(old, group)) != old:
+            changes.append(Change(path, old, new, is_read_only(path)))
+    return changes

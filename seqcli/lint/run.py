@@ -1,0 +1,42 @@
+"""The one way into the linter, for the command line, Sphinx and pytest alike."""
+
+import os
+from collections.abc import Sequence
+
+from seqcli.evidence.codec import Codec
+from seqcli.lint.collect.cache import Cache, code_digest
+from seqcli.lint.collect.workers import WORKER_PACKAGES, Progress, Workers
+from seqcli.lint.config.settings import Options, Settings
+from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
+from seqcli.lint.results import Linted, Report, Unreached
+from seqcli.lint.targets.discovery import discover
+from seqcli.runtime.tasks import CODEC
+
+_CODEC = Codec(Report, Linted, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
+
+
+def lint(
+    targets: Sequence[str], settings: Settings, options: Options | None = None, progress: Progress | None = None
+) -> Report:
+    """Lint paths and dotted names, or the project's own packages if there are none.
+
+    Ignores are applied. The baseline is not: `seqcli.lint.baseline.matching.apply_baseline` does that.
+    """
+    options = options or Options()
+    progress = progress or (lambda activity, done, total: None)
+    cache = Cache(settings.root) if options.cache else None
+    with Workers(settings, options.job_count, cache, progress) as workers:
+        units = discover(targets, settings, None if options.static else workers.resolve)
+        workers.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
+        slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
+        key = repr((units, settings, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
+        if cache and (stored := cache.load(slot, key)):
+            report: Report = _CODEC.decode(stored)
+            return report
+        # Loading the rules takes longer than all the rest of a cached run.
+        from seqcli.lint.stages import lint_units
+
+        report = lint_units(units, settings, options, workers, progress)
+        if cache and workers.repeatable:
+            cache.store(slot, key, _CODEC.encode(report), [workers.linted_files], total=True)
+        return report

@@ -1,0 +1,217 @@
+"""A tree of fork servers along the import path: each has imported a little more than the one it was forked from."""
+
+import contextlib
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from seqcli.errors import SeqcliError
+from seqcli.runtime.channel import Message
+from seqcli.runtime.pool.clock import Clock
+from seqcli.runtime.pool.processes import Nursery, Process, describe_exit
+from seqcli.runtime.pool.routes import Route
+from seqcli.runtime.tasks import Conditions, FileGroups, ImportFailure, from_json, to_json
+
+# An import may take as long as it keeps loading modules, and at least this many seconds between two of them.
+MIN_IMPORT_PAUSE = 10.0
+MAX_IDLE_SERVERS = 6
+
+
+class ImportFailed(Exception):
+    def __init__(self, failure: ImportFailure, files: FileGroups, cut_short: bool = False) -> None:
+        self.failure = failure
+        self.files = files
+        self.cut_short = cut_short
+
+
+@dataclass(eq=False)
+class Worker:
+    """A process that has taken all the steps of its route."""
+
+    process: Process
+    folder: str
+    parent: "Worker | None"
+    modules: frozenset[str] = frozenset()
+    files: FileGroups = ()
+    # A fork copies no thread. Python's are sure to be missed; native pools mostly start again by themselves.
+    python_threads: bool = False
+    native_threads: bool = False
+    # How many processes and callers depend on this one.
+    users: int = 0
+    ended: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def can_fork() -> bool:
+    """macOS's system libraries are not safe to use after a fork. SEQCLI_START_METHOD overrides the choice."""
+    method = os.environ.get("SEQCLI_START_METHOD") or ("spawn" if sys.platform == "darwin" else "fork")
+    if method not in ("fork", "spawn"):
+        raise SeqcliError(f"SEQCLI_START_METHOD is {method!r}.", "set it to fork or spawn.")
+    return method == "fork" and hasattr(os, "fork")
+
+
+class Servers:
+    def __init__(self, conditions: Conditions, path: list[str]) -> None:
+        self._forking = can_fork()
+        self._conditions = conditions
+        self._path = path
+        self._nursery = Nursery(conditions)
+        # False once a worker has found that the system does not confine it.
+        self.confined = True
+        self._lock = threading.Lock()
+        self._starting: dict[Route, threading.Lock] = {}
+        # In order of last use. None stands for a route whose end cannot be forked.
+        self._known: dict[Route, Worker | ImportFailed | None] = {}
+
+    @contextlib.contextmanager
+    def worker(self, route: Route, fresh: bool = False) -> Iterator[Worker]:
+        """Lend a new process at the end of a route, or raise ImportFailed. A fresh one is not forked."""
+        server, rest = self._nearest(route) if self._forking and not fresh else (None, route)
+        worker = self._start(server, rest, route, serve=False)
+        try:
+            yield worker
+        finally:
+            self.end(worker)
+            self._retire_idle()
+
+    def end(self, worker: Worker, wait: bool = False) -> int | None:
+        """End a process, if that has not been done. With `wait`, return its exit status."""
+        if worker.ended:
+            return None
+        worker.ended = True
+        status = self._nursery.end(worker.process, wait)
+        shutil.rmtree(worker.folder, ignore_errors=True)
+        self._count_user(worker.parent, -1)
+        return status
+
+    def close(self) -> None:
+        self._nursery.close()
+        for server in list(self._known.values()):
+            if isinstance(server, Worker):
+                server.process.channel.socket.close()
+                if server.parent is None:
+                    server.process.reap(True)
+
+    def _nearest(self, route: Route) -> tuple[Worker | None, Route]:
+        """Return the server furthest along a route, with one more user, and the steps that it has not taken."""
+        server = None
+        for length, step in enumerate(route, 1):
+            if server and step.action == "import" and step.names[0] in server.modules:
+                continue
+            found = self._server(route[:length], server)
+            if isinstance(found, Worker):
+                self._count_user(server, -1)
+                server = found
+            elif step.action == "preload":
+                continue
+            elif found is None:
+                return server, route[length - 1 :]
+            else:
+                self._count_user(server, -1)
+                raise ImportFailed(found.failure, found.files, found.cut_short)
+        return server, ()
+
+    def _server(self, route: Route, parent: Worker | None) -> Worker | ImportFailed | None:
+        with self._starting.setdefault(route, threading.Lock()):
+            with self._lock:
+                if route in self._known:
+                    found = self._known[route] = self._known.pop(route)
+                    if isinstance(found, Worker):
+                        found.users += 1
+                    return found
+            self._count_user(parent, 1)
+            try:
+                found = self._start(parent, route[-1:], route, serve=True)
+                found.users = 1
+                if found.python_threads:
+                    self.end(found)
+                    found = None
+            except ImportFailed as failed:
+                found = failed
+            with self._lock:
+                self._known[route] = found
+            return found
+
+    def _start(self, server: Worker | None, steps: Route, route: Route, serve: bool) -> Worker:
+        """Start a process that takes `steps`. It takes over the caller's use of `server`."""
+        process = None
+        if server is not None:
+            try:
+                process = self._nursery.fork(server.process, server.lock)
+            except (EOFError, OSError):
+                # An example has killed the server, or the system is short of memory.
+                self._forget(server)
+                server, steps = None, route
+        folder = tempfile.mkdtemp(dir=self._nursery.folder)
+        worker = Worker(process or self._nursery.spawn(), folder, server)
+        if server is not None:
+            worker.modules, worker.files = server.modules, server.files
+        orders = {"steps": steps, "serve": serve, "folder": folder, "path": self._path}
+        orders["conditions"] = to_json(self._conditions)
+        if server is None:
+            orders |= self._nursery.confinement
+        if not steps:
+            # If the process is gone, its user will find the channel closed.
+            with contextlib.suppress(OSError):
+                worker.process.channel.send(orders)
+            return worker
+        ready = self._await_imports(worker, orders)
+        self.confined &= ready["confined"]
+        if ready["modules"]:
+            worker.modules |= frozenset(ready["modules"])
+        if ready["files"]:
+            worker.files += (tuple(ready["files"]),)
+        if ready["failure"]:
+            self.end(worker)
+            raise ImportFailed(from_json(ready["failure"]), worker.files)
+        worker.python_threads = ready["python_threads"]
+        worker.native_threads = ready["native_threads"] or bool(server and server.native_threads)
+        return worker
+
+    def _await_imports(self, worker: Worker, orders: Message) -> Message:
+        pause = max(self._conditions.timeout, MIN_IMPORT_PAUSE)
+        action = "boot" if worker.parent is None else "import"
+        try:
+            worker.process.channel.send(orders)
+            while (message := Clock(worker.process, pause).receive())["event"] != "ready":
+                action = message.get("action", action)
+            problem = message["failure"] and from_json(message["failure"]).message
+            if not problem or action not in ("boot", "enter"):
+                return message
+            self.end(worker)
+        except TimeoutError:
+            self.end(worker)
+            problem = f"it did not finish within {pause:g} seconds"
+        except (EOFError, ConnectionError):
+            problem = f"the process {describe_exit(self.end(worker, wait=True))}"
+        if action == "boot":
+            raise SeqcliError(f"A worker could not start: {problem}.", "`--static` needs no worker.")
+        if action == "enter":
+            raise SeqcliError(f"The `setup` code failed: {problem}.", "correct `setup` in [tool.seqcli].")
+        raise ImportFailed(ImportFailure(problem), worker.files, cut_short=True)
+
+    def _forget(self, server: Worker) -> None:
+        with self._lock:
+            routes = [route for route, known in self._known.items() if known is server]
+            for route in routes:
+                del self._known[route]
+        if routes:
+            self.end(server)
+
+    def _count_user(self, server: Worker | None, change: int) -> None:
+        if server is not None:
+            with self._lock:
+                server.users += change
+
+    def _retire_idle(self) -> None:
+        with self._lock:
+            idle = [(route, s) for route, s in self._known.items() if isinstance(s, Worker) and not s.users]
+            retired = idle[:-MAX_IDLE_SERVERS]
+            for route, _ in retired:
+                del self._known[route]
+        for _, server in retired:
+            self.end(server)

@@ -1,0 +1,1 @@
+"""The child's side: imports, examples and probes, all confined."""

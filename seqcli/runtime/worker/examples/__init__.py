@@ -1,0 +1,1 @@
+"""Running examples through Sphinx's doctest builder, and judging their output."""

@@ -1,0 +1,272 @@
+"""Capture what a statement prints, and compare it with what the docstring shows."""
+
+import ast
+import doctest
+import io
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+from seqcli.docstrings.examples.remarks import is_sentence
+from seqcli.runtime.worker.examples.addresses import HIDDEN, hide_addresses
+
+MAX_OUTPUT = 200_000
+# Tokens that one search for the text after an ellipsis may compare.
+MAX_COMPARISONS = 2_000_000
+
+_TOKEN = re.compile(
+    r"(?P<gap>\.\.\.)|0x(?:\.\.\.|[0-9a-fA-F]+(?:\.\.\.[0-9a-fA-F]*)?)"
+    # Versions, dotted dates and digests only look like floats.
+    r"|\d{1,9}(?:\.\d{1,9}){2,9}|\d{1,64}e\d{1,64}[a-f]\w*"
+    r"|(?P<number>[-+]?(?:\d{1,400}(?:\.(?!\.\.(?!\.))\d{0,400})?|\.\d{1,400})(?P<cut>\.\.\.(?=e[-+]?\d))?(?:[eE][-+]?\d{1,4})?)"
+    r"|\w+|\S"
+)
+_NUMPY_SCALAR = re.compile(
+    r"\b(?:np|numpy)\.(?:(?:u?int|float|complex|longdouble|str_|bytes_)\d*\(([^()]*)\)|(True|False)_)"
+)
+_DEFAULT_DTYPE = re.compile(r",\s*dtype=(?:bool|int64|float64|complex128)(?=\))")
+_SUMMARY_SHAPE = re.compile(r",\s*shape=\([\d, ]*\)")
+_BOOKKEEPING = re.compile(
+    r",\s*(?:grad_fn=<[\w.:]+>|(?:requires_grad|stop_gradient)=\w+|device='[\w:]+'|place=[\w:]+(?:\([\w:]*\))?)"
+)
+_WRAPPER = re.compile(r"\b(?:\w+\.)?(?:array|matrix|[tT]ensor|Size)\(")
+_ARRAY_DETAILS = re.compile(r"\b(?:dtype=[\w.]+|shape=\[[\d, ]*\])")
+_FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
+_COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
+
+
+class Capture(io.TextIOBase):
+    """Stands in for `sys.stdout`, and keeps only both ends of a flood."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._size = 0
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self._parts.append(text)
+        self._size += len(text)
+        if self._size > 2 * MAX_OUTPUT:
+            self._parts = [clip("".join(self._parts), MAX_OUTPUT)]
+            self._size = MAX_OUTPUT
+        return len(text)
+
+    def take(self) -> str:
+        text = clip("".join(self._parts), MAX_OUTPUT)
+        self._parts, self._size = [], 0
+        return text
+
+    def close(self) -> None:
+        raise ValueError("the example closes sys.stdout")
+
+    def __del__(self) -> None:
+        pass
+
+    def writable(self) -> bool:
+        return True
+
+    # doctest reads and empties its stream after each statement. We keep the text until it is taken.
+    def getvalue(self) -> str:
+        return ""
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0
+
+
+CLIPPED = "\n[... output left out ...]\n"
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most // 2] + CLIPPED + text[-most // 2 :]
+
+
+class _Token(NamedTuple):
+    text: str
+    # For a float: its value, and the size of its last printed digit.
+    value: Decimal | None = None
+    unit: Decimal = Decimal(0)
+    # An ellipsis follows the digits.
+    cut: bool = False
+
+
+_GAP = _Token("...")
+_Same = Callable[[_Token, _Token], bool]
+
+
+def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
+    """Tell whether `got` is what `want` shows.
+
+    Text and integers must be the same, and floats right to the digits shown. Spacing, line breaks,
+    addresses, the order within a set or dict, and the differences between NumPy 1 and 2 do not count.
+    """
+    if doctest.OutputChecker().check_output(want, got if got.endswith("\n") or not got else got + "\n", flags):
+        return True
+    want, got = _normalised(want, got)
+    return any(_agree(text, got, flags, _same) for text in {want, _COMMENT.sub("", want)}) or _same_items(want, got)
+
+
+def is_end_of(want: str, got: str, flags: int) -> bool:
+    """Tell whether `got` is what the last lines of `want` show."""
+    lines = want.splitlines(keepends=True)
+    return bool(got) and matches("".join(lines[-len(got.splitlines()) :]), got, flags)
+
+
+def doubt_about(want: str, got: str) -> str | None:
+    """Say why a mismatch may be no fault, or return None."""
+    want, got = _normalised(want, got)
+    want = _COMMENT.sub("", want)
+    scale = max((abs(token.value) for token in _tokens(got, 0) if token.value is not None), default=Decimal(0))
+
+    def near(shown: _Token, actual: _Token) -> bool:
+        if shown.value is None or actual.value is None:
+            return _same(shown, actual)
+        error, size = abs(shown.value - actual.value), abs(actual.value)
+        noise = max(size, abs(shown.value)) < min(max(scale / 10**6, Decimal("1e-9")), Decimal("1e-5"))
+        return _same(shown, actual) or noise or error <= size * Decimal("2e-6")
+
+    def agree(shown: str, actual: str) -> bool:
+        return _agree(shown, actual, doctest.ELLIPSIS, near)
+
+    if agree(want, got) and "..." not in want:
+        return "the numbers differ only by rounding, which varies between machines"
+    # An author who cuts 0.666 to 0.66 also cuts the 0.036 beside it to 0.03.
+    places = {token.unit for token in _tokens(want, 0) if _digits(token) > 1}
+    if _agree(want, got, doctest.ELLIPSIS, lambda a, b: _same(a, b) or (a.unit in places and _is_cut_off(a, b))):
+        return "the numbers are cut off, not rounded"
+    if agree(_FLAT_LIST.sub(_all_floats, want), got) and "..." not in want:
+        return "some floats are shown as whole numbers"
+    if agree(want.replace('"', "'"), got.replace('"', "'")) and want.count('"') != got.count('"'):
+        return "the values agree, but are written in another form"
+    plain = bool(_WRAPPER.search(want)) != bool(_WRAPPER.search(got))
+    if agree(_bare(want, plain), _bare(got, plain)) and (_WRAPPER.search(want + got) or "..." in want):
+        return "the values agree, but are written in another form"
+    if "\n\n" in got.strip() and agree(want, got.strip().partition("\n\n")[0]):
+        return "the output goes on after a blank line, which ends it unless written as <BLANKLINE>"
+    lines = want.splitlines()
+    shown = got.count("\n")
+    if got and is_sentence("".join(lines[shown:])) and agree("\n".join(lines[:shown]), got):
+        return "text follows the output with no blank line between"
+    if re.search(r"Warning: ", want) and "Warning: " not in got:
+        return "a warning goes to stderr, which is not compared"
+    return None
+
+
+def same_but_for_numbers(want: str, got: str) -> bool:
+    def alike(shown: _Token, actual: _Token) -> bool:
+        return shown.text == actual.text or all(re.match(r"[-+]?[\d.]|nan|inf", t.text) for t in (shown, actual))
+
+    return _agree(*_normalised(want, got), doctest.ELLIPSIS, alike)
+
+
+def _normalised(want: str, got: str) -> tuple[str, str]:
+    want, got = want.replace("<BLANKLINE>", ""), hide_addresses(got)
+    # Where both sides name a type or a shape, those must agree.
+    for pattern, plain in ((_NUMPY_SCALAR, r"\1\2"), (_DEFAULT_DTYPE, ""), (_SUMMARY_SHAPE, "")):
+        if len(pattern.findall(want)) != len(pattern.findall(got)) and (pattern is not _SUMMARY_SHAPE or "..." in got):
+            want, got = pattern.sub(plain, want), pattern.sub(plain, got)
+    return want, got
+
+
+def _all_floats(items: re.Match[str]) -> str:
+    """An array prints all its numbers alike, so an author who shows 176 beside 35.1 has rounded a float."""
+    mixed = re.search(r"\d\.\d", items[0])
+    return re.sub(r"(?<![\w.])(?<![eE][-+])\d+(?![\w.])", r"\g<0>e0", items[0]) if mixed else items[0]
+
+
+def _bare(text: str, plain: bool) -> str:
+    """Drop what frameworks print about autograd and devices, and if `plain`, all but values and square brackets."""
+    text = _BOOKKEEPING.sub("", text).replace("dtype=paddle.", "dtype=")
+    if not plain:
+        return text
+    text = re.sub(r"\b(?:\w+\.)?Size\(\[([\d, ]*)\]\)|^\(([\d, ]*)\)$", r"[\1\2]", text.strip())
+    return re.sub(r"[(),]", " ", _ARRAY_DETAILS.sub("", _WRAPPER.sub("", text)))
+
+
+def _tokens(text: str, flags: int) -> list[_Token]:
+    tokens = []
+    for match in _TOKEN.finditer(text):
+        word = match[0]
+        if match["gap"]:
+            tokens.append(_GAP if flags & doctest.ELLIPSIS else _Token("dots"))
+        elif match["number"] and not word.lstrip("+-").isdigit():
+            value = Decimal(word.replace("...", ""))
+            unit = Decimal(1).scaleb(int(value.as_tuple().exponent))
+            cut = bool(match["cut"]) or text.startswith("...", match.end())
+            # Arrays print 2.0 as "2.", which does not mean "between 1 and 3".
+            exact = "." in word and not re.search(r"\.\d", word) and not cut
+            tokens.append(_Token(word, value, unit / 10 if exact else unit, cut))
+        else:
+            tokens.append(_Token(word))
+    return tokens
+
+
+def _same(shown: _Token, actual: _Token) -> bool:
+    if shown.text.startswith("0x") and actual.text.startswith("0x"):
+        start, dots, end = shown.text.partition("...")
+        partly = bool(dots) and actual.text.startswith(start) and actual.text.endswith(end)
+        return partly or actual.text in (HIDDEN, shown.text)
+    if shown.value is None or actual.value is None:
+        return shown.text == actual.text
+    error = abs(shown.value - actual.value)
+    if error <= shown.unit / 2 or (_digits(actual) >= 4 and error <= actual.unit / 2):
+        return True
+    # A tipped last digit or a cut is harmless after several digits: 0.66 may stand for 0.666, but not 0.1 for 0.19.
+    if _digits(shown) > 2:
+        return error <= shown.unit
+    return _is_cut_off(shown, actual) and (shown.cut or (_digits(shown) == 2 and shown.unit <= Decimal("0.01")))
+
+
+def _digits(number: _Token) -> int:
+    """Count the significant digits."""
+    return len(number.value.as_tuple().digits) if number.value else 0
+
+
+def _is_cut_off(shown: _Token, actual: _Token) -> bool:
+    if shown.value is None or actual.value is None or shown.value * actual.value < 0:
+        return False
+    return 0 <= abs(actual.value) - abs(shown.value) < shown.unit
+
+
+def _agree(want: str, got: str, flags: int, same: _Same) -> bool:
+    actual = _tokens(got, 0)
+    pieces: list[list[_Token]] = [[]]
+    for token in _tokens(want, flags):
+        if token is _GAP:
+            pieces.append([])
+        else:
+            pieces[-1].append(token)
+    budget = MAX_COMPARISONS
+
+    def fits(piece: list[_Token], at: int) -> bool:
+        nonlocal budget
+        for offset, token in enumerate(piece):
+            budget -= 1
+            if budget < 0 or not same(token, actual[at + offset]):
+                return False
+        return True
+
+    if len(pieces) == 1:
+        return len(pieces[0]) == len(actual) and fits(pieces[0], 0)
+    first, *middle, last = pieces
+    start, end = len(first), len(actual) - len(last)
+    if start > end or not fits(first, 0) or not fits(last, end):
+        return False
+    for piece in middle:
+        at = next((at for at in range(start, end - len(piece) + 1) if fits(piece, at)), None)
+        if at is None:
+            return False
+        start = at + len(piece)
+    return True
+
+
+def _same_items(want: str, got: str) -> bool:
+    if "{" not in want or sorted(_tokens(want, 0), key=str) != sorted(_tokens(got, 0), key=str):
+        return False
+    try:
+        return bool(ast.literal_eval(want.strip()) == ast.literal_eval(got.strip()))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return False

@@ -1,0 +1,49 @@
+"""Keep what confinement refused from being held against a docstring."""
+
+from collections.abc import Callable
+from typing import Any
+
+from seqcli.runtime.confinement.refusals import Refusal, to_blame
+from seqcli.runtime.worker.examples.session import Emit
+
+
+class Excuser:
+    """Passes on the events of one phase, but for the failures and calls that a refusal may have caused."""
+
+    def __init__(self, emit: Emit, refusals: Callable[[], list[Refusal]]) -> None:
+        self._emit = emit
+        self._all_refusals = refusals
+        self._start = self._seen = len(refusals())
+        self._excused_failure = False
+        # The refusal that last cost a call.
+        self.blamed: Refusal | None = None
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        return self._all_refusals()[self._start :]
+
+    def __call__(self, event: str, **details: Any) -> None:
+        if event == "failure" and self._excuses_failure(details["failure"]):
+            return
+        if event == "call" and self._excuses_call(details["call"].get("error")):
+            return
+        self._emit(event, **details)
+
+    def _excuses_failure(self, failure: dict[str, Any]) -> bool:
+        if self._excused_failure:
+            return True
+        if failure["kind"] == "syntax" or (failure["kind"] == "output" and "want" not in failure):
+            return False
+        error = {"exception": failure["got"], "name": "NameError"}.get(failure["kind"], "")
+        if refusal := to_blame(self.refusals, error):
+            self._excused_failure = True
+            self._emit("unchecked", reason=refusal.reason)
+        return self._excused_failure
+
+    def _excuses_call(self, error: str | None) -> bool:
+        """Code that catches the refusal may return something else than it otherwise would."""
+        refusals = self._all_refusals()
+        new, self._seen = refusals[self._seen :], len(refusals)
+        refusal = to_blame(refusals[self._start :], error) if error else to_blame(new, "")
+        self.blamed = refusal or self.blamed
+        return refusal is not None

@@ -1,0 +1,66 @@
+"""One docstring's work inside a worker: its examples, then its probes."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from seqcli.docstrings.examples.blocks import find_examples
+from seqcli.runtime.confinement.refusals import to_blame
+from seqcli.runtime.confinement.walls import Walls
+from seqcli.runtime.tasks import Conditions, Exercise, to_json
+from seqcli.runtime.worker.describing import reach
+from seqcli.runtime.worker.examples import doctests
+from seqcli.runtime.worker.examples.session import Emit, Session
+from seqcli.runtime.worker.excusing import Excuser
+from seqcli.runtime.worker.recording.recorder import Recorder
+from seqcli.runtime.worker.seeds import Seeder, advance_generators
+
+UNCONFINED = "this system cannot confine probes, so none ran; set `allow-unconfined` to run them all the same"
+
+_prepared: dict[str, Any] = {}
+
+
+def prepare(conditions: Conditions, walls: Walls) -> None:
+    """Do once, before any fork, what every docstring needs."""
+    _prepared["builder"] = doctests.make_builder()
+    _prepared["conditions"] = conditions
+    # Whatever is loaded, compiled or specialised on first use would otherwise be so again in every fork.
+    for _ in range(10):
+        list(phases(Exercise(None, "", ">>> x = str(1)\n>>> print(x)\n1"), 0, lambda *_, **__: None, walls))
+    doctests.configure(_prepared["builder"], conditions)
+
+
+def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]:
+    """Do the work, yielding the name of each phase as it begins. Each phase has the whole time limit."""
+    module = sys.modules[task.module.name] if task.module else None
+    seeder = Seeder(seed)
+    if module is not None:
+        advance_generators(vars(module), seed)
+    blocks = find_examples(task.text) if task.run_examples else ()
+    subject = reach(module, task.qualname)
+    package = task.module.name.partition(".")[0] if task.module else ""
+    excuser = Excuser(emit, walls.refusals)
+    recorder = Recorder(package, subject, lambda call: excuser("call", call=to_json(call)))
+    if blocks:
+        yield "examples"
+        session = Session(task.module, seeder, excuser, recorder if module and not seed else None, task.run_as)
+        walls.on_network = session.network_refused
+        doctests.run_blocks(_prepared["builder"], blocks, session)
+        session.close()
+        walls.on_network = None
+    if task.probe:
+        # The probes need NumPy, which must not be loaded before the project's `setup` has run.
+        from seqcli.runtime.worker.probes.probe import probe, stop_for_network
+
+        yield "probes"
+        if not walls.narrow() and not _prepared["conditions"].allow_unconfined:
+            emit("probe_trouble", reason=UNCONFINED)
+            return
+        Seeder(seed).seed_new_libraries()
+        walls.on_network = stop_for_network
+        excuser = Excuser(emit, walls.refusals)
+        trouble = None if subject is None else probe(task, subject, recorder)
+        if refusal := (trouble and to_blame(excuser.refusals, trouble)) or excuser.blamed:
+            trouble = refusal.reason
+        if trouble:
+            emit("probe_trouble", reason=trouble)

@@ -1,0 +1,162 @@
+"""The child's side: take the steps of a route, then either serve forks or do one task."""
+
+import gc
+import os
+import socket
+import sys
+import threading
+from typing import Any, NoReturn
+
+from seqcli.runtime.channel import FORK, REQUEST, WAIT, Channel, Message
+from seqcli.runtime.confinement.policy import Policy
+from seqcli.runtime.confinement.walls import Walls
+from seqcli.runtime.tasks import Conditions, Describe, Exercise, Step, from_json, to_json
+from seqcli.runtime.worker import containment, describing, exercise, importing, reads
+from seqcli.runtime.worker.seeds import Seeder
+
+# Loading a framework's libraries takes more writable memory than an example should.
+MIN_IMPORT_MEMORY = 8 << 30
+
+
+def main() -> NoReturn:
+    if sys.platform == "win32":
+        connection = socket.fromshare(sys.stdin.buffer.read())
+    else:
+        connection = socket.socket(fileno=os.dup(0))
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    sys.argv = [""]
+    try:
+        _Worker(connection).live()
+    finally:
+        # Threads and exit handlers that examples leave behind must not hold the process up.
+        os._exit(1)
+
+
+class _Worker:
+    def __init__(self, connection: socket.socket) -> None:
+        self._channel = Channel(connection)
+        self._sending = threading.RLock()
+        self._loaded = importing.Loaded()
+        self._root = ""
+        self._walls: Walls
+        if hasattr(os, "register_at_fork"):
+            # A fork that kept the channel open would hide our own end from the parent.
+            os.register_at_fork(after_in_child=lambda: self._channel.socket.close())
+
+    def live(self) -> None:
+        orders = self._channel.receive()
+        self._confine(orders)
+        while True:
+            conditions = from_json(orders["conditions"])
+            containment.enter_folder(orders["folder"], conditions.working_folder)
+            if orders["steps"]:
+                self._prepare(orders, conditions)
+            if not orders["serve"]:
+                self._work(self._channel.receive(), conditions)
+                return
+            self._channel = Channel(self._serve())
+            self._walls.begin_session()
+            orders = self._channel.receive()
+
+    def _confine(self, orders: Message) -> None:
+        policy = Policy(*from_json(orders["policy"]))
+        containment.share_caches(policy.own[-1])
+        importing.keep_bytecode_in(os.path.join(policy.own[-1], "bytecode"))
+        self._loaded.ignored = (*policy.own, orders["canaries"])
+        self._walls = Walls(policy, orders["canaries"], orders["door"], self._loaded.note_read)
+
+    def _news(self) -> dict[str, list[str]]:
+        self._walls.refusals()
+        return self._loaded.news()
+
+    def _emit(self, event: str, **details: Any) -> None:
+        with self._sending:
+            try:
+                self._channel.send({"event": event, **details})
+            except OSError:
+                os._exit(1)
+
+    def _prepare(self, orders: Message, conditions: Conditions) -> None:
+        failure = None
+        containment.limit_memory(conditions.memory_limit and max(conditions.memory_limit, MIN_IMPORT_MEMORY))
+        for action, names in orders["steps"]:
+            self._emit("step", action=action)
+            earlier = len(self._walls.refusals())
+            try:
+                with importing.Pulse(lambda: self._emit("pulse")):
+                    self._take(Step(action, tuple(names)), orders["path"], conditions)
+            except BaseException as error:
+                failure = importing.import_failure(error, "".join(names), self._walls.refusals()[earlier:])
+                break
+        news = self._news()
+        # Collections would touch every object, and so copy every page that a fork shares.
+        gc.freeze()
+        self._emit(
+            "ready",
+            failure=to_json(failure),
+            # A module that only we have loaded may be a namesake of the one to lint.
+            modules=news["modules"] if orders["steps"][-1:] != [["boot", []]] else [],
+            files=news["files"],
+            confined=self._walls.confined,
+            python_threads=any(_is_needed(thread) for thread in threading.enumerate()),
+            native_threads=os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) > 1,
+        )
+
+    def _take(self, step: Step, path: list[str], conditions: Conditions) -> None:
+        match step.action:
+            case "boot":
+                sys.path += [entry for entry in path if entry not in sys.path]
+                exercise.prepare(conditions, self._walls)
+                reads.watch(self._loaded.note_read)
+                sys.path[:] = path
+            case "enter":
+                self._root = step.names[0]
+                sys.path[:0] = filter(None, step.names)
+                exec(compile(conditions.setup, "<setup>", "exec"), {"__name__": "__setup__"})
+                importing.preload(["numpy.random", "seqcli.runtime.worker.probes.probe"])
+                Seeder(0).seed_new_libraries()
+            case "import":
+                importing.import_module(step.names[0], self._root)
+            case "preload":
+                importing.preload(step.names)
+
+    def _serve(self) -> socket.socket:
+        """Fork and reap on request. Only a new child returns, with its own connection."""
+        dying: list[int] = []
+        while True:
+            data, descriptors, _, _ = socket.recv_fds(self._channel.socket, REQUEST.size, 1)
+            if not data:
+                os._exit(0)
+            request, pid = REQUEST.unpack(data)
+            if request == WAIT:
+                self._emit("reaped", answer=os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            elif request != FORK:
+                dying = [child for child in (*dying, pid) if not os.waitpid(child, os.WNOHANG)[0]]
+            elif pid := os.fork():
+                os.close(descriptors[0])
+                self._emit("forked", answer=pid)
+            else:
+                os.setsid()
+                os.set_inheritable(descriptors[0], False)
+                connection = socket.socket(fileno=descriptors[0])
+                # An example may set a default time-out, and the parent's end has one.
+                connection.settimeout(None)
+                return connection
+
+    def _work(self, orders: Message, conditions: Conditions) -> None:
+        task = from_json(orders["task"])
+        outcome = None
+        if isinstance(task, Exercise):
+            containment.limit_memory(conditions.memory_limit)
+            for phase in exercise.phases(task, orders["seed"], self._emit, self._walls):
+                self._emit("phase", name=phase, files=self._news()["files"])
+        else:
+            with importing.Pulse(lambda: self._emit("pulse")):
+                outcome = describing.describe(task) if isinstance(task, Describe) else describing.resolve(task)
+        self._emit("done", outcome=to_json(outcome), files=self._news()["files"])
+
+
+def _is_needed(thread: threading.Thread) -> bool:
+    # tqdm's monitor only redraws progress bars.
+    return thread is not threading.current_thread() and not type(thread).__module__.startswith("tqdm")

@@ -1,0 +1,143 @@
+"""Made-up arrays. Each is built by evaluating its own source, so a reproducer holds the very same values."""
+
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any, Literal
+
+import numpy as np
+
+from seqcli.runtime.worker.recording.arguments import Argument
+from seqcli.runtime.worker.recording.values import describe
+from seqcli.shapes.scope import Sizes
+
+MOST_ELEMENTS = 2_000_000
+
+Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities", "mixed"]
+# How each library takes a NumPy array; any other goes through the array API or DLPack.
+_CONVERTERS = {"torch": "as_tensor", "paddle": "to_tensor", "tensorflow": "convert_to_tensor"}
+_GENERAL_CONVERTERS = ("asarray", "from_dlpack")
+
+
+@dataclass(frozen=True, slots=True)
+class Filling:
+    """All about an array but its shape. Labels cycle through `count` integers from `low`."""
+
+    library: str = "numpy"
+    fill: Fill = "uniform"
+    dtype: str | None = None
+    low: int = 0
+    count: int = 2
+    seed: int = 0
+    # Whether each row is there twice.
+    repeats: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Made(Argument):
+    """An array that we made up, or a list of such arrays."""
+
+    filling: Filling = Filling()
+    imports: tuple[str, ...] = ()
+
+
+class TooLarge(Exception):
+    pass
+
+
+def make(filling: Filling, shape: Sizes, copies: int | None = None) -> Made:
+    """Return one array, or a list of `copies` arrays."""
+    if math.prod(shape) > MOST_ELEMENTS:
+        raise TooLarge
+    sources = [_source(replace(filling, seed=filling.seed + i), shape) for i in range(copies or 1)]
+    source = sources[0] if copies is None else f"[{', '.join(sources)}]"
+    top = filling.library.partition(".")[0]
+    names = {"np": np, "default_rng": np.random.default_rng, top: sys.modules[top]}
+    imports = ("import numpy as np", "from numpy.random import default_rng", f"import {filling.library}")
+    return Made(eval(source, names), source, "", filling, imports)
+
+
+def _source(filling: Filling, shape: Sizes) -> str:
+    count, fill = math.prod(shape), filling.fill
+    reshaped = "" if len(shape) == 1 else f".reshape({shape})"
+    dtype = filling.dtype or ("int64" if fill == "labels" else "float64" if filling.library == "numpy" else "float32")
+    if fill == "labels":
+        source = f"np.arange({count}){reshaped} % {filling.count}" + (f" + {filling.low}" if filling.low else "")
+    elif fill == "increasing":
+        source = f"np.linspace(0.1, 0.9, {count}){reshaped}"
+    elif fill == "definite" and len(shape) > 1:
+        source = f"np.eye({shape[-2]}, {shape[-1]}) + np.full({shape}, 0.1)"
+    elif fill == "probabilities" and shape:
+        source = f"default_rng({filling.seed}).dirichlet(np.ones({shape[-1]}), {shape[:-1]})"
+    elif fill == "mixed":
+        source = f"default_rng({filling.seed}).integers(-2, 3, {shape}).astype(float)"
+    else:
+        source = f"default_rng({filling.seed}).random({shape})"
+    if filling.repeats and shape:
+        source = f"np.take({source}, np.arange({shape[0]}) // 2, 0)"
+    if not shape or dtype != ("int64" if fill == "labels" else "float64"):
+        source = f"np.array({source}, {dtype!r})"
+    converter = _converter(sys.modules[filling.library])
+    return source if filling.library == "numpy" else f"{filling.library}.{converter}({source})"
+
+
+def _converter(module: ModuleType) -> str | None:
+    return _CONVERTERS.get(module.__name__) or next(
+        (name for name in _GENERAL_CONVERTERS if name in vars(module)), None
+    )
+
+
+def libraries_in(namespace: Mapping[str, Any], package: str) -> list[str]:
+    """Return the array libraries that a module has imported, the likeliest first. NumPy is always among them."""
+    modules = [value.__name__ for value in namespace.values() if isinstance(value, ModuleType)]
+    classes = [value.__module__ for value in namespace.values() if isinstance(value, type)]
+    tops = [package, *(name.partition(".")[0] for name in (*modules, *classes) if isinstance(name, str))]
+    candidates = [name for name in tops if name in _CONVERTERS and name in sys.modules]
+    candidates += [
+        name for name in modules if name.partition(".")[0] not in (*_CONVERTERS, "numpy") and _is_namespace(name)
+    ]
+    return list(dict.fromkeys([*candidates, "numpy"]))
+
+
+def _is_namespace(name: str) -> bool:
+    module = sys.modules.get(name)
+    return bool(module and _converter(module)) and any(
+        mark in vars(module) for mark in ("from_dlpack", "__array_api_version__")
+    )
+
+
+def fillings_like(argument: Argument) -> Iterator[Filling]:
+    """Yield fillings that may do in place of an argument's values, the likeliest first."""
+    if isinstance(argument, Made):
+        yield argument.filling
+        return
+    value = argument.value
+    described = describe(value)
+    if described.kind == "sequence" and described.items and described.items[0].kind == "array":
+        value = value[0]
+    library = _library_of(value)
+    try:
+        values = np.asarray(value.detach() if library in ("torch", "paddle") else value)
+    except Exception:
+        return
+    if library is None or values.dtype.kind not in "biufc" or not values.size:
+        return
+    like = Filling(library, dtype=values.dtype.name)
+    if values.dtype.kind in "biu":
+        low, high = int(values.min()), int(values.max())
+        yield replace(like, fill="labels", low=low, count=high - low + 1)
+        yield replace(like, fill="labels", low=low, count=1)
+    else:
+        yield like
+        yield replace(like, fill="definite" if values.ndim > 1 else "increasing")
+
+
+def _library_of(value: Any) -> str | None:
+    top = type(value).__module__.partition(".")[0]
+    if top in ("numpy", "builtins"):
+        return "numpy"
+    if top not in _CONVERTERS and hasattr(value, "__array_namespace__"):
+        top = value.__array_namespace__().__name__
+    return top if top in sys.modules and _converter(sys.modules[top]) else None

@@ -1,0 +1,68 @@
+"""Try each documented value of a text option, and tell one that is unknown from one that does not suit this call."""
+
+import re
+
+from seqcli.docstrings.prose.choices import stated_choices
+from seqcli.runtime.worker.probes.options import open_to_change
+from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.trials import Key, Trial
+from seqcli.runtime.worker.recording.arguments import literal
+from seqcli.runtime.worker.recording.values import array_shape
+
+MOST_CHOICES = 16
+MOST_FLAGS = 8
+NONSENSE = "qzxjv"
+
+
+def try_choices(runner: Runner, success: Outcome) -> None:
+    trial = success.trial
+    for key, terms, value in open_to_change(trial):
+        takes_text = isinstance(value, str) or (value is None and terms.takes_text)
+        if terms.entry is None or not takes_text:
+            continue
+        stated = stated_choices(terms.entry)[:MOST_CHOICES]
+        choices = [str(each.value) for each in stated]
+        # Words without quotes are values only if the one in use is among them.
+        if value in choices or not any(each.bare for each in stated):
+            for choice in _suiting_rank(trial, choices):
+                if choice != value and (key, choice) not in runner.accepted:
+                    _try(runner, success, key, choice, choices)
+
+
+def _try(runner: Runner, success: Outcome, key: Key, choice: str, choices: list[str]) -> None:
+    def run(value: str) -> Outcome:
+        return runner.run(success.trial.with_arguments({key: literal(value)}), quiet=True)
+
+    refused = run(choice)
+    # Only a value that fares exactly as nonsense does is unknown to the code.
+    if (
+        refused
+        or (nonsense := run(NONSENSE))
+        or not _same_error(refused.call.error or "", choice, nonsense.call.error or "")
+    ):
+        return
+    # A flag may pick between two implementations, of which one knows fewer choices.
+    flags = [(flag, value) for flag, _, value in open_to_change(refused.trial) if isinstance(value, bool)]
+    flipped = (refused.trial.with_arguments({flag: literal(not value)}) for flag, value in flags[:MOST_FLAGS])
+    if any(runner.run(trial, quiet=True) for trial in flipped):
+        return
+    # Where no text at all passes, the choices are meant for other inputs.
+    others = (run(other) for other in choices if other != choice)
+    if control := success if success.trial.value(key) is not None else next(filter(None, others), None):
+        runner.report_refusal(refused, control, "refused choice", key)
+
+
+def _suiting_rank(trial: Trial, choices: list[str]) -> list[str]:
+    """Of layouts for several ranks, keep those for the rank of the data."""
+    rank = next((len(shape) for each in trial.arguments.values() if (shape := array_shape(each.value))), None)
+    layouts = [choice for choice in choices if re.fullmatch("[A-Z]{2,5}", choice)]
+    if not any(len(layout) == rank for layout in layouts):
+        return choices
+    return [choice for choice in choices if choice not in layouts or len(choice) == rank]
+
+
+def _same_error(error: str, choice: str, for_nonsense: str) -> bool:
+    # Errors are cut at a fixed length, so their ends may differ.
+    expected = re.sub(NONSENSE, lambda _: choice, for_nonsense, flags=re.IGNORECASE)
+    lists_it = re.search(rf"(?<![\w-]){re.escape(choice)}(?![\w-])", for_nonsense)
+    return not lists_it and error[:250].lower() == expected[:250].lower()

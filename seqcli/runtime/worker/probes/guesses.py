@@ -1,0 +1,34 @@
+"""A first value for a parameter, of the kind that its terms ask for."""
+
+import re
+from typing import Any
+
+from seqcli.docstrings.prose.terms import Kind, Terms
+from seqcli.runtime.worker.probes.arrays import Filling
+
+
+def first_filling(terms: Terms, library: str, seed: int) -> Filling:
+    match terms.elements:
+        case "bool":
+            return Filling(library, "labels", "bool")
+        case "complex":
+            return Filling(library, dtype="complex128" if library == "numpy" else "complex64", seed=seed)
+        case "integer" | "length":
+            return Filling(library, "labels", low=int(terms.elements == "length"))
+    return Filling(library, seed=seed)
+
+
+def simple_value(terms: Terms, kind: Kind, size: int, turn: int) -> Any:
+    """Return a value that is no array. `size` is used wherever any size will do, and `turn` picks a choice."""
+    name = terms.name
+    small = re.search(r"kernel|stride|factor|pad|dilation|deg|order", name)
+    match kind:
+        case "size":
+            return 1 if re.search(r"groups|heads", name) else min(size, 3) if small else size
+        case "sizes":
+            return tuple(3 if small else size + 2 * i for i in range(terms.tuple_length))
+        case "axis":
+            return -1 if name.endswith(("1", "2")) or "end" in name else 0
+        case "choice":
+            return terms.likely_choices[turn % len(terms.likely_choices)]
+    return 0.5 if kind == "fraction" else False

@@ -1,0 +1,136 @@
+"""Probing the methods and properties of the instances that other probes have made."""
+
+import functools
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from seqcli.docstrings.claims.reader import read_claims
+from seqcli.runtime.worker.probes.probing import Probing
+from seqcli.runtime.worker.probes.runner import Outcome
+from seqcli.runtime.worker.probes.sizing import planned
+from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, first_success
+from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
+from seqcli.runtime.worker.probes.variations import Explorer
+from seqcli.runtime.worker.recording.arguments import Argument, Shared
+from seqcli.runtime.worker.recording.callees import callee_of, doc_of
+from seqcli.runtime.worker.recording.observing import FITS, History
+
+QUERY_SIZES = {"n_samples": 19}
+_MOST_ATTEMPTS = 20
+
+
+class Methods:
+    """The public methods of a class that make a claim, apart from those inherited from another library."""
+
+    def __init__(self, probing: Probing, only: tuple[str, ...] | None) -> None:
+        self._probing = probing
+        self._class: type = probing.owner.value
+        self._only = only
+        package = self._class.__module__.partition(".")[0]
+        bases = [base for base in self._class.__mro__ if base.__module__.partition(".")[0] == package]
+        names = sorted({name for base in bases for name in vars(base) if name[0] != "_" and self.wanted(name)})
+        self.names = [name for name in names if name != "fit" and self.makes_claim(name)]
+        # The methods for which a call has succeeded.
+        self.reached: set[str] = set()
+
+    def wanted(self, *names: str) -> bool:
+        return self._only is None or any(name in self._only for name in names)
+
+    def makes_claim(self, name: str) -> bool:
+        member = self._member(name)
+        return callable(member) and not isinstance(member, type) and bool(read_claims(doc_of(member)))
+
+    def symbols(self) -> frozenset[str]:
+        claims = (claim for name in self.names for claim in read_claims(doc_of(self._member(name))))
+        return frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
+
+    def explore(self, made: Outcome | None) -> None:
+        """Search for a call of each method that succeeds, and vary it. With no instance, only static ones can."""
+        for name in self.names:
+            if name in self.reached:
+                continue
+            target = self._target(name, made.instance, made.history) if made else self._static(name)
+            if target and (start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS))):
+                self.reached.add(name)
+                self._vary(start)
+
+    def repeat(self, made: Outcome, refit: bool = True) -> None:
+        """Call each method once on another instance. Those that fit again are slow, so they may be left out."""
+        names = [name for name in self.names if name in self.reached and (refit or not FITS.fullmatch(name))]
+        for target in filter(None, (self._target(name, made.instance, made.history) for name in names)):
+            first_success(self._probing.runner, self._calls(target, made, 1))
+
+    def explore_samples(self) -> None:
+        """Vary the methods that only the examples have reached, on the examples' own instances."""
+        for sample in self._probing.samples:
+            name = sample.method or ""
+            target = (
+                name in self.names and name not in self.reached and self._target(name, sample.receiver, sample.history)
+            )
+            if target and (
+                start := Explorer(self._probing.runner).shrunk(planned(Trial(target, keyed(sample.arguments))))
+            ):
+                self.reached.add(name)
+                self._vary(start)
+
+    def _member(self, name: str) -> Any:
+        member = inspect.getattr_static(self._class, name, None)
+        if isinstance(member, property | functools.cached_property):
+            return member.fget if isinstance(member, property) else member.func
+        return getattr(self._class, name, None)
+
+    def _static(self, name: str) -> Target | None:
+        if not isinstance(inspect.getattr_static(self._class, name, None), staticmethod | classmethod):
+            return None
+        owner, member = self._probing.owner, self._member(name)
+        return Target(Shared(member, f"{owner.source}.{name}", owner.setup), callee_of(member))
+
+    def _target(self, name: str, instance: Argument | None, history: History | None) -> Target | None:
+        if (static := self._static(name)) or instance is None or history is None:
+            return static
+        is_property = isinstance(inspect.getattr_static(self._class, name, None), property | functools.cached_property)
+        try:
+            callee = callee_of(self._member(name) if is_property else getattr(instance.value, name))
+        except Exception:
+            return None
+        # A fitted estimator can be large, and only fitting changes it.
+        if history.fitted and not FITS.fullmatch(name):
+            instance = Shared(instance.value, instance.source, instance.setup)
+        return Target(
+            instance, replace(callee, parameters={}) if is_property else callee, name, None, history, is_property
+        )
+
+    def _calls(self, target: Target, made: Outcome | None, most: int) -> Iterator[Trial]:
+        """Yield calls of a method: on new rows, on the training data, and as an example made it."""
+        probing = self._probing
+        fitted = bool(target.history and target.history.fitted)
+        training = {k: v for k, v in made.trial.arguments.items() if k in target.parameters} if made and fitted else {}
+        made_up = islice(attempts(target, probing.libraries, sizes=QUERY_SIZES if fitted else None), most)
+        with suppress(CannotMakeUp):
+            yield from islice(made_up, 0 if training and FITS.fullmatch(target.method or "") else 3)
+        if training:
+            yield planned(Trial(target, training))
+        for sample in [each for each in probing.samples if each.method and each.method == target.method][:1]:
+            yield planned(Trial(target, keyed(sample.arguments)))
+        with suppress(CannotMakeUp):
+            # An array with no documented shape may have to match one that the instance was made from.
+            shapes = [each.shape or () for each in target.history.options.values()] if target.history else []
+            for size in dict.fromkeys(size for shape in shapes for size in reversed(shape)):
+                sizes = {f"{key.name}#0": size for key in target.parameters if key not in target.input_claims}
+                yield from islice(attempts(target, probing.libraries, sizes=sizes), 2 if sizes else 0)
+            yield from made_up
+
+    def _vary(self, start: Outcome) -> None:
+        explorer, target = Explorer(self._probing.runner), start.trial.target
+        if not (target.history and target.history.fitted):
+            self._probing.successes.append(explorer.everything(start))
+        elif not FITS.fullmatch(target.method or ""):
+            self._probing.successes.append(start)
+            explorer.switches(explorer.integers(start))
+            explorer.ones(start)
+            explorer.values(start)
+            explorer.optional_arrays(start)

@@ -1,0 +1,89 @@
+"""The other values that are worth trying for an option."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from seqcli.docstrings.prose.terms import Terms
+from seqcli.docstrings.prose.vocabulary import bears_on_shapes, names_geometry
+from seqcli.evidence.binding import accounted_for
+from seqcli.runtime.worker.probes.sizing import shape_of, sizes_in_use
+from seqcli.runtime.worker.probes.trials import Key, Trial
+from seqcli.runtime.worker.recording.arguments import literal
+from seqcli.runtime.worker.recording.callees import UNSTATED
+
+_SMALL_SIZES = (3, 5, 2, 4, 6, 7, 11)
+
+
+def open_to_change(trial: Trial) -> Iterator[tuple[Key, Terms, Any]]:
+    for key, parameter in trial.target.parameters.items():
+        if key not in trial.shapes and bears_on_shapes(key.name):
+            yield key, parameter.terms, trial.value(key)
+
+
+def integer_options(trial: Trial, also_named: frozenset[str] = frozenset()) -> list[Key]:
+    """Return the options that set a size: those that a claim names, and the usual ones of convolutions."""
+    claims = trial.target.claims
+    named = accounted_for(also_named.union(*(claim.names for claim in claims)), claims)
+    return [
+        key
+        for key, terms, value in open_to_change(trial)
+        if (key.name in named or names_geometry(key.name)) and not terms.is_axis
+        if type(value) is int or _is_sizes(value) or _is_left_open(terms, value)
+    ]
+
+
+def _is_left_open(terms: Terms, value: object) -> bool:
+    unset = value is None or value is UNSTATED or (isinstance(value, str) and value == "auto")
+    return unset and not (terms.takes_array or terms.takes_flag)
+
+
+def _is_sizes(value: object) -> bool:
+    return isinstance(value, tuple | list) and 0 < len(value) < 7 and all(type(item) is int for item in value)
+
+
+def integer_values(trial: Trial, key: Key, reserved: set[int]) -> list[Any]:
+    """Return new values for an integer option, to be tried until one is accepted."""
+    value, name = trial.value(key), key.name
+    if isinstance(value, tuple | list):
+        return [type(value)(max(size, 0) + step * (i + 1) for i, size in enumerate(value)) for step in (1, 2)]
+    if names_geometry(name):
+        steps = (1, 2) if "pad" in name or name == "offset" else (3, 5) if "kernel" in name else (2, 3)
+        return [size for size in steps if size != value]
+    used = sizes_in_use(trial) | reserved
+    sizes = [size for size in _SMALL_SIZES if size not in used and size != value][:2]
+    return [*sizes, value * 2] if type(value) is int and 0 < value <= 4096 else sizes
+
+
+def with_integer(trial: Trial, key: Key, value: Any) -> Trial:
+    """Set an integer option. Channels are split evenly among groups, so they are scaled along."""
+    changed = trial.with_arguments({key: literal(value)})
+    if key.name != "groups":
+        return changed
+    channels = {
+        other: each.value
+        for other, each in trial.arguments.items()
+        if type(each.value) is int and other.name.endswith(("channels", "features", "filters"))
+    }
+    if not any(size % value for size in channels.values()):
+        return changed
+    sizes = {name: size * value if size in channels.values() else size for name, size in trial.sizes.items()}
+    scaled = {other: literal(size * value) for other, size in channels.items()}
+    return replace(changed.with_arguments(scaled), sizes=sizes)
+
+
+def switched(trial: Trial) -> Iterator[tuple[Key, Any]]:
+    """Yield each flag flipped, each other choice, each other axis, and the values that an entry singles out."""
+    rank = max((len(shape_of(trial, key) or ()) for key in trial.shapes), default=0)
+    for key, terms, value in open_to_change(trial):
+        unset = value is None or value is UNSTATED
+        others: Iterable[Any] = ()
+        if isinstance(value, bool) or (unset and terms.takes_flag):
+            others = (True, False)
+        elif terms.is_axis and (unset or type(value) is int):
+            others = terms.listed_integers or (0, 1, -1)[: rank + 1]
+        elif isinstance(value, str) or (unset and terms.takes_text):
+            others = (*terms.likely_choices, *(each for each in terms.special_values if each is None))
+        elif type(value) in (int, float):
+            others = (*terms.listed_integers, *terms.special_values)
+        yield from ((key, other) for other in dict.fromkeys(others) if other != value)

@@ -1,0 +1,73 @@
+"""All the probes of one function or class, from the first call to the confirmation of what broke."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable
+
+from seqcli.runtime.tasks import Exercise
+from seqcli.runtime.worker.probes.arrays import libraries_in
+from seqcli.runtime.worker.probes.choices import try_choices
+from seqcli.runtime.worker.probes.confirmation import Confirmer
+from seqcli.runtime.worker.probes.dtypes import try_dtypes
+from seqcli.runtime.worker.probes.extremes import lengthen
+from seqcli.runtime.worker.probes.helpers import watch_helpers
+from seqcli.runtime.worker.probes.layouts import measure_layouts
+from seqcli.runtime.worker.probes.probing import Probing
+from seqcli.runtime.worker.probes.recipes import probe_class, probe_function
+from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, Runner, StopProbing
+from seqcli.runtime.worker.probes.sharing import watch_promises
+from seqcli.runtime.worker.recording.arguments import Shared
+from seqcli.runtime.worker.recording.observing import describe_error
+from seqcli.runtime.worker.recording.recorder import Recorder
+from seqcli.runtime.worker.reproducers import Script
+
+# Further probes for other claims than shapes. Each gets calls that have succeeded, with distinct sizes.
+FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [
+    watch_promises,
+    try_choices,
+    try_dtypes,
+    measure_layouts,
+    lengthen,
+]
+
+
+def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
+    """Probe a function or a class. Return what stood in the way, if anything did."""
+    assert task.module
+    script = Script(task.module)
+    script.take_from_module({task.qualname.partition(".")[0]})
+    libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
+    owner = Shared(subject, task.qualname, script.preamble())
+    confirmer = Confirmer()
+    probing = Probing(Runner(recorder.write, confirmer.notice), owner, recorder.samples, libraries)
+    try:
+        with warnings.catch_warnings(), contextlib.redirect_stdout(None):
+            warnings.simplefilter("ignore")
+            watch_helpers(subject, recorder.write)
+            try:
+                _explore(probing, task.only_methods)
+            except OutOfBudget as stop:
+                probing.troubles.append(str(stop))
+            probing.runner.renew_budget()
+            confirmer.follow_up(probing.runner)
+    except StopProbing as stop:
+        return str(stop)
+    except Exception as error:
+        # Strange objects can raise from anywhere, even from being looked at.
+        return f"the probes could not go on after {describe_error(error)}"
+    return probing.troubles[-1] if probing.troubles else None
+
+
+def stop_for_network() -> None:
+    raise StopProbing("it needs the network")
+
+
+def _explore(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
+    if isinstance(probing.owner.value, type):
+        probe_class(probing, only_methods)
+    else:
+        probe_function(probing)
+    for follow_up in FOLLOW_UPS:
+        for success in probing.successes:
+            follow_up(probing.runner, success)

@@ -1,0 +1,92 @@
+"""The state of one object's probes, and the way from examples or made-up calls to a call worth varying."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from seqcli.runtime.worker.probes import refusals
+from seqcli.runtime.worker.probes.dtypes import in_other_dtypes
+from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.sizing import planned, shape_of
+from seqcli.runtime.worker.probes.synthesis import LADDER, RANKS, CannotMakeUp, attempts, first_success
+from seqcli.runtime.worker.probes.trials import Key, Target, Trial
+from seqcli.runtime.worker.probes.variations import Explorer
+from seqcli.runtime.worker.recording.arguments import Argument
+from seqcli.runtime.worker.recording.recorder import Sample
+
+MOST_SAMPLES = 4
+_MOST_FILLINGS = 16
+
+
+@dataclass
+class Probing:
+    runner: Runner
+    owner: Argument
+    samples: list[Sample]
+    libraries: list[str]
+    # For each way of calling, a call that succeeded, with distinct sizes.
+    successes: list[Outcome] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
+
+    def explore(self, target: Target, examples: list[Trial], fixed: Mapping[Key, Argument] | None = None) -> None:
+        """Vary the first example in every way and the others a little. `fixed` is for a call that we make up."""
+        explorer = Explorer(self.runner)
+        starts = [outcome for trial in _different(examples) if (outcome := explorer.shrunk(planned(trial)))]
+        for start in starts[:2]:
+            refusals.of_example(self.runner, start)
+        # An example that passes lists or numbers leaves the documented arrays untried.
+        if not any(start.trial.shapes and not refusals.misfits(start.trial) for start in starts) and (
+            made := self.made_up(target, fixed)
+        ):
+            starts.insert(0, made)
+        starts.sort(key=lambda start: not start.trial.shapes or bool(refusals.misfits(start.trial)))
+        if not starts:
+            return
+        # A fault that shows at the defaults has no option to hide behind.
+        bare = _without_options(starts[0].trial)
+        if len(bare.arguments) < len(starts[0].trial.arguments) and bare.shapes and (plain := explorer.attempt(bare)):
+            starts.insert(0, plain)
+        self.successes.append(explorer.everything(starts[0]))
+        self._other_ranks(starts[0].trial)
+        for start in starts[1:]:
+            explorer.switches(explorer.distinct_sizes(start), flags_only=True)
+
+    def made_up(self, target: Target, fixed: Mapping[Key, Argument] | None = None, **plan: Any) -> Outcome | None:
+        try:
+            found = first_success(self.runner, attempts(target, self.libraries, fixed, **plan))
+            if not found and fixed:
+                found = first_success(self.runner, attempts(target, self.libraries, None, **plan))
+            first = None if found else next(attempts(target, self.libraries, fixed, **plan), None)
+        except CannotMakeUp as missing:
+            self.troubles.append(str(missing))
+            return None
+        error = self.runner.last_error
+        if first and not (found := in_other_dtypes(self.runner, first)):
+            self.troubles.append(f"every probe failed, the last with {error}")
+            plain = attempts(target, self.libraries, fixed, ladder=LADDER[:1], **plan)
+            refusals.of_made_up_calls(self.runner, list(islice(plain, _MOST_FILLINGS)))
+        return found
+
+    def _other_ranks(self, trial: Trial) -> None:
+        """Where the rank of an array was a guess, the docstring may have meant another."""
+        options = {key: each for key, each in trial.arguments.items() if key not in trial.shapes}
+        for other in islice(attempts(trial.target, self.libraries, options), len(RANKS) if trial.guessed else 0):
+            self.runner.run(other)
+
+
+def _without_options(trial: Trial) -> Trial:
+    parameters = trial.target.parameters
+    return trial.without(*(key for key in trial.arguments if key in parameters and not parameters[key].is_required))
+
+
+def _different(trials: list[Trial]) -> list[Trial]:
+    """Keep the first trial of each kind: the same options, and arrays of the same ranks."""
+    kinds: dict[object, Trial] = {}
+    for trial in trials:
+        kind = tuple(
+            (key, len(shape_of(trial, key) or ()), each.value if isinstance(each.value, str | bool) else None)
+            for key, each in trial.arguments.items()
+        )
+        kinds.setdefault(kind, trial)
+    return list(kinds.values())[:MOST_SAMPLES]

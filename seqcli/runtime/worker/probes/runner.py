@@ -1,0 +1,217 @@
+"""Running trials within a budget, and recording each with the source that repeats it."""
+
+import inspect
+import signal
+import time
+import types
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
+from seqcli.runtime.worker.probes.arrays import Made
+from seqcli.runtime.worker.probes.trials import Key, Target, Trial
+from seqcli.runtime.worker.recording.arguments import Argument, call_source, operand
+from seqcli.runtime.worker.recording.observing import (
+    History,
+    after_method,
+    before_call,
+    constructed,
+    describe_error,
+)
+from seqcli.runtime.worker.recording.values import describe
+
+MOST_TRIALS = 600
+# Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
+MOST_CONFIRMING_TRIALS = 200
+# CPU seconds. The first call may have to compile, so it has longer.
+SECONDS = 6.0
+SECONDS_FOR_FIRST_CALL = 20.0
+_GRACE = 1.0
+INSTANCE = "model"
+
+# Makes the call, given the live arguments by name, and returns its result with what it measured.
+Measure = Callable[[Callable[[], Any], Mapping[str, Any]], tuple[Any, Sharing | Peak | None]]
+
+
+class StopProbing(BaseException):
+    """Not an `Exception`, so that the probed code does not catch it. The argument is the reason."""
+
+
+class OutOfBudget(StopProbing):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    trial: Trial
+    call: Call
+    # The instance after the call, ready for its methods to be probed.
+    instance: Argument | None = None
+    history: History | None = None
+    # The call as it was recorded, once for each docstring that speaks of it.
+    records: tuple[Call, ...] = ()
+
+    def changing(self, kind: ChangeKind, name: str = "") -> Change:
+        """Describe a probe that has this call as its control."""
+        return Change(kind, name, self.call.expression)
+
+    def __bool__(self) -> bool:
+        return self.call.error is None
+
+
+class Runner:
+    def __init__(self, write: Callable[[Call], None], notice: Callable[[Outcome], None]) -> None:
+        self.write = write
+        self.last_error: str | None = None
+        # The text options that some call has taken.
+        self.accepted: set[tuple[Key, str]] = set()
+        self._notice = notice
+        self._trials_left = MOST_TRIALS
+        self._deadline: float | None = None
+
+    def renew_budget(self) -> None:
+        self._trials_left, self._deadline = MOST_CONFIRMING_TRIALS, time.process_time() + SECONDS
+
+    def run(
+        self, trial: Trial, change: Change | None = None, *, measure: Measure | None = None, quiet: bool = False
+    ) -> Outcome:
+        """Make the call, and record it unless `quiet`. A failure is recorded only where it shows what was tried."""
+        self._spend()
+        setup, expression = _source(trial)
+        template = Call("", "call", "probe", setup=setup, expression=expression, change=change)
+        template = replace(template, guessed=trial.guessed, roomy=trial.roomy)
+        records: list[Call] = []
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                outcome = _attempt(trial, template, measure, records.append)
+        except StopProbing:
+            raise
+        except BaseException as error:
+            self.last_error = describe_error(error)
+            failure = replace(
+                trial.foreseen(), setup=setup, expression=expression, change=change, error=self.last_error
+            )
+            if not quiet and change and change.kind in ("option", "default", "misfit"):
+                self._write_failure(trial.target, failure)
+            return Outcome(trial, failure)
+        finally:
+            _alarm_in(0)
+        self._deadline = self._deadline or time.process_time() + SECONDS
+        self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
+        outcome = replace(outcome, records=tuple(records))
+        if not quiet:
+            for record in records:
+                self.write(record)
+            self._notice(outcome)
+        return outcome
+
+    def report_refusal(self, refused: Outcome, control: Outcome, kind: ChangeKind, key: Key) -> None:
+        """Record a failed call beside a control that succeeded and differs only in one parameter."""
+        target = refused.trial.target
+        options, arguments = refused.trial.split()
+        accepted = describe(control.trial.value(key))
+        call = replace(
+            refused.call,
+            name=target.method or control.call.name,
+            given=tuple(arguments),
+            class_name=control.history.of_class.name if control.history else "",
+            options_given=target.history.given if target.history else tuple(options),
+            changed=control.call.changed,
+            change=Change(kind, key.name, control.call.expression, control.call.setup, accepted),
+        )
+        self._write_failure(target, call)
+
+    def _write_failure(self, target: Target, call: Call) -> None:
+        for callee in filter(None, (target.of_class, target.callee)):
+            self.write(replace(call, target=callee.identity))
+
+    def _spend(self) -> None:
+        self._trials_left -= 1
+        left = self._deadline - time.process_time() if self._deadline else SECONDS_FOR_FIRST_CALL
+        if self._trials_left < 0 or left <= 0:
+            raise OutOfBudget("the probes used up their budget")
+        _alarm_in(left + _GRACE)
+
+
+def _alarm_in(seconds: float) -> None:
+    """Interrupt a call that runs too long. Native code ignores that, so a second timer ends the process."""
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, _interrupt)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds and seconds + _GRACE)
+
+
+def _interrupt(_signal: int, _frame: types.FrameType | None) -> None:
+    raise OutOfBudget("a probe took too long")
+
+
+def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:
+    target = trial.target
+    options, arguments = ({name: each.fresh() for name, each in group.items()} for group in trial.split())
+    owner, history, call = target.owner.fresh(), target.history, template
+    if target.of_class:
+        made = replace(template, expression=template.expression and INSTANCE, instance=INSTANCE)
+        call = before_call(target.of_class, options, made)
+        args, kwargs = target.of_class.split(options)
+        owner = owner(*args, **kwargs)
+        history = constructed(target.of_class, call, owner, write)
+    if target.callee:
+        call = before_call(target.callee, arguments, template)
+        result, measured = _call(target, owner, arguments, measure)
+        if target.callee.claims.yields and inspect.isgenerator(result):
+            result = next(result)
+            call = replace(call, expression=call.expression and f"next({call.expression})", yielded=True)
+        call = replace(call, result=describe(result), measured=measured)
+        if history is None:
+            write(call)
+        else:
+            call = replace(call, instance=INSTANCE if target.of_class else target.owner.source or "")
+            history = after_method(target.method or "", target.callee, call, history, owner, write)
+    source = INSTANCE if target.of_class else target.owner.source
+    instance = Argument(owner, (template.expression and source) or None, f"{template.setup}{template.expression}\n")
+    return Outcome(trial, call, instance if history else None, history)
+
+
+def _call(
+    target: Target, owner: Any, arguments: dict[str, Any], measure: Measure | None
+) -> tuple[Any, Sharing | Peak | None]:
+    assert target.callee
+    args, kwargs = target.callee.split(arguments)
+
+    def call() -> Any:
+        if target.method is None or target.method == "__call__":
+            return owner(*args, **kwargs)
+        member = getattr(owner, target.method)
+        return member if target.is_property else member(*args, **kwargs)
+
+    return measure(call, arguments) if measure else (call(), None)
+
+
+def _source(trial: Trial) -> tuple[str, str]:
+    """Return the statements and the expression that repeat a trial; no expression if a value has no source."""
+    target = trial.target
+    arguments = dict(trial.arguments)
+    setups = sorted({each.setup for each in arguments.values() if each.setup}, key=lambda text: (len(text), text))
+    lines = []
+    for setup in setups:
+        lines.append(setup)
+        # Later statements may rebind the names that an argument's source uses.
+        for key, each in arguments.items():
+            if each.setup == setup and each.source and (len(setups) > 1 or target.history):
+                name = f"{'option' if key.of_class else 'given'}_{key.name.replace('[', '_').rstrip(']')}"
+                lines.append(f"{name} = {each.source}\n")
+                arguments[key] = Argument(each.value, name)
+    imports = dict.fromkeys(line for each in arguments.values() if isinstance(each, Made) for line in each.imports)
+    lines += [target.owner.setup, *(f"{line}\n" for line in imports)]
+    options, own = replace(trial, arguments=arguments).split()
+    source = target.owner.source
+    if source and target.of_class:
+        made = call_source(source, *target.of_class.split(options))
+        lines.append(f"{INSTANCE} = {made}\n")
+        source = made and INSTANCE
+    if source and target.callee:
+        source = operand(source) + ("" if target.method in (None, "__call__") else f".{target.method}")
+        source = source if target.is_property else call_source(source, *target.callee.split(own))
+    return "".join(lines), source or ""

@@ -1,0 +1,119 @@
+"""A trial is one call that a probe may make: a target, its arguments, and the plan of their shapes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from seqcli.docstrings.claims.model import Alternative, Claim, Claims
+from seqcli.docstrings.contract import Contract
+from seqcli.evidence.binding import match_names, scope_of
+from seqcli.evidence.calls import Call
+from seqcli.runtime.worker.recording.arguments import Argument
+from seqcli.runtime.worker.recording.callees import Callee, Parameter
+from seqcli.runtime.worker.recording.observing import History, describe_arguments, on_instance
+from seqcli.shapes.scope import Scope, Sizes
+
+Item = TypeVar("Item")
+
+
+class Key(NamedTuple):
+    """A parameter of the call, or of the constructor: a method may have one of the same name."""
+
+    name: str
+    of_class: bool = False
+
+
+def keyed(arguments: Mapping[str, Item], of_class: bool = False) -> dict[Key, Item]:
+    return {Key(name, of_class): each for name, each in arguments.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What to call. `owner` is a function, a class to instantiate (`of_class`), or an instance with a `history`."""
+
+    owner: Argument
+    callee: Callee | None
+    method: str | None = None
+    of_class: Callee | None = None
+    history: History | None = None
+    is_property: bool = False
+
+    @cached_property
+    def parameters(self) -> dict[Key, Parameter]:
+        options = keyed(self.of_class.parameters, of_class=True) if self.of_class else {}
+        return options | keyed(self.callee.parameters if self.callee else {})
+
+    @cached_property
+    def contracts(self) -> dict[str, Contract]:
+        """The contracts that speak of this call, by the identity of their objects."""
+        callees = (self.history and self.history.of_class, self.of_class, self.callee)
+        return {callee.identity: callee.contract for callee in callees if callee}
+
+    @cached_property
+    def claims(self) -> Claims:
+        """The claims of every docstring that speaks of this call."""
+        parts = [callee.claims for callee in (self.of_class, self.callee) if callee]
+        if self.of_class and self.method != "__call__":
+            unlisted = tuple(claim for claim in parts[0].inputs if not claim.listed)
+            parts[0] = replace(parts[0], inputs=unlisted, results=())
+        return Claims(
+            tuple(claim for part in parts for claim in part.inputs),
+            tuple(results for part in parts for results in part.results),
+            (),
+            tuple(claim for part in parts for claim in part.attributes),
+            {name: group for part in parts for name, group in part.definitions.items()},
+        )
+
+    @cached_property
+    def instance_record(self) -> Call:
+        assert self.history
+        return on_instance(Call("", "call", "probe"), self.history, self.owner.value)
+
+    @cached_property
+    def input_claims(self) -> dict[Key, Claim]:
+        own = list(self.callee.parameters) if self.callee else []
+        options = list(self.of_class.parameters) if self.of_class else []
+        matched = [(claim, name) for claim, name in match_names(self.claims, own, options) if claim.promised]
+        return {Key(name, name not in own): claim for claim, name in reversed(matched)}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trial:
+    target: Target
+    arguments: Mapping[Key, Argument]
+    # The shape that each array argument follows, and the sizes of the symbols and stars that no option settles.
+    shapes: Mapping[Key, Alternative] = field(default_factory=dict)
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    stars: Mapping[str, Sizes] = field(default_factory=dict)
+    # The arrays whose rank no docstring or example gives.
+    guessed: tuple[str, ...] = ()
+    roomy: bool = False
+
+    def with_arguments(self, arguments: Mapping[Key, Argument]) -> "Trial":
+        return replace(self, arguments={**self.arguments, **arguments})
+
+    def without(self, *keys: Key) -> "Trial":
+        arguments = {key: each for key, each in self.arguments.items() if key not in keys}
+        return replace(self, arguments=arguments, shapes={k: v for k, v in self.shapes.items() if k in arguments})
+
+    def split(self) -> tuple[dict[str, Argument], dict[str, Argument]]:
+        """Return the constructor's arguments, and those of the call."""
+        options = {key.name: each for key, each in self.arguments.items() if key.of_class}
+        return options, {key.name: each for key, each in self.arguments.items() if not key.of_class}
+
+    def value(self, key: Key) -> object:
+        return self.arguments[key].value if key in self.arguments else self.target.parameters[key].default
+
+    def foreseen(self) -> Call:
+        """Return the record of this call as far as it is known beforehand."""
+        target = self.target
+        options, arguments = ({name: each.value for name, each in group.items()} for group in self.split())
+        call = Call("", "call", "probe", describe_arguments(target.callee, arguments) if target.callee else {})
+        if target.history:
+            return replace(target.instance_record, arguments=call.arguments)
+        return replace(call, options=describe_arguments(target.of_class, options)) if target.of_class else call
+
+    def scope(self) -> Scope:
+        known = scope_of(self.foreseen(), self.target.claims, {})
+        return replace(known, sizes=self.sizes, stars={label: (axes,) for label, axes in self.stars.items()})

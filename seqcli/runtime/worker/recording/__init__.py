@@ -1,0 +1,1 @@
+"""Writing down the calls that examples and probes make."""

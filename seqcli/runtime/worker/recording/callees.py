@@ -1,0 +1,156 @@
+"""What is known of a live callable before it is called: its docstring, claims and parameters."""
+
+import ast
+import contextlib
+import inspect
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from seqcli.docstrings.claims.model import Claims
+from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.model import Doc
+from seqcli.docstrings.prose.terms import Terms
+from seqcli.docstrings.sections.reader import read_doc
+from seqcli.docstrings.source.stated_signature import stated_signature
+from seqcli.runtime.worker.identity import identity
+from seqcli.runtime.worker.signatures import live_signature
+
+REQUIRED: Any = inspect.Parameter.empty
+# The default of a parameter that only the docstring lists, where it does not give the value.
+UNSTATED: Any = Ellipsis
+LONGEST_DOCSTRING = 100_000
+
+_KINDS = {
+    "positional": inspect.Parameter.POSITIONAL_ONLY,
+    "either": inspect.Parameter.POSITIONAL_OR_KEYWORD,
+    "keyword": inspect.Parameter.KEYWORD_ONLY,
+    "any_positional": inspect.Parameter.VAR_POSITIONAL,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    terms: Terms
+    default: Any = REQUIRED
+    kind: inspect._ParameterKind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is REQUIRED
+
+    def is_default(self, value: object) -> bool:
+        plain = isinstance(value, bool | int | float | str | tuple | None)
+        with contextlib.suppress(Exception):
+            return value is self.default or (
+                plain and type(value) is type(self.default) and bool(value == self.default)
+            )
+        return False
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    """A function or bound method, or a class with its constructor's parameters."""
+
+    name: str
+    identity: str
+    contract: Contract
+    parameters: Mapping[str, Parameter]
+
+    @property
+    def claims(self) -> Claims:
+        return self.contract.claims
+
+    def named(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """Put a name to each argument. Those that ``*args`` takes are called ``args[0]`` and so on."""
+        names: list[str] = []
+        for name, parameter in self.parameters.items():
+            if parameter.kind is inspect.Parameter.VAR_POSITIONAL:
+                names += [f"{name}[{i}]" for i in range(len(args))]
+            elif parameter.kind is not inspect.Parameter.KEYWORD_ONLY:
+                names.append(name)
+        names += [f"args[{i}]" for i in range(len(args))]
+        return {**dict(zip(names, args, strict=False)), **kwargs}
+
+    def split(self, arguments: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """Undo `named`, passing by position what must be, and the leading required arguments."""
+        rest, args = dict(arguments), []
+        starred = [name for name in arguments if name.endswith("]")]
+        for name, parameter in self.parameters.items():
+            optional = parameter.default is not REQUIRED and parameter.kind is not inspect.Parameter.POSITIONAL_ONLY
+            if name not in rest or parameter.kind is inspect.Parameter.KEYWORD_ONLY or (optional and not starred):
+                break
+            args.append(rest.pop(name))
+        return [*args, *map(rest.pop, starred)], rest
+
+
+@lru_cache(maxsize=512)
+def _read(text: str) -> Doc:
+    return read_doc(text)
+
+
+def doc_of(documented: object) -> Doc:
+    text = getattr(documented, "__doc__", None)
+    return _read(text if isinstance(text, str) and len(text) <= LONGEST_DOCSTRING else "")
+
+
+def callee_of(function: Any, *more_docs: Doc) -> Callee:
+    """`more_docs` may describe the parameters too, as a layer's docstring does for its `forward`."""
+    doc = doc_of(function)
+    if isinstance(function, type):
+        more_docs += (doc_of(function.__init__), *map(doc_of, function.__mro__[1:-1]))  # type: ignore[misc]
+    declared, open_ended = _declared(function)
+    contract = Contract(doc, {each.name: _annotation(each.annotation) for each in declared}, more_docs)
+    parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
+    if open_ended:
+        names = (name.text for entry in doc.entries("parameters") for name in entry.names)
+        extra = {
+            name: _documented(contract.terms(name)) for name in names if name not in ("args", "kwargs", *parameters)
+        }
+        if all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in parameters.values()):
+            parameters = extra or parameters
+        else:
+            parameters |= {name: each for name, each in extra.items() if not each.is_required}
+    return Callee(getattr(function, "__name__", type(function).__name__), identity(function), contract, parameters)
+
+
+def body_of(instance: object) -> Any:
+    """Return the method that does the work when an instance is called."""
+    call = instance.__call__  # type: ignore[operator]
+    forward = getattr(instance, "forward", None)
+    if callable(forward) and (not doc_of(call).sections or not _declared(call)[0]):
+        return forward
+    return call
+
+
+def _declared(function: Any) -> tuple[list[inspect.Parameter], bool]:
+    """Return the parameters in the signature, and whether there may be others."""
+    try:
+        parameters = live_signature(function).parameters.values()
+    except (TypeError, ValueError):
+        stated = list(_stated_parameters(function))
+        return stated, not stated
+    named = [each for each in parameters if each.kind is not inspect.Parameter.VAR_KEYWORD]
+    return named, len(named) < len(parameters)
+
+
+def _stated_parameters(function: Any) -> Iterator[inspect.Parameter]:
+    """Read the signature that opens a compiled function's docstring."""
+    stated = stated_signature(getattr(function, "__name__", ""), doc_of(function).text)
+    for each in stated.parameters if stated else ():
+        default = REQUIRED if each.default is None else UNSTATED
+        with contextlib.suppress(ValueError, SyntaxError):
+            default = ast.literal_eval(each.default or "")
+        if each.kind != "any_keyword":
+            yield inspect.Parameter(each.name, _KINDS[each.kind], default=default)
+
+
+def _annotation(annotation: object) -> str:
+    if annotation is REQUIRED:
+        return ""
+    return annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+
+
+def _documented(terms: Terms) -> Parameter:
+    return Parameter(terms, terms.stated_default(UNSTATED if terms.is_optional else REQUIRED))

@@ -1,0 +1,148 @@
+"""Making one call and writing down what went in and what came out, for each docstring that speaks of it."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from seqcli.evidence.binding import bind
+from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
+from seqcli.runtime.worker.recording.callees import REQUIRED, UNSTATED, Callee
+from seqcli.runtime.worker.recording.values import describe, describe_attributes
+
+FITS = re.compile(r"(?:partial_)?fit(?:_transform|_predict)?")
+
+_LONGEST_ERROR = 300
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """How an instance came to be."""
+
+    of_class: Callee
+    options: Mapping[str, Value] = field(default_factory=dict)
+    changed: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    fitted: Mapping[str, Value] = field(default_factory=dict)
+    # The symbols that the arrays given to the constructor and to `fit` have bound.
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    # Whether its training data had a shape that `fit` does not document.
+    off_the_record: bool = False
+    # The arrays whose rank the probes that made and fitted it had to guess.
+    guessed: tuple[str, ...] = ()
+
+
+def describe_arguments(callee: Callee, arguments: Mapping[str, Any]) -> dict[str, Value]:
+    """Describe every parameter in order, at its default where it was not passed."""
+    values: dict[str, Value] = {}
+    for name, parameter in callee.parameters.items():
+        if parameter.kind is inspect.Parameter.VAR_POSITIONAL:
+            values |= {key: describe(value) for key, value in arguments.items() if key.startswith(f"{name}[")}
+        elif name in arguments:
+            values[name] = describe(arguments[name])
+        elif parameter.default is not REQUIRED and parameter.default is not UNSTATED:
+            values[name] = describe(parameter.default, 1)
+    return values | {name: describe(value) for name, value in arguments.items() if name not in values}
+
+
+def _changed_options(callee: Callee, arguments: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in arguments.items():
+        parameter = callee.parameters.get(name)
+        if not (name.endswith("]") if parameter is None else parameter.is_required or parameter.is_default(value)):
+            yield name
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {one_line(error)}"
+
+
+def one_line(message: object) -> str:
+    return re.sub(r"0x[0-9a-f]{6,}", "0x...", " ".join(str(message)[: 4 * _LONGEST_ERROR].split()))[:_LONGEST_ERROR]
+
+
+def before_call(callee: Callee, arguments: Mapping[str, Any], template: Call) -> Call:
+    """Start the record of a call. Shapes are taken now, since the call may change its arguments."""
+    described = describe_arguments(callee, arguments)
+    changed = tuple(_changed_options(callee, arguments))
+    return replace(
+        template, target=callee.identity, name=callee.name, arguments=described, given=tuple(arguments), changed=changed
+    )
+
+
+def constructed(of_class: Callee, call: Call, instance: object, write: Callable[[Call], None]) -> History:
+    """Finish the record of a constructor's call."""
+    call = replace(
+        call, role="construct", options=call.arguments, arguments={}, class_name=call.name, options_given=call.given
+    )
+    binding = bind(call, of_class.claims, {})
+    sizes = binding.scopes[0].sizes if len(binding.scopes) == 1 else {}
+    history = History(
+        of_class,
+        call.options,
+        call.changed,
+        call.given,
+        sizes=sizes,
+        off_the_record=bool(binding.misfits),
+        guessed=call.guessed,
+    )
+    if of_class.claims:
+        write(replace(call, attributes=describe_attributes(instance, _documented_attributes(of_class))))
+    return history
+
+
+def on_instance(call: Call, history: History, instance: object) -> Call:
+    """Add to the record of a method's call what is known of the instance."""
+    return replace(
+        call,
+        class_name=history.of_class.name,
+        options_given=history.given,
+        options=history.options,
+        changed=(*history.changed, *call.changed),
+        fitted=history.fitted,
+        attributes=describe_attributes(instance, []),
+        # A short name, or the number of rows, means something else in each method.
+        instance_sizes={name: size for name, size in history.sizes.items() if _lasts(name, size, history)},
+        off_the_record=history.off_the_record,
+        guessed=tuple(dict.fromkeys([*history.guessed, *call.guessed])),
+    )
+
+
+def _lasts(name: str, size: int, history: History) -> bool:
+    first = next(iter(history.fitted.values()), None)
+    return len(name) > 2 and not (first and first.shape and first.shape[0] == size) and "sample" not in name
+
+
+def after_method(
+    name: str, method: Callee, call: Call, history: History, instance: object, write: Callable[[Call], None]
+) -> History:
+    """Finish the record of a call on an instance, and return the instance's history from now on."""
+    if call.error is None and FITS.fullmatch(name):
+        binding = bind(call, method.claims, {})
+        sizes = {**history.sizes, **(binding.scopes[0].sizes if len(binding.scopes) == 1 else {})}
+        fitted = dict(islice(call.arguments.items(), 2))
+        guessed = (*history.guessed, *call.guessed)
+        history = replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits), guessed=guessed)
+    record = on_instance(replace(call, name=name), history, instance)
+    of_class = history.of_class
+    if method.claims:
+        write(record)
+    if name == "fit" and call.error is None and of_class.claims:
+        attributes = describe_attributes(instance, _documented_attributes(of_class))
+        changed = (*history.changed, *(name for name in call.changed if name not in history.fitted))
+        write(
+            replace(
+                record, target=of_class.identity, role="fit", arguments={}, result=None, changed=changed,
+                attributes=attributes, instance_sizes=history.sizes,
+            )
+        )  # fmt: skip
+    elif name in ("__call__", "forward") and of_class.claims:
+        write(replace(record, target=of_class.identity))
+    return history
+
+
+def _documented_attributes(of_class: Callee) -> list[str]:
+    claims = of_class.claims
+    return [claim.name for claim in (*claims.attributes, *claims.inputs) if claim.role == "attribute" or claim.listed]
