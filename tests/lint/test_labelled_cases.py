@@ -1,13 +1,25 @@
 """Faulty modules give one finding at the fault, and their corrections give none. See the READMEs beside the data."""
 
+import contextlib
 import json
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
+
+from seqcli.docstrings.sections.reader import read_doc
+from seqcli.lint.check.checker import Checker
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.collect.gather import gather
+from seqcli.lint.collect.survey import survey
+from seqcli.lint.collect.workers import Workers
+from seqcli.lint.config.selection import selected_codes
+from seqcli.lint.config.settings import Options, Settings
+from seqcli.lint.results import Report
+from seqcli.lint.targets.discovery import discover
 
 DATA = Path(__file__).parents[1] / "data"
 MARKER = re.compile(r"<<(.*?)\|\|(.*?)>>", re.DOTALL)
@@ -19,6 +31,7 @@ FAMILIES = {
     "example": ("EXA", "SHP"),
     "wording": ("WRD",),
 }
+WORST_FIRST = ("contradicted", "disputed", "unchecked", "rank_only", "verified")
 RUN_SCRIPTS = """
 import contextlib, io, json, sys
 printed = {}
@@ -33,6 +46,8 @@ print(json.dumps(printed))
 @dataclass(frozen=True)
 class Case:
     good: str
+    # The worst status among the claims of the truthful module.
+    status: str
     bad: str = ""
     codes: tuple[str, ...] = ()
     lines: tuple[int, int] = (0, 0)
@@ -40,46 +55,59 @@ class Case:
 
 def marked_cases():
     text = "".join(path.read_text() for path in sorted(DATA.glob("shapes/*.txt")))
-    for name, code, body in re.findall(r"(?ms)^=== (\w+) ?(\w*)\n(.*?)(?=^=== |\Z)", text):
-        source = "import numpy as np\n" + body
+    for name, code, status, body in re.findall(r"(?ms)^=== (\w+) ?(\w*?) ?(?:\[(\w+)\])?\n(.*?)(?=^=== |\Z)", text):
+        source, status = "import numpy as np\n" + body, status or "verified"
         if marker := MARKER.search(source):
             first = source.count("\n", 0, marker.start()) + 1
             lines = (first, first + marker[1].count("\n"))
-            yield name, Case(MARKER.sub(r"\2", source), MARKER.sub(r"\1", source), (code,), lines)
+            yield name, Case(MARKER.sub(r"\2", source), status, MARKER.sub(r"\1", source), (code,), lines)
         else:
-            yield name, Case(source)
+            yield name, Case(source, status)
 
 
 def reported_cases():
     for label in json.loads((DATA / "docstrings/cases.json").read_text()):
         folder = DATA / "docstrings" / label["id"]
         fault = ((folder / "bad.py").read_text(), FAMILIES[label["family"]], label["lines"]) if label["lines"] else ()
-        yield "reported_" + label["id"].replace("-", "_"), Case((folder / "good.py").read_text(), *fault)
+        good = (folder / "good.py").read_text()
+        yield "reported_" + label["id"].replace("-", "_"), Case(good, label.get("status", "verified"), *fault)
 
 
 CASES = dict([*marked_cases(), *reported_cases()])
-FAULTY = [name for name, case in CASES.items() if case.bad]
+DISPUTED = [name for name, case in CASES.items() if case.codes == ("disputed",)]
+FAULTY = [name for name, case in CASES.items() if case.bad and name not in DISPUTED]
 # These rules judge by a call, so each finding must come with a way to repeat it.
 SHOWN_BY_CALL = [name for name in FAULTY if CASES[name].codes[0].startswith(("SHP", "LAY11"))]
 
 
 @pytest.fixture(scope="module")
-def outcome(tmp_path_factory):
+def settings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
     for name, case in CASES.items():
         (folder / f"good_{name}.py").write_text(case.good)
         if case.bad:
             (folder / f"bad_{name}.py").write_text(case.bad)
-    command = [sys.executable, "-m", "seqcli", "lint", ".", "--no-cache", "-v", "--output-format", "json"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 1, done.stderr
-    return json.loads(done.stdout)
+    return Settings(folder)
+
+
+@pytest.fixture(scope="module")
+def surveys(settings):
+    """Run every module once. The tests judge the same calls under several wordings."""
+    with contextlib.chdir(settings.root), Workers(settings, Options().job_count, None, lambda *_: None) as workers:
+        units = discover(["."], settings, workers.resolve)
+        return gather(list(map(survey, units)), workers, examples=True, probes=True)
+
+
+@pytest.fixture(scope="module")
+def outcome(settings, surveys):
+    codes = selected_codes(settings)
+    return Report.join(Checker(settings, codes, None, True)(surveys), codes)
 
 
 @pytest.fixture(scope="module")
 def printed(outcome, tmp_path_factory):
     """Run the reproducers in another folder, and return what each prints. One interpreter serves all, to save time."""
-    scripts = {name: each["reproducer"] or "" for name in FAULTY for each in faults(outcome, f"bad_{name}")[:1]}
+    scripts = {name: each.reproducer or "" for name in FAULTY for each in faults(outcome, f"bad_{name}")[:1]}
     command, folder = [sys.executable, "-c", RUN_SCRIPTS], tmp_path_factory.mktemp("elsewhere")
     done = subprocess.run(command, input=json.dumps(scripts), cwd=folder, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -87,30 +115,90 @@ def printed(outcome, tmp_path_factory):
 
 
 def faults(outcome, module):
-    return [each for each in outcome["findings"] if each["path"] == f"{module}.py" and each["severity"] != "note"]
+    return [each for each in outcome.faults if each.target.partition(".")[0] == module]
+
+
+def worst_status(outcome, module):
+    own = (each for each in outcome.docstrings if each.target.partition(".")[0] == module)
+    return min((claim.status for each in own for claim in each.claims), key=WORST_FIRST.index, default="none")
 
 
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_fault_is_reported_once_and_at_its_line(outcome, name):
     case, (finding,) = CASES[name], faults(outcome, f"bad_{name}")
-    assert finding["code"].startswith(case.codes)
-    assert case.lines[0] <= finding["line"] <= case.lines[1]
+    assert finding.code.startswith(case.codes)
+    assert case.lines[0] <= finding.place.line <= case.lines[1]
+
+
+@pytest.mark.parametrize("name", DISPUTED)
+def test_a_fault_that_a_description_might_explain_is_disputed(outcome, name):
+    assert worst_status(outcome, f"bad_{name}") == "disputed"
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_truthful_module_gives_no_finding(outcome, name):
+def test_a_truthful_module_gives_no_finding_and_does_not_pass_by_being_unread(outcome, name):
     assert faults(outcome, f"good_{name}") == []
-
-
-@pytest.mark.parametrize("name", SHOWN_BY_CALL)
-def test_a_correction_is_verified_and_not_merely_passed_over(outcome, name):
-    assert {each["status"] for each in outcome["claims"] if each["path"] == f"good_{name}.py"} == {"verified"}
+    assert worst_status(outcome, f"good_{name}") == CASES[name].status
 
 
 @pytest.mark.parametrize("name", SHOWN_BY_CALL)
 def test_the_reproducer_prints_the_shape_that_was_observed(outcome, printed, name):
     (finding,) = faults(outcome, f"bad_{name}")
-    observed = re.search(r"but (?:it )?is (\(.*\))$|the shape (\(.*?\)) is refused", finding["message"])
+    observed = re.search(r"but (?:it )?is (\(.*\))$|the shape (\(.*?\)) is refused", finding.message)
     assert printed[name]
     if observed:
         assert observed[observed.lastindex] in printed[name].rpartition("observed:")[2]
+
+
+def statuses(docstring, text):
+    subject = Subject("f", docstring.kind, read_doc(docstring.text), docstring.signature, calls=docstring.calls)
+    judgement = replace(subject, doc=read_doc(text)).judgement
+    return [each.status for each in (*judgement.outputs, *judgement.inputs)]
+
+
+def docstrings(surveys, prefix=""):
+    return [item for each in surveys if each.unit.module.name.startswith(prefix) for item in each.docstrings]
+
+
+def with_each_entry(text, kinds, rewrite):
+    for entry in reversed(read_doc(text).entries(*kinds)):
+        if entry.description.text:
+            text = text[: entry.description.start] + rewrite(entry) + text[entry.description.end :]
+    return text
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["It is correct up to sign.", "Sensors usually drift, except in winter.", "If in doubt, ask the author."],
+)
+def test_an_unrelated_sentence_changes_no_verdict(surveys, sentence):
+    def extended(entry):
+        words = entry.description.text
+        return f"{words} {sentence}" if words.endswith(".") else words
+
+    changed = []
+    for each in docstrings(surveys):
+        summary, _, rest = with_each_entry(each.text, ("returns", "attributes"), extended).partition("\n")
+        if statuses(each, f"{summary} {sentence}\n{rest}") != statuses(each, each.text):
+            changed.append(each.text)
+    assert changed == []
+
+
+@pytest.mark.parametrize("words", ["Does the usual thing.", "The walk comes back once more.", "Which returns sooner."])
+def test_rewording_the_description_of_an_option_makes_no_error(surveys, words):
+    errors = []
+    for each in docstrings(surveys, "good_"):
+        defaults = {item.name for item in each.signature.parameters if item.default} if each.signature else set()
+        # A description may hold a shape or a definition, which is no mere wording.
+        text = with_each_entry(
+            each.text,
+            ("parameters",),
+            lambda entry, options=defaults: (
+                words
+                if entry.names[0].text in options and "(" not in entry.whole.text[-40:]
+                else entry.description.text
+            ),
+        )
+        if "contradicted" in statuses(each, text):
+            errors.append(text)
+    assert errors == []

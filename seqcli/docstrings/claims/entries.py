@@ -37,7 +37,7 @@ _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
 _OPTIONAL = re.compile(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
     r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^"
-    r"|\. )If\b|\(if\b",
+    r"|\. )If\b[^.]{0,80}(?:[=_'\"]|\b(?:true|false|none|set|given|specified|provided|requested)\b)|\(if\b",
     re.IGNORECASE,
 )
 _PRESENCE = re.compile(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 NETWORK = "it needs the network"
@@ -29,11 +29,13 @@ class Refusal(NamedTuple):
         return f"it connects to {self.what}" if self.what else NETWORK
 
 
-def to_blame(refusals: Iterable[Refusal], error: str) -> Refusal | None:
+def to_blame(refusals: Sequence[Refusal], error: str) -> Refusal | None:
     """Return the latest refusal that may have caused an error, given as its type and message or as "" if unknown."""
     denied = _DENIAL.search(error)
     if _FAULT_OF_THE_CODE.match(error) and not denied:
         return None
-    suspects = [refusal for refusal in refusals if denied or not refusal.routine]
+    # Whoever does without writing a file does without the rest too, such as SQLite's setting of its owner.
+    done_without = {refusal.what for refusal in refusals if refusal.routine}
+    suspects = [refusal for refusal in refusals if denied or refusal.what not in done_without]
     named = [refusal for refusal in suspects if refusal.what and os.path.basename(refusal.what) in error]
     return next(reversed(named or suspects), None)

@@ -23,7 +23,7 @@ from seqcli.runtime.tasks import Conditions
 # The worker must load this very copy of seqcli, and must not leave its folder on the path.
 _BOOT = (
     "import sys; sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; "
-    "from seqcli.runtime.worker.main import main; main()"
+    "import seqcli.runtime.worker.main as w; w.main()"
 )
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
 _ENVIRONMENT = {

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import source_from_cache
 from typing import Any
@@ -128,7 +128,7 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {text[:MAX_MESSAGE]}" if text else type(error).__name__
 
 
-def import_failure(error: BaseException, name: str, refusals: Iterable[Refusal] = ()) -> ImportFailure:
+def import_failure(error: BaseException, name: str, refusals: Sequence[Refusal] = ()) -> ImportFailure:
     """Describe the error that importing the module `name` raised."""
     frames = traceback.walk_tb(error.__traceback__)
     line = next((line for frame, line in frames if frame.f_globals.get("__name__") == name), None)
