@@ -21,9 +21,9 @@ from sphinx.util.docutils import SphinxDirective
 
 from seqcli import __version__
 from seqcli.errors import SeqcliError
-from seqcli.lint.baseline.matching import apply_baseline
-from seqcli.lint.config.settings import Settings, load_settings
+from seqcli.lint.config.settings import Options, Settings, load_settings
 from seqcli.lint.findings import Finding
+from seqcli.lint.gate import apply_gate
 from seqcli.lint.reports.plain import closing_lines, printable
 from seqcli.lint.results import Report
 from seqcli.lint.run import lint
@@ -85,8 +85,11 @@ def _note_object(app: Sphinx, what: str, name: str, obj: Any, options: Any, line
     if origin is None or not (docname := docname.get("docname")):
         return
     origins = [origin]
-    if isinstance(obj, type) and origin.qualname and app.config.autoclass_content != "class":
-        origins.append(origin._replace(qualname=f"{origin.qualname}.__init__"))
+    shown = getattr(options, "class_doc_from", None) or options.get("class-doc-from") or app.config.autoclass_content
+    if isinstance(obj, type) and origin.qualname and shown != "class":
+        # The constructor may be inherited, and autodoc falls back on `__new__`.
+        constructors = (_origin("method", name, getattr(obj, method)) for method in ("__init__", "__new__"))
+        origins += [each for each in constructors if each and each.qualname]
     _pages(app.env).setdefault(docname, _Page({}, {})).objects[name] = origins
     if app.config.seqcli_shape_tables and what != "module":
         lines += ["", f".. seqcli-shapes:: {name}", ""]
@@ -120,6 +123,8 @@ def _lint_documented(app: Sphinx, env: BuildEnvironment) -> list[str]:
     for finding in report.faults:
         if not _lacks_mocked_package(finding, app.config):
             _warn(finding, app.config)
+    if report.shortfall:
+        logger.warning("seqcli: %s", report.shortfall, type="seqcli", subtype="fail-under")
     logger.info("seqcli: %s", closing_lines(report, verbose=False)[-1])
 
     rows: defaultdict[str | None, Rows] = defaultdict(list)
@@ -142,9 +147,7 @@ def _lint(origins: set[_Origin], settings: Settings) -> tuple[Report, dict[_Orig
     # A file that the settings exclude has no module here.
     targets = [target for target in targets if target in modules or target not in files]
     names = {o: f"{modules.get(o.target, o.target)}.{o.qualname}".rstrip(".") for o in origins if o.target in targets}
-    report = lint(targets, settings) if targets else Report()
-    if settings.baseline:
-        report = apply_baseline(report, settings.root / settings.baseline)
+    report = apply_gate(lint(targets, settings) if targets else Report(), settings, Options())
     documented = set(names.values())
     findings = tuple(f for f in report.findings if f.target in documented or f.code in _FILE_CODES or not f.place.path)
     docstrings = tuple(docstring for docstring in report.docstrings if docstring.target in documented)

@@ -15,6 +15,7 @@ from seqcli.lint.baseline.file import read_baseline, read_to_update
 from seqcli.lint.baseline.matching import apply_baseline, write_baseline
 from seqcli.lint.collect.workers import Progress
 from seqcli.lint.config.settings import Options, Settings, load_settings
+from seqcli.lint.gate import apply_gate
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.plain import count, printable
 from seqcli.lint.reports.text import render_concise, render_text
@@ -84,9 +85,9 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     show_default=True,
     help="Form of the report.",
 )
-@click.option("--baseline", type=_FILE, metavar="FILE", help="Report only the findings that are not in this file.")
+@click.option("--baseline", type=_FILE, metavar="FILE", help="Fail only on what is new or worse than in this file.")
 @click.option("--no-baseline", is_flag=True, help="Ignore the baseline setting, to see or fix old findings.")
-@click.option("--write-baseline", "new_baseline", type=_FILE, metavar="FILE", help="Record today's findings there.")
+@click.option("--write-baseline", "new_baseline", type=_FILE, metavar="FILE", help="Record today's results there.")
 @click.option(
     "--fail-under",
     type=click.FloatRange(0, 100),
@@ -115,14 +116,14 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
     settings = _override(load_settings(targets), flags)
     options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"])
-    baseline = _baseline_to_apply(settings, flags)
+    settings = replace(settings, baseline=_baseline_to_apply(settings, flags))
 
     def run() -> Report:
         with _progress() as progress:
             report = lint(targets, settings, options, progress)
         if not report.docstrings and not report.faults:
             raise _nothing_found(targets, report)
-        return apply_baseline(report, baseline, options) if baseline else report
+        return apply_gate(report, settings, options)
 
     report = run()
     if flags["diff"]:
@@ -133,17 +134,18 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
     elif flags["unsafe_fixes"]:
         _warn("--unsafe-fixes changes nothing without --fix or --diff.")
     if flags["new_baseline"]:
-        written, kept = write_baseline(report, flags["new_baseline"], options)
+        written, kept, verified = write_baseline(report, flags["new_baseline"], options)
         others = f", and kept {kept} that this run did not settle" if kept else ""
-        click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}{others}.", err=True)
+        held = f" It holds {count(verified, 'verified claim')}." if verified else ""
+        click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}{others}.{held}", err=True)
         report = apply_baseline(report, flags["new_baseline"], options)
     _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
     _warn_of_gaps(report, options)
-    # The project's own threshold is not meant for a run that cannot verify a shape.
-    can_verify = not options.static and any(code.startswith("SHP") for code in report.codes)
-    default = settings.fail_under if can_verify else None
-    is_covered = _is_covered(report, default if flags["fail_under"] is None else flags["fail_under"])
-    ctx.exit(0 if is_covered and not report.faults else 1)
+    if flags["fail_under"] is not None:
+        report = replace(report, fail_under=flags["fail_under"])
+    if report.shortfall:
+        click.echo(f"Failed: {report.shortfall}. -v lists the others.", err=True)
+    ctx.exit(1 if report.faults or report.shortfall else 0)
 
 
 def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
@@ -156,7 +158,7 @@ def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
     )
 
 
-def _baseline_to_apply(settings: Settings, flags: dict[str, Any]) -> Path | None:
+def _baseline_to_apply(settings: Settings, flags: dict[str, Any]) -> str | None:
     """Return the baseline that silences findings. A bad file is refused here, before the long part."""
     if flags["baseline"] and flags["no_baseline"]:
         raise SeqcliError("--baseline and --no-baseline contradict each other.", "leave one of them out.")
@@ -167,7 +169,7 @@ def _baseline_to_apply(settings: Settings, flags: dict[str, Any]) -> Path | None
     baseline = flags["baseline"] or (settings.root / settings.baseline if settings.baseline else None)
     if baseline:
         read_baseline(baseline)
-    return baseline
+    return str(baseline.absolute()) if baseline else None
 
 
 def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
@@ -226,17 +228,6 @@ def _warn_of_gaps(report: Report, options: Options) -> None:
     for file in report.unreached:
         if not file.only_read and file.path not in reported and not {"SRC101", "SRC102"} <= set(report.codes):
             _warn(printable(f"{file.path} was not fully checked: {file.reason}"))
-
-
-def _is_covered(report: Report, threshold: float | None) -> bool:
-    if threshold is None or report.verified_percent >= threshold:
-        return True
-    counts = report.claim_counts
-    share = (
-        f"{counts['verified']} of {count(sum(counts.values()), 'claim')} ({int(report.verified_percent * 10) / 10}%)"
-    )
-    click.echo(f"Failed: verified {share}, which is under {threshold:g}%. -v lists the others.", err=True)
-    return False
 
 
 def _paint(text: str, role: str) -> str:

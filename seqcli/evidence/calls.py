@@ -19,6 +19,8 @@ ChangeKind = Literal[
     "refused shape",
     "refused dtype",
     "refused choice",
+    # No change, and no evidence: one of the calls of something that failed in every call.
+    "dead end",
 ]
 
 

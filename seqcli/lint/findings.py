@@ -7,6 +7,8 @@ from seqcli.docstrings.model import Fragment
 from seqcli.judge.verdict import Status
 
 Severity = Literal["error", "warning", "note"]
+# Why no amount of evidence would verify a claim: it is no list of sizes, or nothing gives a size to its names.
+Flaw = Literal["unreadable", "unbound"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,9 @@ class Checked:
     about: str
     reason: str | None = None
     remedy: str | None = None
+    # All the words that say what it allows, if they are more than `at`.
+    wording: str = ""
+    flaw: Flaw | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,3 +102,7 @@ class PlacedClaim:
     status: Status
     reason: str | None = None
     remedy: str | None = None
+    # The rule that judged it.
+    code: str = ""
+    wording: str = ""
+    flaw: Flaw | None = None

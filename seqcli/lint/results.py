@@ -3,11 +3,30 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import get_args
+from typing import Literal, get_args
 
 from seqcli.judge.verdict import Status
 from seqcli.lint.findings import Finding, Place, PlacedClaim
 from seqcli.runtime.tasks import ExampleResult
+
+Source = Literal["examples", "tests", "probes"]
+
+
+@dataclass(frozen=True, slots=True)
+class Footing:
+    """What the verdicts on one docstring rest on."""
+
+    # Its own examples, the tests that call it and its own probes, as far as they ran, and what this run went without.
+    sources: tuple[Source, ...] = ()
+    missing: tuple[Source, ...] = ()
+    # Its probes were left out or left off for an outside reason, and whether that was the clock.
+    hindered: bool = False
+    out_of_time: bool = False
+    # Some call of it succeeded. If every one failed: labelled lines that show one of them.
+    reached: bool = False
+    failure: tuple[tuple[str, str], ...] = ()
+    # Of the source of its definition.
+    digest: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +38,9 @@ class Linted:
     claims: tuple[PlacedClaim, ...] = ()
     # None if it has no examples.
     examples: ExampleResult | None = None
+    footing: Footing = Footing()
+    # The codes that comments and settings silence for it.
+    ignored: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +65,8 @@ class Report:
     fixed: tuple[str, ...] = ()
     # False if code ran that the operating system did not confine.
     confined: bool = True
+    # The percentage of claims that must be verified.
+    fail_under: float | None = None
 
     @classmethod
     def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":
@@ -74,6 +98,16 @@ class Report:
     def verified_percent(self) -> float:
         counts = self.claim_counts
         return 100 * counts["verified"] / max(sum(counts.values()), 1)
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why the run fails for want of verified claims, if it does."""
+        if self.fail_under is None or self.verified_percent >= self.fail_under:
+            return None
+        counts, percent = self.claim_counts, int(self.verified_percent * 10) / 10
+        total = sum(counts.values())
+        share = f"{counts['verified']} of {total} claim{'s' * (total != 1)} ({percent}%)"
+        return f"verified {share}, which is under {self.fail_under:g}%"
 
     @property
     def verified_nothing(self) -> bool:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from seqcli.evidence.codec import Codec
 from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.collect.workers import WORKER_PACKAGES, Progress, Workers
 from seqcli.lint.config.settings import Options, Settings
 from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
-from seqcli.lint.results import Linted, Report, Unreached
+from seqcli.lint.results import Footing, Linted, Report, Unreached
 from seqcli.lint.targets.discovery import discover
 from seqcli.runtime.tasks import CODEC
 
-_CODEC = Codec(Report, Linted, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
+_CODEC = Codec(Report, Linted, Footing, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
 
 
 def lint(
@@ -20,7 +21,7 @@ def lint(
 ) -> Report:
     """Lint paths and dotted names, or the project's own packages if there are none.
 
-    Ignores are applied. The baseline is not: `seqcli.lint.baseline.matching.apply_baseline` does that.
+    Ignores are applied. The baseline and `fail-under` are not: `seqcli.lint.gate.apply_gate` does that.
     """
     options = options or Options()
     progress = progress or (lambda activity, done, total: None)
@@ -29,7 +30,9 @@ def lint(
         units = discover(targets, settings, None if options.static else workers.resolve)
         workers.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
         slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
-        key = repr((units, settings, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
+        # The gate is applied later, so writing a baseline and then using it costs one run.
+        ungated = replace(settings, baseline=None, fail_under=None)
+        key = repr((units, ungated, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
         if cache and (stored := cache.load(slot, key)):
             report: Report = _CODEC.decode(stored)
             return report

@@ -9,6 +9,8 @@ from seqcli.evidence.codec import Codec
 from seqcli.evidence.values import Value
 
 Kind = Literal["module", "class", "function", "method", "property"]
+# Why probes were left out or left off, where the code is not the cause: the clock, or what the run or machine lacks.
+Hindrance = Literal["time", "means"]
 # The files of all loaded modules, in groups. Outcomes share most groups, so each needs to be examined only once.
 FileGroups = tuple[tuple[str, ...], ...]
 # Endings for a path of which only the entries, or the existence, mattered. No real path holds a NUL.
@@ -172,6 +174,7 @@ class Exercised:
     cut_short: bool = False
     files: FileGroups = field(default=(), repr=False)
     confined: bool = True
+    hindrance: Hindrance | None = None
 
 
 Task = Resolve | Describe | Exercise

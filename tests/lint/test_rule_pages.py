@@ -14,7 +14,8 @@ import seqcli.lint.rules  # isort: skip  # noqa: F401
 
 # No short module shows an oversized docstring or a crash of ours. test_engine.py covers them.
 WITHOUT_EXAMPLES = {"SRC105", "SRC107"}
-CODES = sorted(RULES.keys() - WITHOUT_EXAMPLES)
+NEED_BASELINE = {"SHP121", "SHP122"}
+CODES = sorted(RULES.keys() - WITHOUT_EXAMPLES - NEED_BASELINE)
 
 
 def block(code, title):
@@ -44,6 +45,17 @@ def test_bad_module_gives_the_finding_and_good_module_gives_none(findings, code)
     assert block(code, "Bad") and block(code, "Good")
     assert code in {finding.code for finding in findings[f"Bad_{code}"]}
     assert [f for f in findings[f"Good_{code}"] if f.severity != "note" or f.code == code] == []
+
+
+def test_bad_module_fails_against_the_baseline_of_the_good_one(project, cli, found):
+    project({f"{code}.py": block(code, "Good") for code in NEED_BASELINE})
+    assert "0 disputed" in cli("lint --no-cache --write-baseline known.json .").stdout
+    project({f"{code}.py": block(code, "Bad") for code in NEED_BASELINE})
+    # Its claim was verified, so the dispute counts as a loss. In a new object it is just new.
+    project({"SHP122.py": block("SHP122", "Bad").replace("edges", "path")})
+    assert [each[:2] for each in found("--no-cache --baseline known.json .")] == [
+        (code, f"{code}.py") for code in sorted(NEED_BASELINE)
+    ]
 
 
 def test_rule_command_lists_and_explains(cli):

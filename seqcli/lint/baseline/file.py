@@ -2,15 +2,18 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from seqcli.atomic import atomic_write, is_read_only
 from seqcli.errors import SeqcliError
+from seqcli.judge.verdict import Status
 
 VERSION = 2
 _REQUIRED = ("path", "target", "code", "text")
+_REQUIRED_OF_CLAIM = (*_REQUIRED, "about", "status")
 _MEND = "mend the file, or remove it and make a new one with --write-baseline."
 
 
@@ -27,9 +30,29 @@ class Entry(NamedTuple):
         return self._replace(failure="")
 
 
+class ClaimEntry(NamedTuple):
+    path: str
+    target: str
+    # The rule that judged it.
+    code: str
+    about: str
+    text: str
+    status: str
+    # Which of "examples", "tests" and "probes" ran for its docstring.
+    sources: tuple[str, ...] = ()
+    # If the clock ended its probes: a digest of the definition.
+    cut_short: str = ""
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.path, self.target
+
+
 @dataclass(frozen=True, slots=True)
 class Baseline:
     findings: Counter[Entry] = field(default_factory=Counter)
+    # None if no run has recorded them, as in version 1. Then nothing is known of which disputes are new.
+    claims: tuple[ClaimEntry, ...] | None = None
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -52,7 +75,18 @@ def read_baseline(path: Path) -> Baseline:
             message = f"entry {number} of the baseline {path} needs the strings {', '.join(_REQUIRED)} and a count."
             raise SeqcliError(message, _MEND)
         known[Entry(*(item.get(name, "") for name in Entry._fields))] += item["count"]
-    return Baseline(known)
+    return Baseline(known, _read_claims(data["claims"], path) if "claims" in data else None)
+
+
+def _read_claims(items: Any, path: Path) -> tuple[ClaimEntry, ...]:
+    if not isinstance(items, list):
+        raise SeqcliError(f"`claims` in the baseline {path} must be a list.", _MEND)
+    for number, item in enumerate(items, 1):
+        if not _is_claim(item):
+            needs = f"the strings {', '.join(_REQUIRED_OF_CLAIM)}, with a status such as `verified`"
+            raise SeqcliError(f"claim {number} of the baseline {path} needs {needs}.", _MEND)
+    entries = (ClaimEntry(**{name: item[name] for name in ClaimEntry._fields if name in item}) for item in items)
+    return tuple(entry._replace(sources=tuple(entry.sources)) for entry in entries)
 
 
 def read_to_update(path: Path) -> Baseline:
@@ -72,10 +106,28 @@ def save_baseline(baseline: Baseline, path: Path) -> None:
         {name: value for name, value in entry._asdict().items() if value or name in _REQUIRED} | {"count": count}
         for entry, count in sorted(baseline.findings.items())
     )
+    parts = [f'"version": {VERSION}', _listing("findings", items)]
+    if baseline.claims is not None:
+        claims = (
+            {name: value for name, value in entry._asdict().items() if value or name in _REQUIRED_OF_CLAIM}
+            for entry in sorted(baseline.claims, key=lambda entry: (entry.name, entry.code, entry.about))
+        )
+        parts.append(_listing("claims", claims))
+    with atomic_write(path) as file:
+        file.write(("{\n  " + ",\n  ".join(parts) + "\n}\n").encode())
+
+
+def _listing(key: str, items: Iterable[dict[str, Any]]) -> str:
     # One entry a line keeps diffs and merges simple.
     lines = ",\n".join(f"    {json.dumps(item)}" for item in items)
-    with atomic_write(path) as file:
-        file.write(f'{{\n  "version": {VERSION},\n  "findings": [\n{lines}\n  ]\n}}\n'.encode())
+    return f'"{key}": [\n{lines}\n  ]'
+
+
+def _is_claim(item: Any) -> bool:
+    if not isinstance(item, dict) or not isinstance(sources := item.get("sources", []), list):
+        return False
+    texts = [*map(item.get, _REQUIRED_OF_CLAIM), item.get("cut_short", ""), *sources]
+    return all(isinstance(text, str) for text in texts) and item["status"] in get_args(Status)
 
 
 def _is_entry(item: Any) -> bool:

@@ -5,14 +5,16 @@ lines and does not cover a second fault in the same docstring.
 """
 
 import hashlib
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+from seqcli.lint.baseline.claims import renewed, with_setbacks
 from seqcli.lint.baseline.file import Baseline, Entry, read_baseline, read_to_update, save_baseline
+from seqcli.lint.baseline.names import is_gone, named, relative, short_name
 from seqcli.lint.config.settings import Options
 from seqcli.lint.findings import Finding
 from seqcli.lint.results import Report
@@ -28,22 +30,25 @@ _FLOAT = re.compile(r"\d+\.\d+(?:e[-+]?\d+)?")
 _FULL_RUN = Options()
 
 
-def write_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> tuple[int, int]:
-    """Record the report's errors and warnings, and keep the old entries that this run did not check.
+def write_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> tuple[int, int, int]:
+    """Record the report's errors, warnings and verdicts, and keep the old entries that this run did not check.
 
-    Return how many findings were recorded, and how many kept.
+    Return how many findings were recorded, how many kept, and how many verified claims the file holds.
     """
-    _, unmatched, noted = _match(report, read_to_update(path), path)
+    old = read_to_update(path)
+    _, unmatched, noted = _match(report, old, path)
     was_checked = _checked_by(report, path, options)
     kept = noted + Counter({entry: count for entry, count in unmatched.items() if not was_checked(entry)})
     found = Counter(_entry(finding, path) for finding in report.faults)
-    save_baseline(Baseline(found + kept), path)
-    return found.total(), kept.total()
+    claims = renewed(report, old.claims, path, options)
+    save_baseline(Baseline(found + kept, claims), path)
+    return found.total(), kept.total(), sum(claim.status == "verified" for claim in claims or ())
 
 
 def apply_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> Report:
-    """Drop the known findings, and list the entries that are fixed."""
-    new, unmatched, _ = _match(report, read_baseline(path), path)
+    """Drop the known findings, list the entries that are fixed, and add errors for the claims that stand worse."""
+    baseline = read_baseline(path)
+    new, unmatched, _ = _match(report, baseline, path)
     was_checked = _checked_by(report, path, options)
     still_failing = {_entry(finding, path).any_failure for finding in new}
     fixed = tuple(
@@ -51,7 +56,10 @@ def apply_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> 
         for entry in unmatched
         if was_checked(entry) and entry.any_failure not in still_failing
     )
-    return replace(report, findings=new, baselined=len(report.findings) - len(new), fixed=fixed)
+    known = len(report.findings) - len(new)
+    if baseline.claims is not None:
+        new = with_setbacks(replace(report, findings=new), baseline.claims, path)
+    return replace(report, findings=new, baselined=known, fixed=fixed)
 
 
 def _match(
@@ -59,10 +67,13 @@ def _match(
 ) -> tuple[tuple[Finding, ...], Counter[Entry], Counter[Entry]]:
     """Return the findings that are not silenced, the entries that match nothing, and those that match a note."""
     left = baseline.findings.copy()
+    gone = is_gone(report, path)
+    homeless = [entry for entry in left if gone((entry.path, entry.target))]
 
     def take(finding: Finding) -> Entry | None:
         exact = _entry(finding, path)
-        for entry in (exact, exact.any_failure):
+        moved = (entry for entry in homeless if _anywhere(entry) in (_anywhere(exact), _anywhere(exact.any_failure)))
+        for entry in chain((exact, exact.any_failure), moved):
             if left[entry] > 0:
                 left[entry] -= 1
                 return entry
@@ -74,11 +85,15 @@ def _match(
     return new, +left, noted
 
 
+def _anywhere(entry: Entry) -> Entry:
+    return entry._replace(path="", target=short_name(entry.target))
+
+
 def _checked_by(report: Report, path: Path, options: Options) -> Callable[[Entry], bool]:
     """Return a test of whether the run would have made an entry's finding, if the fault were still there."""
-    whole = {_relative(file, path) for file in report.paths}
-    unreached = {_relative(file.path, path) for file in report.unreached}
-    examples = {_named(item.place.path, item.target, path): item.examples for item in report.docstrings}
+    whole = {relative(file, path) for file in report.paths}
+    unreached = {relative(file.path, path) for file in report.unreached}
+    examples = {named(item.place.path, item.target, path): item.examples for item in report.docstrings}
     parsed = {file for file, _ in examples}
     found = {_entry(finding, path).any_failure for finding in report.findings}
 
@@ -104,7 +119,7 @@ def _checked_by(report: Report, path: Path, options: Options) -> Callable[[Entry
 
 def _entry(finding: Finding, baseline: Path) -> Entry:
     failure = _failure(finding) if finding.code.startswith(_FAILURES) else ""
-    return Entry(*_named(finding.place.path, finding.target, baseline), finding.code, finding.text, failure)
+    return Entry(*named(finding.place.path, finding.target, baseline), finding.code, finding.text, failure)
 
 
 def _failure(finding: Finding) -> str:
@@ -117,16 +132,3 @@ def _failure(finding: Finding) -> str:
     text = _ACCIDENTS.sub("", _FOLDERS.sub("", text))
     text = _FLOAT.sub(lambda number: f"{float(number[0]):.5g}", text)
     return hashlib.sha256(" ".join(text.split()).encode(errors="backslashreplace")).hexdigest()[:12]
-
-
-def _named(file: str | None, target: str, baseline: Path) -> tuple[str, str]:
-    path = _relative(file, baseline)
-    # A page is named by its path, which depends on the current folder.
-    return path, path if target == file else target
-
-
-def _relative(file: str | None, baseline: Path) -> str:
-    """Return a path that is the same on every machine. An installed file is known by its object's name alone."""
-    if file is None or "site-packages" in file:
-        return ""
-    return Path(os.path.relpath(file, baseline.parent)).as_posix()

@@ -1,5 +1,6 @@
 """Run the rules on the docstrings of some units."""
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,10 +19,14 @@ from seqcli.lint.collect.survey import MAX_DOCSTRING_CHARACTERS, Docstring, Surv
 from seqcli.lint.config.selection import EXERCISED_FAMILIES, codes_for_file, configured_rule
 from seqcli.lint.config.settings import Settings
 from seqcli.lint.english.spelling import Misspellings, misspellings
+from seqcli.lint.explain.footing import footing_of
 from seqcli.lint.findings import Checked, Finding, Place, PlacedClaim, Problem, Severity
-from seqcli.lint.results import Linted, Report, Unreached
+from seqcli.lint.results import Footing, Linted, Report, Unreached
 from seqcli.lint.rules import source as faults
 from seqcli.runtime.tasks import ExampleResult
+
+# Only the comparison with a baseline, which comes later, makes these findings.
+_GATE_CODES = ("SHP121", "SHP122")
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class _File:
             self._fail(faults.import_failure(self._name, survey.failure), place)
         if survey.barred and survey.wanted:
             self._unreached.append(Unreached(self._path or self._name, survey.barred, only_read=True))
+        self._ignores = read_ignores(self._source) if self._source and not survey.unit.is_page else []
         self._docstrings = survey.docstrings
         if checker.not_run:
             self._docstrings = written_docstrings(survey.unit, self._source, self._definitions, checker.not_run)
@@ -78,19 +84,22 @@ class _File:
         for index, docstring in enumerate(self._docstrings):
             locator = self._locator(self._definition(docstring), docstring)
             claims: tuple[PlacedClaim, ...] = ()
+            footing = Footing(hindered=True)
             if index in self.docs:
                 subject = self._subject(docstring, self.docs[index], locator, class_docs)
                 if words := misspelt.get(subject.doc.text):
                     subject = replace(subject, misspellings=words)
                 verdicts = self._apply_rules(subject, self._definition(docstring), locator)
                 claims = tuple(sorted(verdicts, key=lambda claim: (claim.place.line or 0, claim.place.column or 0)))
+                footing = footing_of(subject, self._code_of(docstring) if claims else "")
             examples = docstring.examples
             if examples is None and has_examples(docstring.text):
                 examples = ExampleResult("skipped", docstring.not_run or "they were not run")
-            linted.append(Linted(locator.target, locator.header(), claims, examples))
+            ignored = self._ignored(self._definition(docstring), claims)
+            linted.append(Linted(locator.target, locator.header(), claims, examples, footing, ignored))
         if self._source and not self._survey.unit.is_page:
             self._check_literals(self._source)
-            self._apply_ignores(self._source)
+            self._apply_ignores()
         findings = dict.fromkeys(finding for _, finding in self._findings if finding.code in self._codes)
         paths = (self._path,) if self._path and self._survey.unit.only is None else ()
         return Report(tuple(sorted(findings, key=_order)), tuple(linted), tuple(self._unreached), paths=paths)
@@ -139,7 +148,9 @@ class _File:
             node=definition.node if definition else None,
             tree=self._source.tree if self._source and definition and definition.node else None,
             class_doc=class_doc,
-            calls=docstring.calls,
+            calls=tuple(call for call in docstring.calls if not call.tried("dead end")),
+            dead_ends=tuple(call for call in docstring.calls if call.tried("dead end")),
+            hindrance=docstring.hindrance,
             examples=docstring.examples,
             not_run=docstring.not_run,
             probe_trouble=docstring.probe_trouble,
@@ -154,7 +165,7 @@ class _File:
             try:
                 for item in check(subject):
                     if isinstance(item, Checked):
-                        yield locator.claim(item)
+                        yield locator.claim(item, rule.code)
                     else:
                         self._findings.append((definition, locator.finding(rule, self._weighed(item))))
             except Exception as error:
@@ -172,8 +183,21 @@ class _File:
                 for fault in (*faults.not_a_docstring(source, definition), *faults.stray_escape(source, definition)):
                     self._findings.append((definition, self._locator(definition).fault(fault)))
 
-    def _apply_ignores(self, source: Source) -> None:
-        ignores = read_ignores(source)
+    def _code_of(self, docstring: Docstring) -> str:
+        definition = self._definition(docstring)
+        node = definition.node if definition else None
+        if not (self._source and isinstance(node, ast.stmt) and self._checker.not_run is None):
+            return docstring.text
+        return "".join(map(self._source.line, range(node.lineno, (node.end_lineno or node.lineno) + 1)))
+
+    def _ignored(self, definition: Definition | None, claims: Sequence[PlacedClaim]) -> tuple[str, ...]:
+        lines = ignorable_lines(definition) if definition and self._ignores else ()
+        own = [ignore for ignore in self._ignores if ignore.line in lines]
+        codes = dict.fromkeys([*_GATE_CODES, *(claim.code for claim in claims)] if claims else [])
+        return tuple(code for code in codes if code not in self._codes or any(each.silences(code) for each in own))
+
+    def _apply_ignores(self) -> None:
+        ignores = self._ignores
         owners = {line: item for item in self._definitions for line in ignorable_lines(item)} if ignores else {}
         codes = {(owner, finding.code) for owner, finding in self._findings}
         silenced = set()
@@ -193,6 +217,8 @@ class _File:
         if owner is None:
             return self._survey.unit.only is None
         codes = set(filter(ignore.silences, RULES))
+        if codes and codes <= set(_GATE_CODES):
+            return False
         if not codes <= self._codes or not self._survey.unit.includes(owner.qualname):
             return False
         was_run = any(self._definition(item) is owner and not item.not_run for item in self._docstrings)

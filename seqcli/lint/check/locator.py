@@ -59,9 +59,11 @@ class Locator:
         place = place or (self._at_span(fault.span) if fault.span else self.header())
         return Finding(fault.code, RULES[fault.code].severity, self.target, place, fault.message, fault.hint)
 
-    def claim(self, claim: Checked) -> PlacedClaim:
+    def claim(self, claim: Checked, code: str) -> PlacedClaim:
         text = claim.at.flat()[:_MAX_QUOTED]
-        return PlacedClaim(self._at_fragment(claim.at), text, claim.about, claim.status, claim.reason, claim.remedy)
+        verdict = claim.status, claim.reason, claim.remedy
+        place = self._at_fragment(claim.at)
+        return PlacedClaim(place, text, claim.about, *verdict, code, claim.wording or text, claim.flaw)
 
     def _at_fragment(self, fragment: Fragment) -> Place:
         fragment = (

@@ -11,7 +11,7 @@ from seqcli.docstrings.source.definitions import Kind, has_empty_body
 from seqcli.docstrings.source.signature import Signature
 from seqcli.evidence.calls import Call
 from seqcli.judge.judgement import Judgement, judge
-from seqcli.runtime.tasks import ExampleResult
+from seqcli.runtime.tasks import ExampleResult, Hindrance
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Subject:
     not_run: str | None = None
     # Why probes gave no or few calls, as the worker reported it.
     probe_trouble: str | None = None
+    hindrance: Hindrance | None = None
+    # Calls that stand for a way of calling that never succeeded. They are no evidence about any claim.
+    dead_ends: tuple[Call, ...] = ()
     symbols: Mapping[str, str] = field(default_factory=dict)
     words: frozenset[str] = frozenset()
     terms: Mapping[str, str] = field(default_factory=dict)

@@ -36,12 +36,14 @@ def _run_modules(surveys: Sequence[Survey], workers: Workers, probes: bool) -> l
 
     def with_evidence(survey: Survey, table: Tasks) -> Survey:
         ran = {key: outcomes[task] for key, task in table.items()}
-        troubles = {(module, qualname): outcome.probe_trouble for (module, qualname, _), outcome in ran.items()}
+        probed = {(module, qualname): outcome for (module, qualname, _), outcome in ran.items()}
         docstrings = []
         for docstring in survey.docstrings:
             if not docstring.not_run:
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
-                trouble = _why_not_probed(docstring, probes) or troubles.get(_prober(survey, docstring))
+                own = probed.get(_prober(survey, docstring), Exercised())
+                trouble = _why_not_probed(docstring, probes) or own.probe_trouble
+                docstring = replace(docstring, hindrance=own.hindrance if probes else "means")
                 seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
                 docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)
             docstrings.append(docstring)

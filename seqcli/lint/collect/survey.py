@@ -15,7 +15,7 @@ from seqcli.docstrings.source.text import Source, UnreadableSource, parse_source
 from seqcli.evidence.calls import Call
 from seqcli.lint.targets.discovery import Unit
 from seqcli.lint.targets.scripts import barred_by_content
-from seqcli.runtime.tasks import ExampleResult, ImportFailure
+from seqcli.runtime.tasks import ExampleResult, Hindrance, ImportFailure
 
 MAX_DOCSTRING_CHARACTERS = 500_000
 PLACEHOLDER = re.compile(r"%[(s]|\{\w*\}|\$\w")
@@ -39,6 +39,7 @@ class Docstring:
     examples: ExampleResult | None = None
     calls: tuple[Call, ...] = ()
     probe_trouble: str | None = None
+    hindrance: Hindrance | None = None
 
 
 @dataclass(frozen=True, slots=True)

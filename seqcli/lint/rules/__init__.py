@@ -4,6 +4,7 @@ from seqcli.lint.rules import choices as choices
 from seqcli.lint.rules import defaults as defaults
 from seqcli.lint.rules import dtypes as dtypes
 from seqcli.lint.rules import examples as examples
+from seqcli.lint.rules import gate as gate
 from seqcli.lint.rules import grammar as grammar
 from seqcli.lint.rules import input_shapes as input_shapes
 from seqcli.lint.rules import layout_strings as layout_strings

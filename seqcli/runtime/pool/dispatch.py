@@ -81,7 +81,8 @@ class Pool:
                 return Resolved(failure=None if absent else failed.failure, files=failed.files)
             reason = f"its module cannot be imported: {failed.failure.message}"
             examples = ExampleResult("skipped", reason) if task.run_examples else None
-            return Exercised(examples, (), reason if task.probe else None, failed.cut_short, failed.files)
+            trouble = reason if task.probe else None
+            return Exercised(examples, (), trouble, failed.cut_short, failed.files, hindrance="means")
 
     def _look(self, servers: Servers, route: Route, task: Resolve | Describe) -> Resolved | Described:
         pause = max(self._conditions.timeout, MIN_IMPORT_PAUSE)

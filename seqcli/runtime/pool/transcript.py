@@ -5,7 +5,7 @@ from typing import Literal
 
 from seqcli.evidence.calls import Call
 from seqcli.runtime.channel import Message
-from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, from_json
+from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, Hindrance, from_json
 
 RANDOM = "the output is random"
 
@@ -24,6 +24,7 @@ class Transcript:
         self._has_examples = False
         self._unchecked: str | None = None
         self._probe_trouble: str | None = None
+        self._hindrance: Hindrance | None = None
         self._cut_short = False
 
     def add(self, message: Message) -> None:
@@ -41,12 +42,14 @@ class Transcript:
                 self._calls.append(from_json(message["call"]))
             case "probe_trouble":
                 self._probe_trouble = message["reason"]
+                self._hindrance = message["hindrance"]
         if message.get("files"):
             self._files += (tuple(message["files"]),)
 
     def cut(self, kind: Literal["timeout", "crash"], what: str) -> None:
         """Note that the process did not get to the end."""
         self._cut_short = True
+        self._hindrance = "time"
         if self._phase == "probes":
             crash = "a probe took too long" if "SIGVTALRM" in what else f"during a probe, {what}"
             self._probe_trouble = f"the probes {what}" if kind == "timeout" else crash
@@ -81,7 +84,8 @@ class Transcript:
 
     def outcome(self) -> Exercised:
         examples = self._examples() if self._has_examples else None
-        return Exercised(examples, tuple(self._calls), self._probe_trouble, self._cut_short, self._files)
+        calls = tuple(self._calls)
+        return Exercised(examples, calls, self._probe_trouble, self._cut_short, self._files, hindrance=self._hindrance)
 
     def _examples(self) -> ExampleResult:
         failures = tuple(self._failures)

@@ -54,13 +54,13 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
 
         yield "probes"
         if not walls.narrow() and not _prepared["conditions"].allow_unconfined:
-            emit("probe_trouble", reason=UNCONFINED)
+            emit("probe_trouble", reason=UNCONFINED, hindrance="means")
             return
         Seeder(seed).seed_new_libraries()
         walls.on_network = stop_for_network
         excuser = Excuser(emit, walls.refusals)
-        trouble = None if subject is None else probe(task, subject, recorder)
+        trouble, hindrance = (None, None) if subject is None else probe(task, subject, recorder)
         if refusal := (trouble and to_blame(excuser.refusals, trouble)) or excuser.blamed:
-            trouble = refusal.reason
+            trouble, hindrance = refusal.reason, "means"
         if trouble:
-            emit("probe_trouble", reason=trouble)
+            emit("probe_trouble", reason=trouble, hindrance=hindrance)

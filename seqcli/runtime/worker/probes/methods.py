@@ -44,6 +44,10 @@ class Methods:
         member = self._member(name)
         return callable(member) and not isinstance(member, type) and bool(read_claims(doc_of(member)))
 
+    def identities(self) -> Iterator[str]:
+        for name in (*self.names, *filter(self.makes_claim, ("fit", "__call__"))):
+            yield callee_of(self._member(name)).identity
+
     def symbols(self) -> frozenset[str]:
         claims = (claim for name in self.names for claim in read_claims(doc_of(self._member(name))))
         return frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from seqcli.runtime.tasks import Exercise
+from seqcli.runtime.tasks import Exercise, Hindrance
 from seqcli.runtime.worker.probes.arrays import libraries_in
 from seqcli.runtime.worker.probes.choices import try_choices
 from seqcli.runtime.worker.probes.confirmation import Confirmer
@@ -13,11 +13,13 @@ from seqcli.runtime.worker.probes.dtypes import try_dtypes
 from seqcli.runtime.worker.probes.extremes import lengthen
 from seqcli.runtime.worker.probes.helpers import watch_helpers
 from seqcli.runtime.worker.probes.layouts import measure_layouts
+from seqcli.runtime.worker.probes.methods import Methods
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.recipes import probe_class, probe_function
-from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, Runner, StopProbing
+from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, OutOfTime, Runner, StopProbing
 from seqcli.runtime.worker.probes.sharing import watch_promises
 from seqcli.runtime.worker.recording.arguments import Shared
+from seqcli.runtime.worker.recording.callees import callee_of
 from seqcli.runtime.worker.recording.observing import describe_error
 from seqcli.runtime.worker.recording.recorder import Recorder
 from seqcli.runtime.worker.reproducers import Script
@@ -32,15 +34,17 @@ FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [
 ]
 
 
-def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
-    """Probe a function or a class. Return what stood in the way, if anything did."""
+def probe(task: Exercise, subject: object, recorder: Recorder) -> tuple[str | None, Hindrance | None]:
+    """Probe a function or a class. Return what stood in the way, if anything did, and its kind if it lay outside."""
     assert task.module
     script = Script(task.module)
     script.take_from_module({task.qualname.partition(".")[0]})
-    libraries = libraries_in(vars(sys.modules[task.module.name]), task.module.name.partition(".")[0])
+    package = task.module.name.partition(".")[0]
+    libraries = libraries_in(vars(sys.modules[task.module.name]), package)
     owner = Shared(subject, task.qualname, script.preamble())
     confirmer = Confirmer()
-    probing = Probing(Runner(recorder.write, confirmer.notice), owner, recorder.samples, libraries)
+    probing = Probing(Runner(recorder.write, confirmer.notice, package), owner, recorder.samples, libraries)
+    hindrance: Hindrance | None = None
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
@@ -49,14 +53,28 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> str | None:
                 _explore(probing, task.only_methods)
             except OutOfBudget as stop:
                 probing.troubles.append(str(stop))
+                hindrance = "time" if isinstance(stop, OutOfTime) else None
+            if hindrance is None:
+                _record_dead_ends(probing, task.only_methods)
             probing.runner.renew_budget()
             confirmer.follow_up(probing.runner)
+    except OutOfBudget as stop:
+        return str(stop), "time" if isinstance(stop, OutOfTime) else hindrance
     except StopProbing as stop:
-        return str(stop)
+        return str(stop), "means"
     except Exception as error:
         # Strange objects can raise from anywhere, even from being looked at.
-        return f"the probes could not go on after {describe_error(error)}"
-    return probing.troubles[-1] if probing.troubles else None
+        return f"the probes could not go on after {describe_error(error)}", hindrance
+    if need := probing.runner.dead_ends.need:
+        return need, hindrance or "means"
+    return probing.troubles[-1] if probing.troubles else None, hindrance
+
+
+def _record_dead_ends(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
+    owner = probing.owner.value
+    methods = Methods(probing, only_methods).identities() if isinstance(owner, type) else ()
+    for call in probing.runner.dead_ends.calls(callee_of(owner).identity, methods):
+        probing.runner.write(call)
 
 
 def stop_for_network() -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
 from seqcli.runtime.worker.probes.arrays import Made
+from seqcli.runtime.worker.probes.dead_ends import DeadEnds
 from seqcli.runtime.worker.probes.trials import Key, Target, Trial
 from seqcli.runtime.worker.recording.arguments import Argument, call_source, operand
 from seqcli.runtime.worker.recording.observing import (
@@ -43,6 +44,10 @@ class OutOfBudget(StopProbing):
     pass
 
 
+class OutOfTime(OutOfBudget):
+    """Unlike a count of calls, this depends on the machine."""
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     trial: Trial
@@ -62,7 +67,8 @@ class Outcome:
 
 
 class Runner:
-    def __init__(self, write: Callable[[Call], None], notice: Callable[[Outcome], None]) -> None:
+    def __init__(self, write: Callable[[Call], None], notice: Callable[[Outcome], None], package: str) -> None:
+        self.dead_ends = DeadEnds(package)
         self.write = write
         self.last_error: str | None = None
         # The text options that some call has taken.
@@ -95,9 +101,11 @@ class Runner:
             )
             if not quiet and change and change.kind in ("option", "default", "misfit"):
                 self._write_failure(trial.target, failure)
+            self.dead_ends.failed(trial.target, failure, error)
             return Outcome(trial, failure)
         finally:
             _alarm_in(0)
+        self.dead_ends.succeeded(trial.target)
         self._deadline = self._deadline or time.process_time() + SECONDS
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
         outcome = replace(outcome, records=tuple(records))
@@ -131,7 +139,7 @@ class Runner:
         self._trials_left -= 1
         left = self._deadline - time.process_time() if self._deadline else SECONDS_FOR_FIRST_CALL
         if self._trials_left < 0 or left <= 0:
-            raise OutOfBudget("the probes used up their budget")
+            raise (OutOfTime if left <= 0 else OutOfBudget)("the probes used up their budget")
         _alarm_in(left + _GRACE)
 
 
@@ -144,7 +152,7 @@ def _alarm_in(seconds: float) -> None:
 
 
 def _interrupt(_signal: int, _frame: types.FrameType | None) -> None:
-    raise OutOfBudget("a probe took too long")
+    raise OutOfTime("a probe took too long")
 
 
 def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:

@@ -1,0 +1,72 @@
+"""What the verdicts on a docstring rest on, which tells a claim that was lost from evidence that is missing."""
+
+import hashlib
+from collections.abc import Iterator
+
+from seqcli.docstrings.claims.model import Claim
+from seqcli.lint.check.subject import Subject
+from seqcli.lint.explain.calls import show_call
+from seqcli.lint.findings import Flaw
+from seqcli.lint.results import Footing, Source
+
+
+def footing_of(subject: Subject, code: str) -> Footing:
+    """`code` is the source of the definition."""
+    worked = [call for call in subject.calls if call.error is None and call.role not in ("comment", "construct")]
+    digest = hashlib.sha256("".join(code.split()).encode(errors="backslashreplace")).hexdigest()[:12]
+    sources = tuple(_sources(subject))
+    missing: tuple[Source, ...] = () if "tests" in sources else ("tests",)
+    if subject.examples and subject.examples.status == "skipped":
+        missing += ("examples",)
+    return Footing(
+        sources,
+        missing,
+        hindered=bool(subject.not_run or subject.hindrance),
+        out_of_time=subject.hindrance == "time",
+        reached=bool(worked),
+        failure=() if worked else _failure(subject),
+        digest=digest,
+    )
+
+
+def _sources(subject: Subject) -> Iterator[Source]:
+    if subject.examples and subject.examples.status != "skipped":
+        yield "examples"
+    calls = [*subject.calls, *subject.dead_ends]
+    if any(call.origin == "test" for call in calls):
+        yield "tests"
+    probed = any(call.origin == "probe" and call.role != "inner" and call.error is None for call in calls)
+    if probed and not subject.dead_ends:
+        yield "probes"
+
+
+def _failure(subject: Subject) -> tuple[tuple[str, str], ...]:
+    # A test's or an example's call is a real one, so it says more than a probe's.
+    for call in (call for call in subject.dead_ends if call.origin != "probe"):
+        return (("error", call.error or ""),)
+    for failure in subject.examples.failures if subject.examples else ():
+        if failure.kind == "exception" and failure.doubt is None:
+            return ("call", subject.doc.text[slice(*failure.source)].strip()), ("error", failure.got)
+    for call in subject.dead_ends:
+        return ("call", show_call(call)), ("error", call.error or "")
+    return ()
+
+
+def wording_of(claim: Claim, subject: Subject) -> str:
+    """Return all the words that decide what a claim allows: its shapes, their conditions, and their formulas."""
+    claims = subject.contract.claims
+    shapes = [each.at.flat() + (f" if {each.condition.text}" if each.condition else "") for each in claim.promised]
+    formulas = [
+        f"{name} = {each.value.text if each.value else '?'}" + (f" if {each.condition.text}" if each.condition else "")
+        for name in sorted(claims.names_behind(claim.names))
+        for each in claims.definitions.get(name, ())
+    ]
+    return "; ".join([" or ".join(dict.fromkeys(shapes)) or claim.at.flat(), *formulas])
+
+
+def flaw_of(claim: Claim, subject: Subject) -> Flaw | None:
+    if not claim.alternatives:
+        return "unreadable"
+    records = (record for record in subject.judgement.records if record.claim is claim)
+    fits = [each.comparison for record in records for each in record.sightings if each.outcome == "fits"]
+    return "unbound" if fits and all(each.missing or (each.free and not each.compared) for each in fits) else None
