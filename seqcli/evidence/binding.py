@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from seqcli.docstrings.claims.model import Alternative, Claim, Claims
+from seqcli.docstrings.prose.vocabulary import names_config
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value, plain_value
 from seqcli.shapes.conditions import CLASSES
@@ -58,7 +59,10 @@ def accounted_for(names: frozenset[str], claims: Claims) -> frozenset[str]:
 
 def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
     """Return what is known before any input's shape is read."""
-    values = {name: plain_value(value) for name, value in call.attributes.items()}
+    passed = {**call.options, **call.arguments}
+    configs = (value for name, value in passed.items() if value.sizes and names_config(name, value.type))
+    values: dict[str, Any] = {name: size for value in configs for name, size in value.sizes if len(name) > 2}
+    values |= {name: plain_value(value) for name, value in call.attributes.items()}
     for name, value in call.options.items():
         # An option left to None or "auto" is often worked out into the attribute of its name.
         if not (value.kind in ("none", "text") and isinstance(values.get(name), int | tuple)):
@@ -80,6 +84,8 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
         and all(found.name != first[0] for found in inputs)
     ):
         values.setdefault("n_samples", first[1].shape[0])
+    if first and first[0] == "X" and first[1].shape and all("n_queries" not in each.names for each in claims.inputs):
+        values.setdefault("n_queries", first[1].shape[0])
     for found in inputs:
         values.setdefault(found.claim.name, plain_value(found.value))
         values.setdefault(found.claim.name.lower(), plain_value(found.value))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from seqcli.shapes.expressions import Array
+from seqcli.shapes.expressions import Array, Holder
 
 ValueKind = Literal["array", "number", "text", "none", "sequence", "mapping", "object"]
 
@@ -20,6 +20,8 @@ class Value:
     # The first few items of a sequence or mapping, and their names where they have some.
     items: tuple["Value", ...] = ()
     fields: tuple[str, ...] = ()
+    # The whole numbers among an object's attributes.
+    sizes: tuple[tuple[str, int], ...] = ()
 
     @property
     def holds_arrays(self) -> bool:
@@ -34,4 +36,6 @@ def plain_value(value: Value) -> Any:
         items = tuple(map(plain_value, value.items))
         if not any(isinstance(item, tuple | Array) for item in items):
             return items
+    if value.sizes:
+        return Holder(value.sizes)
     return value if value.shape is None else Array(value.shape)

@@ -29,6 +29,8 @@ class Conditions:
     memory_limit: int = 2 << 30
     allow_network: bool = False
     setup: str = ""
+    # Each name of a parameter or of a class, with the expression that makes a value of it.
+    samples: tuple[tuple[str, str], ...] = ()
     # Sphinx's `doctest_global_setup`, `doctest_global_cleanup` and `doctest_default_flags` (None for its default).
     doctest_setup: str = ""
     doctest_cleanup: str = ""

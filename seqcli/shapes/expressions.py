@@ -31,6 +31,13 @@ class Array:
 
 
 @dataclass(frozen=True, slots=True)
+class Holder:
+    """All that an expression can know of another object, such as a config: its whole numbers, by name."""
+
+    sizes: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Expression:
     text: str
     names: frozenset[str] = field(compare=False)
@@ -191,6 +198,8 @@ def _arithmetic(op: ast.operator, left: Any, right: Any) -> Any:
 
 
 def _attribute(owner: Any, name: str) -> Any:
+    if isinstance(owner, Holder):
+        return dict(owner.sizes)[name]
     if isinstance(owner, tuple) and all(isinstance(item, int | float) for item in owner):
         owner = Array((len(owner),))
     elif isinstance(owner, int | float):

@@ -11,8 +11,9 @@ from seqcli.docstrings.claims.entries import flat
 from seqcli.docstrings.model import Entry
 from seqcli.docstrings.prose.vocabulary import bears_on_shapes, names_array, names_axis, names_size
 
-Kind = Literal["array", "size", "sizes", "axis", "fraction", "flag", "choice"]
+Kind = Literal["array", "arrays", "size", "sizes", "axis", "fraction", "flag", "choice"]
 Elements = Literal["any", "bool", "complex", "integer", "length"]
+Values = Literal["definite", "probabilities", "increasing"]
 
 MOST_GUESSED_CHOICES = 12
 
@@ -30,6 +31,18 @@ _LAYOUT = re.compile(r"\b(?=[A-Z]*N)(?=[A-Z]*[CT])[NCTHWDL]{2,5}\b")
 _SPECIAL = re.compile(r"(?<![\w.\[(-])(None|-1|0|zero)(?![\w-]|\.\d)")
 _RESULT = re.compile(r"\b(?:out|output\w*|result\w*|return\w*|yield\w*|produc\w+|all|every\w*)\b", re.IGNORECASE)
 _DEFAULT = re.compile(r"\bdefaults?(?: value)?\s*(?::|=|is|to)?\s*('[^']*'|\"[^\"]*\"|-?[\w.]*\w)", re.IGNORECASE)
+_LIST_OF = re.compile(r"(?i)(?:tuple|sequence|list)`* ?(?:[\[(]|of\b)[^|]*?(?:array|tensor|matri|image)")
+_VALUES: dict[Values, re.Pattern[str]] = {
+    "definite": re.compile(r"(?i)covarian|\bcov\b|precision matri|definite|symmetric|hermitian|invertible|cholesky"),
+    "probabilities": re.compile(r"(?i)probabilit|\bproba?s?\b|sums? (?:up )?to (?:1|one)|stochastic|distribution"),
+    "increasing": re.compile(r"(?i)increasing|ascending|sorted|monoton|\b(?:time(?:stamp)?s|intervals|edges|knots)\b"),
+}
+_DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
+_LINKED_CLASS = re.compile(r":class:`~?\.?([A-Za-z_][\w.]*\w)`")
+_NO_CLASS = frozenset(
+    {"a", "an", "of", "or", "optional", "instance", "object", "None", "Optional", "Union", "typing.Optional"}
+    | {"typing.Union", "class", "obj"}
+)
 _UNUSED = re.compile(r"ignored|not used|unused|compatib", re.IGNORECASE)
 
 
@@ -66,7 +79,7 @@ class Terms:
         leading = _LEADING_TYPE.search(declared)
         match leading[0].lower() if leading else None:
             case "tuple" | "sequence" | "list" if _ARRAY.search(declared):
-                return None
+                return "arrays" if _LIST_OF.search(declared) else "array"
             case "tuple" | "sequence" | "list" if re.search(r"\bint|size|shape", f"{declared} {self.name}"):
                 return "sizes"
             case "tuple" | "sequence" | "list":
@@ -86,6 +99,19 @@ class Terms:
         if names_size(self.name) or re.match(r"(?:the )?(?:number|size|length) of", self._words, re.IGNORECASE):
             return "size"
         return "array" if names_array(self.name) or (not declared and _ARRAY.search(self._words[:60])) else None
+
+    @cached_property
+    def type_names(self) -> tuple[str, ...]:
+        """The dotted names in the type that may be those of classes, the annotation's first."""
+        stated = flat(self.entry.type) if self.entry else ""
+        linked = _LINKED_CLASS.findall(self.entry.description.text[:120]) if self.entry and not self._type else []
+        names = (*_DOTTED.findall(f"{self.annotation} {stated.partition('default')[0]}"), *linked)
+        return tuple(name for name in dict.fromkeys(names) if name not in _NO_CLASS)
+
+    @property
+    def takes_several(self) -> bool:
+        """Whether the type is a list or the like, of whatever else it names."""
+        return bool(re.match(r"(?i)(?:Optional\[)?[\w.]*\b(?:list|tuple|sequence|iterable)\b", self._type))
 
     @cached_property
     def is_axis(self) -> bool:
@@ -164,6 +190,16 @@ class Terms:
         if _INTEGERS.search(text) and not _FLOATS.search(text):
             return "length" if "length" in text.lower() else "integer"
         return "any"
+
+    @cached_property
+    def values(self) -> Values | None:
+        """What an array's values may have to be like. It is a hint, for when others are refused."""
+        text = f"{self.name.replace('_', ' ')} {self._words[:200]}"
+        return next((values for values, words in _VALUES.items() if words.search(text)), None)
+
+    @property
+    def takes_none(self) -> bool:
+        return bool(re.search(r"\bNone\b|Optional\[", self._type))
 
     @property
     def is_unused(self) -> bool:

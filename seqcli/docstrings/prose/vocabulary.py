@@ -9,8 +9,10 @@ _SIZE = re.compile(
     r"(?:n|num|nb)_\w+|\w*(?:size|channels|features|dim|length|width|height|depth|bins|classes|heads)|[nmkNMK]"
     r"|deg|order|nfft"
 )
+_FRACTION = re.compile(r"\w*(?:dropout|drop|rate|ratio|prob|eps|epsilon|momentum|scale|temperature)\w*")
 _AXIS = re.compile(r"(?:\w+_)?axis\d?|dim\d?|(?:start|end|channel|batch|time)_dim")
 _ARRAY = re.compile(r"[abxyXY][12]?|input[s12]?|data|image|img|arr|tensor|target|labels?|pred|signal|points")
+_CONFIG = re.compile(r"(?:\w+_)?(?:config|cfg|conf|args|opts?|options|settings|hparams)|\w*(?:Config|Namespace)")
 _GEOMETRY = re.compile(
     r"strides?|\w*padding|pad|dilations?|dilation_rate|groups|offset|kernel_size|num_layers|hop\w*|step"
 )
@@ -38,12 +40,21 @@ def names_size(name: str) -> bool:
     return bool(_SIZE.fullmatch(name))
 
 
+def names_fraction(name: str) -> bool:
+    return bool(_FRACTION.fullmatch(name))
+
+
 def names_axis(name: str) -> bool:
     return bool(_AXIS.fullmatch(name))
 
 
 def names_array(name: str) -> bool:
     return bool(_ARRAY.fullmatch(name))
+
+
+def names_config(*names: str) -> bool:
+    """Tell whether the name of a parameter, or of its class, is that of a bundle of settings."""
+    return any(map(_CONFIG.fullmatch, names))
 
 
 def names_geometry(name: str) -> bool:

@@ -121,6 +121,7 @@ def _conditions(settings: Settings) -> Conditions:
         memory_limit=default.memory_limit if settings.memory_limit is None else settings.memory_limit,
         allow_network=settings.allow_network,
         setup=settings.setup,
+        samples=tuple(settings.samples.items()),
         doctest_setup=settings.doctest_setup,
         doctest_cleanup=settings.doctest_cleanup,
         doctest_flags=settings.doctest_flags,

@@ -35,6 +35,7 @@ class Settings:
     working_folder: str | None = None
     writable: tuple[str, ...] = ()
     setup: str = ""
+    samples: Mapping[str, str] = field(default_factory=dict)
     symbols: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
     terms: Mapping[str, str] = field(default_factory=dict)
@@ -174,6 +175,27 @@ def _code(value: object) -> str:
     return code
 
 
+def _samples(value: object, prefix: str = "") -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise _Expected("a table of Python expressions")
+    samples: dict[str, str] = {}
+    for name, item in ((prefix + key, item) for key, item in value.items()):
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise _Expected(f"a table whose keys name parameters or classes (`{name}` does not)")
+        # TOML reads a dotted key without quotes as a table within a table.
+        samples |= _samples(item, f"{name}.") if isinstance(item, dict) else {name: _expression(name, item)}
+    return samples
+
+
+def _expression(name: str, value: object) -> str:
+    text = value.strip() if isinstance(value, str) else repr(value)
+    try:
+        compile(text, name, "eval", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise _Expected(f"a table of Python expressions ({error})") from None
+    return text
+
+
 def _size(value: object) -> str:
     text = str(value) if type(value) is int else _text(value)
     if parse_expression(text) is None:
@@ -210,6 +232,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "working-folder": _text,
     "writable": _texts,
     "setup": _code,
+    "samples": _samples,
     "symbols": _table(_size, 'sizes such as "n_fft // 2 + 1"'),
     "words": _texts,
     "terms": _table(_text, "strings"),

@@ -18,6 +18,7 @@ from seqcli.runtime.tasks import Describe, Described, ImportFailure, Kind, Membe
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.importing import file_of, import_failure
 from seqcli.runtime.worker.signatures import live_signature
+from seqcli.runtime.worker.wrappers import behind
 
 _PARAMETER_KINDS: dict[object, Any] = {
     inspect.Parameter.POSITIONAL_ONLY: "positional",
@@ -143,7 +144,7 @@ def _member(module: ModuleType, qualname: str) -> Member | None:
         return None
     try:
         kind = _kind(module, qualname, found)
-        doc = found.__doc__
+        doc = behind(found).__doc__
         if type(found).__doc__ == doc and not isinstance(found, type):
             # An instance, such as a `functools.partial`, shows the docstring of its class.
             doc = None

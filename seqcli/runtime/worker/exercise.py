@@ -12,6 +12,7 @@ from seqcli.runtime.worker.describing import reach
 from seqcli.runtime.worker.examples import doctests
 from seqcli.runtime.worker.examples.session import Emit, Session
 from seqcli.runtime.worker.excusing import Excuser
+from seqcli.runtime.worker.project import set_up
 from seqcli.runtime.worker.recording.recorder import Recorder
 from seqcli.runtime.worker.seeds import Seeder, advance_generators
 
@@ -28,6 +29,10 @@ def prepare(conditions: Conditions, walls: Walls) -> None:
     for _ in range(10):
         list(phases(Exercise(None, "", ">>> x = str(1)\n>>> print(x)\n1"), 0, lambda *_, **__: None, walls))
     doctests.configure(_prepared["builder"], conditions)
+
+
+def run_setup(conditions: Conditions) -> None:
+    _prepared["project"] = set_up(conditions)
 
 
 def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]:
@@ -59,7 +64,7 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
         Seeder(seed).seed_new_libraries()
         walls.on_network = stop_for_network
         excuser = Excuser(emit, walls.refusals)
-        trouble, hindrance = (None, None) if subject is None else probe(task, subject, recorder)
+        trouble, hindrance = (None, None) if subject is None else probe(task, subject, recorder, _prepared["project"])
         if refusal := (trouble and to_blame(excuser.refusals, trouble)) or excuser.blamed:
             trouble, hindrance = refusal.reason, "means"
         if trouble:

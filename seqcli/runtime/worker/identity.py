@@ -3,6 +3,8 @@
 import functools
 import zlib
 
+from seqcli.runtime.worker.wrappers import behind
+
 
 def identity(documented: object) -> str:
     """Return a key for a function, method or class.
@@ -11,7 +13,7 @@ def identity(documented: object) -> str:
     """
     if isinstance(documented, property | functools.cached_property):
         documented = documented.fget if isinstance(documented, property) else documented.func
-    documented = getattr(documented, "__func__", documented)
+    documented = behind(getattr(documented, "__func__", documented))
     name = getattr(documented, "__qualname__", None) or getattr(documented, "__name__", type(documented).__name__)
     code = getattr(_unwrapped(documented), "__code__", None)
     home = getattr(code, "co_filename", None) or getattr(documented, "__module__", "")

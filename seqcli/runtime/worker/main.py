@@ -113,7 +113,7 @@ class _Worker:
             case "enter":
                 self._root = step.names[0]
                 sys.path[:0] = filter(None, step.names)
-                exec(compile(conditions.setup, "<setup>", "exec"), {"__name__": "__setup__"})
+                exercise.run_setup(conditions)
                 importing.preload(["numpy.random", "seqcli.runtime.worker.probes.probe"])
                 Seeder(0).seed_new_libraries()
             case "import":

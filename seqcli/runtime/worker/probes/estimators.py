@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from seqcli.runtime.worker.probes.arrays import Filling, Made
 from seqcli.runtime.worker.probes.methods import Methods
@@ -12,7 +12,7 @@ from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.sizing import planned
 from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, first_success
-from seqcli.runtime.worker.probes.trials import Key, Target, Trial
+from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.arguments import Argument, literal
 
@@ -63,14 +63,20 @@ def _label_parameter(target: Target) -> Key | None:
 
 
 def _first_fit(probing: Probing, target: Target, options: Mapping[Key, Argument], label: Key | None) -> Outcome | None:
-    trials = attempts(target, probing.libraries, options, TRAINING_SIZES, (label,) if label else ())
+    trials = attempts(target, probing.stock, options, TRAINING_SIZES, (label,) if label else ())
     try:
         first = next(trials, None)
     except CannotMakeUp as missing:
         probing.troubles.append(str(missing))
         return None
     data = next((key for key in first.shapes if not key.of_class), None) if first else None
-    if first is None or data is None or not isinstance(rows := first.arguments[data], Made):
+    if (
+        first is None
+        or data is None
+        or any(isinstance(first.arguments.get(key), Dependent) for key in (data, label) if key)
+    ):
+        return first_success(probing.runner, islice(chain(filter(None, [first]), trials), _MOST_ATTEMPTS))
+    if not isinstance(rows := first.arguments[data], Made):
         return None
     library = rows.filling.library
     labels = [*(Filling(library, "labels", count=count) for count in (CLASSES, 2)), Filling(library, seed=1)]

@@ -31,4 +31,5 @@ def simple_value(terms: Terms, kind: Kind, size: int, turn: int) -> Any:
             return -1 if name.endswith(("1", "2")) or "end" in name else 0
         case "choice":
             return terms.likely_choices[turn % len(terms.likely_choices)]
-    return 0.5 if kind == "fraction" else False
+    is_upper = re.search(r"(?:^|_)(?:high|upper|stop|end)|max", name)
+    return (0.75 if is_upper else 0.5) if kind == "fraction" else False

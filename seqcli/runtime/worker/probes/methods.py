@@ -20,7 +20,7 @@ from seqcli.runtime.worker.recording.callees import callee_of, doc_of
 from seqcli.runtime.worker.recording.observing import FITS, History
 
 QUERY_SIZES = {"n_samples": 19}
-_MOST_ATTEMPTS = 20
+_MOST_ATTEMPTS = 32
 
 
 class Methods:
@@ -36,6 +36,8 @@ class Methods:
         self.names = [name for name in names if name != "fit" and self.makes_claim(name)]
         # The methods for which a call has succeeded.
         self.reached: set[str] = set()
+        # Those that the first instance did not have: an option may bring them.
+        self._absent: set[str] = set()
 
     def wanted(self, *names: str) -> bool:
         return self._only is None or any(name in self._only for name in names)
@@ -58,6 +60,8 @@ class Methods:
             if name in self.reached:
                 continue
             target = self._target(name, made.instance, made.history) if made else self._static(name)
+            if made and not target:
+                self._absent.add(name)
             if target and (start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS))):
                 self.reached.add(name)
                 self._vary(start)
@@ -65,8 +69,13 @@ class Methods:
     def repeat(self, made: Outcome, refit: bool = True) -> None:
         """Call each method once on another instance. Those that fit again are slow, so they may be left out."""
         names = [name for name in self.names if name in self.reached and (refit or not FITS.fullmatch(name))]
-        for target in filter(None, (self._target(name, made.instance, made.history) for name in names)):
-            first_success(self._probing.runner, self._calls(target, made, 1))
+        for known in filter(None, (self._target(name, made.instance, made.history) for name in names)):
+            first_success(self._probing.runner, self._calls(known, made, 1))
+        for name in sorted(self._absent):
+            if target := self._target(name, made.instance, made.history):
+                self._absent.remove(name)
+                if start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS)):
+                    self._vary(start)
 
     def explore_samples(self) -> None:
         """Vary the methods that only the examples have reached, on the examples' own instances."""
@@ -113,9 +122,11 @@ class Methods:
         probing = self._probing
         fitted = bool(target.history and target.history.fitted)
         training = {k: v for k, v in made.trial.arguments.items() if k in target.parameters} if made and fitted else {}
-        made_up = islice(attempts(target, probing.libraries, sizes=QUERY_SIZES if fitted else None), most)
-        with suppress(CannotMakeUp):
+        made_up = islice(attempts(target, probing.stock, sizes=QUERY_SIZES if fitted else None), most)
+        try:
             yield from islice(made_up, 0 if training and FITS.fullmatch(target.method or "") else 3)
+        except CannotMakeUp as missing:
+            probing.troubles.append(str(missing))
         if training:
             yield planned(Trial(target, training))
         for sample in [each for each in probing.samples if each.method and each.method == target.method][:1]:
@@ -125,7 +136,7 @@ class Methods:
             shapes = [each.shape or () for each in target.history.options.values()] if target.history else []
             for size in dict.fromkeys(size for shape in shapes for size in reversed(shape)):
                 sizes = {f"{key.name}#0": size for key in target.parameters if key not in target.input_claims}
-                yield from islice(attempts(target, probing.libraries, sizes=sizes), 2 if sizes else 0)
+                yield from islice(attempts(target, probing.stock, sizes=sizes), 2 if sizes else 0)
             yield from made_up
 
     def _vary(self, start: Outcome) -> None:
@@ -138,3 +149,4 @@ class Methods:
             explorer.ones(start)
             explorer.values(start)
             explorer.optional_arrays(start)
+        self._probing.optional_samples(start)

@@ -1,10 +1,11 @@
 """The other values that are worth trying for an option."""
 
+import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from seqcli.docstrings.prose.terms import Terms
+from seqcli.docstrings.prose.terms import MOST_GUESSED_CHOICES, Terms
 from seqcli.docstrings.prose.vocabulary import bears_on_shapes, names_geometry
 from seqcli.evidence.binding import accounted_for
 from seqcli.runtime.worker.probes.sizing import shape_of, sizes_in_use
@@ -78,7 +79,9 @@ def switched(trial: Trial) -> Iterator[tuple[Key, Any]]:
     for key, terms, value in open_to_change(trial):
         unset = value is None or value is UNSTATED
         others: Iterable[Any] = ()
-        if isinstance(value, bool) or (unset and terms.takes_flag):
+        if isinstance(value, enum.Enum):
+            others = list(type(value))[:MOST_GUESSED_CHOICES]
+        elif isinstance(value, bool) or (unset and terms.takes_flag):
             others = (True, False)
         elif terms.is_axis and (unset or type(value) is int):
             others = terms.listed_integers or (0, 1, -1)[: rank + 1]

@@ -18,6 +18,8 @@ from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.recipes import probe_class, probe_function
 from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, OutOfTime, Runner, StopProbing
 from seqcli.runtime.worker.probes.sharing import watch_promises
+from seqcli.runtime.worker.probes.stock import Stock
+from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Shared
 from seqcli.runtime.worker.recording.callees import callee_of
 from seqcli.runtime.worker.recording.observing import describe_error
@@ -34,7 +36,7 @@ FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [
 ]
 
 
-def probe(task: Exercise, subject: object, recorder: Recorder) -> tuple[str | None, Hindrance | None]:
+def probe(task: Exercise, subject: object, recorder: Recorder, project: Project) -> tuple[str | None, Hindrance | None]:
     """Probe a function or a class. Return what stood in the way, if anything did, and its kind if it lay outside."""
     assert task.module
     script = Script(task.module)
@@ -43,7 +45,8 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> tuple[str | No
     libraries = libraries_in(vars(sys.modules[task.module.name]), package)
     owner = Shared(subject, task.qualname, script.preamble())
     confirmer = Confirmer()
-    probing = Probing(Runner(recorder.write, confirmer.notice, package), owner, recorder.samples, libraries)
+    runner = Runner(recorder.write, confirmer.notice, package)
+    probing = Probing(runner, owner, recorder.samples, Stock(runner, task.module, libraries, project))
     hindrance: Hindrance | None = None
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
@@ -67,7 +70,7 @@ def probe(task: Exercise, subject: object, recorder: Recorder) -> tuple[str | No
         return f"the probes could not go on after {describe_error(error)}", hindrance
     if need := probing.runner.dead_ends.need:
         return need, hindrance or "means"
-    return probing.troubles[-1] if probing.troubles else None, hindrance
+    return next(reversed([*probing.troubles, *probing.stock.troubles]), None), hindrance
 
 
 def _record_dead_ends(probing: Probing, only_methods: tuple[str, ...] | None) -> None:

@@ -1,14 +1,14 @@
 """The state of one object's probes, and the way from examples or made-up calls to a call worth varying."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
 
 from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.dtypes import in_other_dtypes
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import planned, shape_of
+from seqcli.runtime.worker.probes.stock import Stock
 from seqcli.runtime.worker.probes.synthesis import LADDER, RANKS, CannotMakeUp, attempts, first_success
 from seqcli.runtime.worker.probes.trials import Key, Target, Trial
 from seqcli.runtime.worker.probes.variations import Explorer
@@ -16,7 +16,7 @@ from seqcli.runtime.worker.recording.arguments import Argument
 from seqcli.runtime.worker.recording.recorder import Sample
 
 MOST_SAMPLES = 4
-_MOST_FILLINGS = 16
+_MOST_FILLINGS = 24
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Probing:
     runner: Runner
     owner: Argument
     samples: list[Sample]
-    libraries: list[str]
+    stock: Stock
     # For each way of calling, a call that succeeded, with distinct sizes.
     successes: list[Outcome] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
@@ -36,9 +36,8 @@ class Probing:
         for start in starts[:2]:
             refusals.of_example(self.runner, start)
         # An example that passes lists or numbers leaves the documented arrays untried.
-        if not any(start.trial.shapes and not refusals.misfits(start.trial) for start in starts) and (
-            made := self.made_up(target, fixed)
-        ):
+        is_served = any(start.trial.shapes and not refusals.misfits(start.trial) for start in starts)
+        if (not is_served or self._sampled(target, required=True)) and (made := self.made_up(target, fixed)):
             starts.insert(0, made)
         starts.sort(key=lambda start: not start.trial.shapes or bool(refusals.misfits(start.trial)))
         if not starts:
@@ -49,35 +48,53 @@ class Probing:
             starts.insert(0, plain)
         self.successes.append(explorer.everything(starts[0]))
         self._other_ranks(starts[0].trial)
+        self.optional_samples(self.successes[-1])
         for start in starts[1:]:
             explorer.switches(explorer.distinct_sizes(start), flags_only=True)
 
-    def made_up(self, target: Target, fixed: Mapping[Key, Argument] | None = None, **plan: Any) -> Outcome | None:
+    def made_up(self, target: Target, fixed: Mapping[Key, Argument] | None = None) -> Outcome | None:
         try:
-            found = first_success(self.runner, attempts(target, self.libraries, fixed, **plan))
+            found = first_success(self.runner, attempts(target, self.stock, fixed))
             if not found and fixed:
-                found = first_success(self.runner, attempts(target, self.libraries, None, **plan))
-            first = None if found else next(attempts(target, self.libraries, fixed, **plan), None)
+                found = first_success(self.runner, attempts(target, self.stock, None))
+            if not found and (optional := self._sampled(target, required=False)):
+                found = first_success(self.runner, attempts(target, self.stock, fixed, wanted=optional))
+            first = None if found else next(attempts(target, self.stock, fixed), None)
         except CannotMakeUp as missing:
             self.troubles.append(str(missing))
             return None
         error = self.runner.last_error
         if first and not (found := in_other_dtypes(self.runner, first)):
             self.troubles.append(f"every probe failed, the last with {error}")
-            plain = attempts(target, self.libraries, fixed, ladder=LADDER[:1], **plan)
+            plain = attempts(target, self.stock, fixed, ladder=LADDER[:1])
             refusals.of_made_up_calls(self.runner, list(islice(plain, _MOST_FILLINGS)))
         return found
+
+    def optional_samples(self, start: Outcome) -> None:
+        """Add each optional argument for which the project has a sample."""
+        target = start.trial.target
+        for key in self._sampled(target, required=False):
+            if key not in start.trial.arguments and (sample := self.stock.sample(target, key)):
+                shapes = {key: target.input_claims[key].promised[0]} if key in target.input_claims else {}
+                plan = replace(start.trial.with_arguments({key: sample}), shapes={**start.trial.shapes, **shapes})
+                Explorer(self.runner).attempt(plan, change=start.changing("form", key.name))
+
+    def _sampled(self, target: Target, *, required: bool) -> tuple[Key, ...]:
+        keys = (key for key, each in target.parameters.items() if each.is_required is required)
+        return tuple(key for key in keys if self.stock.sample(target, key))
 
     def _other_ranks(self, trial: Trial) -> None:
         """Where the rank of an array was a guess, the docstring may have meant another."""
         options = {key: each for key, each in trial.arguments.items() if key not in trial.shapes}
-        for other in islice(attempts(trial.target, self.libraries, options), len(RANKS) if trial.guessed else 0):
+        for other in islice(attempts(trial.target, self.stock, options), len(RANKS) if trial.guessed else 0):
             self.runner.run(other)
 
 
 def _without_options(trial: Trial) -> Trial:
     parameters = trial.target.parameters
-    return trial.without(*(key for key in trial.arguments if key in parameters and not parameters[key].is_required))
+    main = trial.target.callee and trial.target.callee.main_input
+    optional = (key for key in trial.arguments if key in parameters and not parameters[key].is_required)
+    return trial.without(*(key for key in optional if key.name != main))
 
 
 def _different(trials: list[Trial]) -> list[Trial]:

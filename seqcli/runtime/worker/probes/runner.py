@@ -12,8 +12,8 @@ from typing import Any
 from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
 from seqcli.runtime.worker.probes.arrays import Made
 from seqcli.runtime.worker.probes.dead_ends import DeadEnds
-from seqcli.runtime.worker.probes.trials import Key, Target, Trial
-from seqcli.runtime.worker.recording.arguments import Argument, call_source, operand
+from seqcli.runtime.worker.probes.trials import Item, Key, Target, Trial
+from seqcli.runtime.worker.recording.arguments import Argument, Imported, call_source, operand
 from seqcli.runtime.worker.recording.observing import (
     History,
     after_method,
@@ -115,6 +115,19 @@ class Runner:
             self._notice(outcome)
         return outcome
 
+    def within_budget(self, work: Callable[[], Item]) -> Item | None:
+        """Run other code than a trial, such as the source of a value. None if it raises."""
+        self._spend()
+        try:
+            return work()
+        except StopProbing:
+            raise
+        except BaseException as error:
+            self.last_error = describe_error(error)
+            return None
+        finally:
+            _alarm_in(0)
+
     def report_refusal(self, refused: Outcome, control: Outcome, kind: ChangeKind, key: Key) -> None:
         """Record a failed call beside a control that succeeded and differs only in one parameter."""
         target = refused.trial.target
@@ -211,7 +224,8 @@ def _source(trial: Trial) -> tuple[str, str]:
                 name = f"{'option' if key.of_class else 'given'}_{key.name.replace('[', '_').rstrip(']')}"
                 lines.append(f"{name} = {each.source}\n")
                 arguments[key] = Argument(each.value, name)
-    imports = dict.fromkeys(line for each in arguments.values() if isinstance(each, Made) for line in each.imports)
+    importing = (each for each in arguments.values() if isinstance(each, Made | Imported))
+    imports = dict.fromkeys(line for each in importing for line in each.imports)
     lines += [target.owner.setup, *(f"{line}\n" for line in imports)]
     options, own = replace(trial, arguments=arguments).split()
     source = target.owner.source

@@ -11,7 +11,7 @@ from seqcli.docstrings.model import Fragment
 from seqcli.evidence.binding import applicable, sizes_under
 from seqcli.runtime.worker.probes.arrays import Filling, Made, fillings_like, make
 from seqcli.runtime.worker.probes.guesses import first_filling
-from seqcli.runtime.worker.probes.trials import Key, Trial
+from seqcli.runtime.worker.probes.trials import Dependent, Key, Trial
 from seqcli.runtime.worker.recording.values import describe
 from seqcli.shapes.expressions import Unknown
 from seqcli.shapes.scope import Scope, Sizes
@@ -80,6 +80,9 @@ def laid_out(trial: Trial, fillings: Mapping[Key, Filling] | None = None, choice
     `choice` picks among the fillings that resemble an example's values.
     """
     fillings = fillings or {}
+    if not (followed := _following_sizes(trial)):
+        return None
+    trial = followed
     # A copied shape can be worked out only once the others stand.
     for copies in (False, True):
         scope = trial.scope()
@@ -90,6 +93,8 @@ def laid_out(trial: Trial, fillings: Mapping[Key, Filling] | None = None, choice
             shapes[key] = alternative = _in_force(trial, key, scope)
             before = shape_of(trial, key)
             shape = _concrete(alternative.shape, scope, before)
+            if key not in fillings and isinstance(arguments.get(key), Dependent):
+                continue
             if shape != before or key in fillings:
                 like = [fillings[key]] if key in fillings else list(fillings_like(arguments[key]))
                 if not like:
@@ -101,6 +106,17 @@ def laid_out(trial: Trial, fillings: Mapping[Key, Filling] | None = None, choice
                     like[min(choice, len(like) - 1)], shape, copies_made if alternative.of == "items" else None
                 )
         trial = replace(trial, shapes=shapes, arguments=arguments)
+    return trial
+
+
+def _following_sizes(trial: Trial) -> Trial | None:
+    """Make the samples and the objects again whose symbols have other sizes now."""
+    for key, each in trial.arguments.items():
+        if isinstance(each, Dependent):
+            sizes = {name: trial.size_of(name) or size for name, size in each.sizes.items()}
+            if not (remade := each if sizes == each.sizes else each.remake(sizes)):
+                return None
+            trial = trial.with_arguments({key: remade})
     return trial
 
 
@@ -140,6 +156,11 @@ def _concrete(shape: Shape, scope: Scope, before: Sizes | None) -> Sizes:
     return tuple(kept if size is None else size for size, kept in zip(axes, old, strict=True))
 
 
+def planned_shapes(trial: Trial) -> dict[Key, Sizes]:
+    scope = trial.scope()
+    return {key: _concrete(each.shape, scope, None) for key, each in trial.shapes.items()}
+
+
 def free_symbols(trial: Trial) -> Iterator[str]:
     """Yield, in order, the symbols of the planned shapes that have no size yet."""
     scope = trial.scope()
@@ -164,8 +185,15 @@ def sizes_in_use(trial: Trial) -> set[int]:
     """Return the sizes that a new one should differ from, so that no axis can pass for another."""
     used = {size for key in trial.shapes for size in shape_of(trial, key) or ()} | set(trial.sizes.values())
     used |= {each.value for each in trial.arguments.values() if type(each.value) is int}
+    used |= {size for each in trial.arguments.values() if isinstance(each, Dependent) for size in _held(each)}
+    if history := trial.target.history:
+        used |= {*history.sizes.values(), *(size for each in history.fitted.values() for size in each.shape or ())}
     written = (each for claim in trial.target.claims for alt in claim.promised for each in alt.shape.dimensions)
     return used | {int(str(each)) for each in written if str(each).isdecimal()}
+
+
+def _held(argument: Dependent) -> Iterator[int]:
+    return (size for _, size in describe(argument.value).sizes)
 
 
 def unused_size(used: set[int], least: int = 2) -> int:
@@ -213,5 +241,4 @@ def enlarged(trial: Trial, names: Iterable[str], least: int = 0) -> Trial:
 
 def elements(trial: Trial) -> int:
     """Return the size of the largest array that a plan calls for."""
-    scope = trial.scope()
-    return max((math.prod(_concrete(each.shape, scope, None)) for each in trial.shapes.values()), default=0)
+    return max(map(math.prod, planned_shapes(trial).values()), default=0)

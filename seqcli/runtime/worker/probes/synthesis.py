@@ -1,37 +1,45 @@
 """Making up a first call that succeeds, where no example gives one."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import Protocol
 
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.prose.terms import Kind
 from seqcli.docstrings.prose.vocabulary import names_batch, names_channels
 from seqcli.evidence.binding import applicable
-from seqcli.runtime.worker.probes.arrays import Filling, TooLarge
+from seqcli.runtime.worker.probes.arrays import TooLarge
+from seqcli.runtime.worker.probes.fillings import REFILLS, Blank
 from seqcli.runtime.worker.probes.guesses import first_filling, simple_value
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import (
     completed,
     free_symbols,
     laid_out,
+    planned_shapes,
     sizes_in_use,
     star_labels,
     unclaimed,
     unused_size,
 )
-from seqcli.runtime.worker.probes.trials import Key, Target, Trial
+from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.recording.arguments import Argument, literal
 from seqcli.shapes.shape import Named, Shape
 
-_MOST_ATTEMPTS = 48
+_MOST_ATTEMPTS = 80
+_ARRAYS = ("array", "arrays")
 # What to try for an array whose rank is not documented.
 RANKS = (2, 1, 4, 3)
 
 
 class CannotMakeUp(Exception):
-    def __init__(self, parameter: str) -> None:
-        super().__init__(f"no value can be made up for the parameter `{parameter}`")
+    def __init__(self, parameter: str, kind: str | None) -> None:
+        super().__init__(
+            f"no value can be made up for the parameter `{parameter}`" + (f" (a `{kind}`)" if kind else "")
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,8 @@ class Rung:
     others: int | None = None
     last: int | None = None
     star_axes: int = 1
+    # The least of the primes, for all but batches and channels.
+    least: int = 0
 
 
 # Distinct primes hide no fault, so they come first. Then: images, squares, even sizes, and long signals.
@@ -56,7 +66,15 @@ LADDER = (
     Rung(star_axes=2),
     Rung(channels=1, batch=1, others=3),
     Rung(last=4099, star_axes=0),
+    # Code may need more data than any of those give it, or refuse to take so much.
+    Rung(least=37),
+    Rung(channels=3, batch=2, others=128),
+    Rung(least=257),
+    Rung(channels=3, batch=3, others=3),
+    Rung(channels=2, batch=2, others=2),
+    Rung(channels=1, batch=1, others=1),
 )
+_USUAL_RUNGS = 9
 
 
 def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
@@ -76,16 +94,38 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
 _HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError")
 
 
-def required_kinds(target: Target, fixed: Mapping[Key, Argument], wanted: tuple[Key, ...] = ()) -> dict[Key, Kind]:
-    """Return the kind of each parameter that needs a value. `wanted` are optional arrays to pass all the same."""
+class Stocked(Protocol):
+    """The values that cannot be made up from a parameter's terms. Making one may take a made-up call in turn."""
+
+    libraries: list[str]
+
+    def sample(self, target: Target, key: Key) -> Dependent | None: ...
+    def is_object(self, target: Target, key: Key) -> bool: ...
+    def value(self, target: Target, key: Key) -> Argument | None: ...
+    def type_of(self, target: Target, key: Key) -> str | None: ...
+
+
+def _required(
+    target: Target, stock: Stocked, fixed: Mapping[Key, Argument], wanted: tuple[Key, ...]
+) -> tuple[dict[Key, Kind], dict[Key, Argument]]:
+    """Return the kind of each value to make up, and those in stock. `wanted` are optional ones to pass all the same."""
     kinds: dict[Key, Kind] = {}
+    values: dict[Key, Argument] = {}
     for key, parameter in target.parameters.items():
         needed = parameter.is_required and parameter.kind is not inspect.Parameter.VAR_POSITIONAL
-        if key not in fixed and (needed or key in wanted):
-            if not (kind := _kind(target, key)) and key not in wanted:
-                raise CannotMakeUp(key.name)
+        if key in fixed or not (needed or key in wanted):
+            continue
+        kind, is_claimed = _kind(target, key), key in target.input_claims
+        value: Argument | None = stock.sample(target, key)
+        if not value and not is_claimed and (stock.is_object(target, key) or (needed and not kind)):
+            value = stock.value(target, key)
+        if value:
+            values[key] = value
+        elif needed and not kind:
+            raise CannotMakeUp(key.name, stock.type_of(target, key))
+        if is_claimed or not value:
             kinds[key] = kind or "array"
-    return kinds
+    return kinds, values
 
 
 def _kind(target: Target, key: Key) -> Kind | None:
@@ -106,37 +146,46 @@ def _kind(target: Target, key: Key) -> Kind | None:
 
 def attempts(
     target: Target,
-    libraries: list[str],
+    stock: Stocked,
     fixed: Mapping[Key, Argument] | None = None,
     sizes: Mapping[str, int] | None = None,
     wanted: tuple[Key, ...] = (),
     ladder: tuple[Rung, ...] = LADDER,
 ) -> Iterator[Trial]:
-    """Yield calls that the docstrings allow, the likeliest to succeed first."""
-    fixed = fixed or {}
-    kinds = required_kinds(target, fixed, wanted)
-    arrays = [key for key, kind in kinds.items() if kind == "array"]
-    library, *others = _by_declared_type(target, arrays, libraries)
+    """Yield different calls that the docstrings allow, the likeliest to succeed first."""
+    main = target.callee and target.callee.main_input
+    kinds, values = _required(target, stock, fixed or {}, (*wanted, Key(main)) if main else wanted)
+    arrays = [key for key, kind in kinds.items() if kind in _ARRAYS and key not in values]
+    library, *others = _by_declared_type(target, arrays, stock.libraries)
     guesses = any(key not in target.input_claims and not target.parameters[key].terms.rank for key in arrays)
-    variants = RANKS if guesses else (0, -1)
-    steps = [
-        (library, LADDER[0], variant, refill) for variant in variants for refill in _REFILLS[: 1 if guesses else 3]
-    ]
-    steps += [(other, LADDER[0], variants[0], _REFILLS[0]) for other in others]
-    steps += [(library, rung, variants[0], _REFILLS[0]) for rung in ladder[1:]]
-    steps += [(library, rung, variants[0], refill) for refill in _REFILLS[1:] for rung in ladder[:3]]
-    steps += [(library, rung, variant, _REFILLS[0]) for variant in variants[1:] for rung in ladder[1:]]
+    variants, plain = RANKS if guesses else (0, -1), REFILLS[0]
+    steps = [(library, LADDER[0], variant, refill) for variant in variants for refill in REFILLS[: 1 if guesses else 4]]
+    steps += [(other, LADDER[0], variants[0], plain) for other in others]
+    steps += [(library, rung, variants[0], plain) for rung in ladder[1:_USUAL_RUNGS]]
+    steps += [(library, LADDER[0], variant, refill) for variant in variants[:2] for refill in REFILLS[1:]]
+    steps += [(library, rung, variants[0], plain) for rung in ladder[_USUAL_RUNGS:]]
+    steps += [(library, rung, variants[0], refill) for refill in REFILLS[1:] for rung in ladder[1:3]]
+    steps += [(library, rung, variant, plain) for variant in variants[1:] for rung in ladder[1:]]
+    start = Trial(target, {**(fixed or {}), **values}, sizes=sizes or {})
+    plan_for = cache(lambda rung, variant: completed(_plan(start, kinds, rung, variant)))
+    seen = set()
     for each, rung, variant, refill in steps:
-        plan = _plan(Trial(target, fixed, sizes=sizes or {}), kinds, rung, variant)
-        first = {key: first_filling(target.parameters[key].terms, each, seed) for seed, key in enumerate(arrays)}
-        try:
-            trial = laid_out(
-                completed(plan), {key: refill(filling, i) for i, (key, filling) in enumerate(first.items())}
-            )
-        except TooLarge:
+        plan = plan_for(rung, variant)
+        fillings = {key: refill(blank) for key, blank in _blanks(plan, arrays, each).items()}
+        if (id(plan), *fillings.values()) in seen:
             continue
-        if trial:
-            yield trial
+        seen.add((id(plan), *fillings.values()))
+        with suppress(TooLarge):
+            if trial := laid_out(plan, fillings):
+                yield trial
+
+
+def _blanks(plan: Trial, arrays: list[Key], library: str) -> dict[Key, Blank]:
+    shapes, blanks = planned_shapes(plan), {}
+    for place, key in enumerate(arrays):
+        terms = plan.target.parameters[key].terms
+        blanks[key] = Blank(place, first_filling(terms, library, place), terms, shapes[key], tuple(shapes.values()))
+    return blanks
 
 
 def _by_declared_type(target: Target, arrays: list[Key], libraries: list[str]) -> list[str]:
@@ -145,25 +194,12 @@ def _by_declared_type(target: Target, arrays: list[Key], libraries: list[str]) -
     return sorted(libraries, key=lambda name: name != "numpy") if numpy_first else libraries
 
 
-_REFILLS: tuple[Callable[[Filling, int], Filling], ...] = (
-    lambda filling, _: filling,
-    lambda filling, place: (
-        Filling(filling.library, "labels") if place else replace(filling, fill="uniform", dtype=None)
-    ),
-    lambda filling, _: Filling(filling.library, seed=filling.seed),
-    lambda filling, _: Filling(filling.library, "labels"),
-    lambda filling, _: Filling(filling.library, "definite"),
-    lambda filling, _: Filling(filling.library, "increasing"),
-    lambda filling, _: Filling(filling.library, "probabilities", seed=filling.seed),
-)
-
-
 def _plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int) -> Trial:
     """`variant` is the rank of arrays that have no claim, and picks among the alternatives of the others."""
     target = trial.target
     used = sizes_in_use(trial)
     for key, kind in kinds.items():
-        if kind != "array":
+        if kind not in _ARRAYS:
             terms = target.parameters[key].terms
             preset = rung.channels if names_channels(key.name) or rung.others == rung.channels else None
             size = preset or unused_size(used, 3)
@@ -171,8 +207,8 @@ def _plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int) -> 
             trial = trial.with_arguments({key: literal(simple_value(terms, kind, size, LADDER.index(rung)))})
     scope = trial.scope()
     shapes: dict[Key, Alternative] = {}
-    guessed = []
-    arrays = [key for key, kind in kinds.items() if kind == "array"]
+    guessed = [key.name for key, each in trial.arguments.items() if isinstance(each, Dependent) and each.holds_arrays]
+    arrays = [key for key, kind in kinds.items() if kind in _ARRAYS]
     for key in sorted(arrays, key=lambda key: key not in target.input_claims):
         claim, rank = target.input_claims.get(key), target.parameters[key].terms.rank
         if claim:
@@ -188,6 +224,7 @@ def _plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int) -> 
         else:
             twin = next((each for each in shapes.values() if rank in (None, each.shape.rank)), None)
             shapes[key] = twin or _one_per_row(key, rank, shapes) or unclaimed(key, rank or max(variant, 1))
+            shapes[key] = replace(shapes[key], of="items" if kinds[key] == "arrays" else "array")
             guessed += [] if rank else [key.name]
     return _with_sizes(replace(trial, shapes={key: shapes[key] for key in arrays}, guessed=tuple(guessed)), rung)
 
@@ -199,9 +236,17 @@ def _one_per_row(key: Key, rank: int | None, shapes: Mapping[Key, Alternative]) 
 
 
 def _with_sizes(trial: Trial, rung: Rung) -> Trial:
+    dependent = [each for each in trial.arguments.values() if isinstance(each, Dependent)]
+    bare = replace(trial, arguments={key: each for key, each in trial.arguments.items() if each not in dependent})
+    # An object keeps the sizes at which it could be made.
+    kept = {name: size for each in dependent if each.holds_arrays for name, size in each.sizes.items()}
+    trial = replace(
+        trial, sizes={**{name: size for name, size in kept.items() if not bare.size_of(name)}, **trial.sizes}
+    )
     sizes, used = dict(trial.sizes), sizes_in_use(trial)
     first = next((each.shape.dimensions for each in trial.shapes.values()), ())
-    names = list(free_symbols(trial))
+    own = (name for each in dependent for name in each.sizes if not bare.size_of(name))
+    names = list(dict.fromkeys([*free_symbols(trial), *own]))
     # Rows outnumber columns in a matrix; in an image, the batch and the channels are the small axes.
     matrix = len(first) <= 2
     for name in reversed(names) if matrix else names:
@@ -210,7 +255,8 @@ def _with_sizes(trial: Trial, rung: Rung) -> Trial:
         channels = names_channels(name) or (place == 1 and len(first) > 3)
         preset = rung.batch if batch else rung.channels if channels else rung.others
         preset = rung.last if rung.last and place == len(first) - 1 else preset
-        used.add(sizes.setdefault(name, preset or unused_size(used, 2 if batch or channels else 5 if matrix else 11)))
+        least = 2 if batch or channels else max(rung.least, 5 if matrix else 11)
+        used.add(sizes.setdefault(name, preset or unused_size(used, least)))
     stars: dict[str, tuple[int, ...]] = {}
     for label in star_labels(trial):
         stars[label] = ()

@@ -1,6 +1,6 @@
 """A trial is one call that a probe may make: a target, its arguments, and the plan of their shapes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -26,6 +26,16 @@ class Key(NamedTuple):
 
 def keyed(arguments: Mapping[str, Item], of_class: bool = False) -> dict[Key, Item]:
     return {Key(name, of_class): each for name, each in arguments.items()}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Dependent(Argument):
+    """A value that was made for some sizes of the docstring's symbols, and that `remake` makes for others."""
+
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    remake: Callable[[Mapping[str, int]], "Dependent | None"] = lambda _: None
+    # Whether we chose the shapes of arrays inside it.
+    holds_arrays: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +76,10 @@ class Target:
         )
 
     @cached_property
+    def symbols(self) -> frozenset[str]:
+        return frozenset(name for claim in self.claims for each in claim.alternatives for name in each.shape.names)
+
+    @cached_property
     def instance_record(self) -> Call:
         assert self.history
         return on_instance(Call("", "call", "probe"), self.history, self.owner.value)
@@ -104,6 +118,10 @@ class Trial:
 
     def value(self, key: Key) -> object:
         return self.arguments[key].value if key in self.arguments else self.target.parameters[key].default
+
+    def size_of(self, name: str) -> int | None:
+        scope = self.scope()
+        return int(scope.candidates(name)[0]) if scope.has_size(name) else None
 
     def foreseen(self) -> Call:
         """Return the record of this call as far as it is known beforehand."""

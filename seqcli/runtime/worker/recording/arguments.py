@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import copy
+import enum
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,7 +37,18 @@ class Shared(Argument):
         return self.value
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Imported(Shared):
+    """A constant that a module has a name for, such as a dtype or a member of an Enum."""
+
+    imports: tuple[str, ...] = ()
+
+
 def literal(value: Any) -> Argument:
+    if isinstance(value, enum.Enum):
+        kind = type(value)
+        source = f"{kind.__module__}.{kind.__qualname__}[{value.name!r}]"
+        return Imported(value, None if "<" in source else source, imports=(f"import {kind.__module__}",))
     return Argument(value, repr(value))
 
 

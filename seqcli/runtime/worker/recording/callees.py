@@ -16,6 +16,7 @@ from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.stated_signature import stated_signature
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.signatures import live_signature
+from seqcli.runtime.worker.wrappers import behind
 
 REQUIRED: Any = inspect.Parameter.empty
 # The default of a parameter that only the docstring lists, where it does not give the value.
@@ -57,10 +58,21 @@ class Callee:
     identity: str
     contract: Contract
     parameters: Mapping[str, Parameter]
+    # The name of the module in which the names of its types have their meaning.
+    module: str = ""
+    is_class: bool = False
 
     @property
     def claims(self) -> Claims:
         return self.contract.claims
+
+    @property
+    def main_input(self) -> str | None:
+        """Where every parameter is optional, as `input_ids` and `inputs_embeds` are, the first array is needed."""
+        name, first = next(iter(self.parameters.items()), ("", None))
+        is_claimed = any(claim.name == name and claim.promised for claim in self.claims.inputs)
+        is_open = not (self.is_class or any(each.is_required for each in self.parameters.values()))
+        return name if first and first.default is None and is_claimed and is_open else None
 
     def named(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Put a name to each argument. Those that ``*args`` takes are called ``args[0]`` and so on."""
@@ -91,7 +103,7 @@ def _read(text: str) -> Doc:
 
 
 def doc_of(documented: object) -> Doc:
-    text = getattr(documented, "__doc__", None)
+    text = getattr(behind(documented), "__doc__", None)
     return _read(text if isinstance(text, str) and len(text) <= LONGEST_DOCSTRING else "")
 
 
@@ -101,6 +113,9 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
     if isinstance(function, type):
         more_docs += (doc_of(function.__init__), *map(doc_of, function.__mro__[1:-1]))  # type: ignore[misc]
     declared, open_ended = _declared(function)
+    inner = behind(function)
+    if inner is not function and all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in declared):
+        declared, open_ended = _declared(inner)
     contract = Contract(doc, {each.name: _annotation(each.annotation) for each in declared}, more_docs)
     parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
     if open_ended:
@@ -112,7 +127,9 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
             parameters = extra or parameters
         else:
             parameters |= {name: each for name, each in extra.items() if not each.is_required}
-    return Callee(getattr(function, "__name__", type(function).__name__), identity(function), contract, parameters)
+    name = getattr(inner, "__name__", type(function).__name__)
+    module = str(getattr(inner, "__module__", None) or "")
+    return Callee(name, identity(function), contract, parameters, module, isinstance(function, type))
 
 
 def body_of(instance: object) -> Any:

@@ -66,7 +66,7 @@ def one_line(message: object) -> str:
 def before_call(callee: Callee, arguments: Mapping[str, Any], template: Call) -> Call:
     """Start the record of a call. Shapes are taken now, since the call may change its arguments."""
     described = describe_arguments(callee, arguments)
-    changed = tuple(_changed_options(callee, arguments))
+    changed = tuple(name for name in _changed_options(callee, arguments) if name != callee.main_input)
     return replace(
         template, target=callee.identity, name=callee.name, arguments=described, given=tuple(arguments), changed=changed
     )
@@ -103,14 +103,16 @@ def on_instance(call: Call, history: History, instance: object) -> Call:
         changed=(*history.changed, *call.changed),
         fitted=history.fitted,
         attributes=describe_attributes(instance, []),
-        # A short name, or the number of rows, means something else in each method.
-        instance_sizes={name: size for name, size in history.sizes.items() if _lasts(name, size, history)},
+        # A short name, or the number of rows, may mean something else in a method that takes arguments.
+        instance_sizes={name: size for name, size in history.sizes.items() if _lasts(name, size, history, call)},
         off_the_record=history.off_the_record,
         guessed=tuple(dict.fromkeys([*history.guessed, *call.guessed])),
     )
 
 
-def _lasts(name: str, size: int, history: History) -> bool:
+def _lasts(name: str, size: int, history: History, call: Call) -> bool:
+    if not history.fitted and not call.arguments:
+        return True
     first = next(iter(history.fitted.values()), None)
     return len(name) > 2 and not (first and first.shape and first.shape[0] == size) and "sample" not in name
 

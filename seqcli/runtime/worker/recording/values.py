@@ -1,5 +1,7 @@
 """Describing live values without importing the libraries that they come from."""
 
+import dataclasses
+import enum
 import math
 import numbers
 import sys
@@ -18,7 +20,7 @@ _LARGEST_SEQUENCE = 10_000
 
 def array_shape(value: object) -> tuple[int, ...] | None:
     """Return the shape of anything that looks like an array, else None."""
-    if isinstance(value, type) or not any(hasattr(type(value), name) for name in _ARRAY_MARKS):
+    if isinstance(value, type) or not is_array_type(type(value)):
         return None
     try:
         shape = tuple(int(size) for size in value.shape)  # type: ignore[attr-defined]
@@ -28,6 +30,10 @@ def array_shape(value: object) -> tuple[int, ...] | None:
 
 
 _ARRAY_MARKS = ("__array__", "__array_namespace__", "__dlpack__", "__array_interface__", "toarray", "asnumpy")
+
+
+def is_array_type(kind: type) -> bool:
+    return any(hasattr(kind, name) for name in _ARRAY_MARKS)
 
 
 def describe(value: Any, depth: int = _DEEPEST) -> Value:
@@ -48,7 +54,19 @@ def describe(value: Any, depth: int = _DEEPEST) -> Value:
         items = tuple(describe(item, depth - 1) for item in islice(value, MOST_ITEMS))
         fields = tuple(getattr(value, "_fields", None) or getattr(type(value), "__match_args__", ()))
         return Value("sequence", name, _stacked(value, _DEEPEST + 2), length=len(value), items=items, fields=fields)
-    return Value("object", name)
+    if isinstance(value, enum.Enum):
+        return Value("text", name, literal=str(value.name)[:LONGEST_TEXT])
+    return Value("object", name, sizes=_sizes_in(value) if depth == _DEEPEST else ())
+
+
+def _sizes_in(value: object) -> tuple[tuple[str, int], ...]:
+    """Return the whole numbers that an object holds, since a shape may name them, as in `config.hidden_size`."""
+    try:
+        declared = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+        held = [(each.name, getattr(value, each.name, None)) for each in declared] or list(vars(value).items())
+        return tuple((name, size) for name, size in held if type(size) is int and name[0] != "_")[:MOST_ATTRIBUTES]
+    except Exception:
+        return ()
 
 
 def describe_attributes(instance: object, documented: list[str]) -> dict[str, Value]:

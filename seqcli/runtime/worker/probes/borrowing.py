@@ -1,0 +1,129 @@
+"""Borrowing a value that cannot be made up from `setup`, or from the examples of other docstrings."""
+
+import ast
+import contextlib
+import functools
+import inspect
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from types import FunctionType
+from typing import Any
+
+from seqcli.docstrings.examples.blocks import find_examples, has_examples
+from seqcli.runtime.tasks import Module
+from seqcli.runtime.worker.examples.names import implied_import, used
+from seqcli.runtime.worker.probes.runner import Runner
+from seqcli.runtime.worker.project import Project
+from seqcli.runtime.worker.recording.arguments import Argument, copied
+from seqcli.runtime.worker.recording.callees import callee_of, doc_of
+from seqcli.runtime.worker.recording.classes import package_of
+from seqcli.runtime.worker.reproducers import Script
+
+MOST_LENDERS = 3
+_METHODS = (FunctionType, classmethod, staticmethod)
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """A parameter of a callable in `module`, and the classes that its type names."""
+
+    name: str
+    classes: tuple[type, ...]
+    module: Module
+
+    @property
+    def package(self) -> str:
+        return self.module.name.partition(".")[0]
+
+
+def from_setup(need: Need, project: Project, runner: Runner) -> Argument | None:
+    setup = f"{Script(need.module).preamble()}{project.setup}\n"
+    namespace = dict(project.namespace)
+    sources = [*_passed(need, ast.parse(project.setup), namespace), *_held(need, namespace)]
+    is_variable = need.name in namespace and not inspect.ismodule(namespace[need.name])
+    return _evaluated([*sources, *[need.name] * is_variable], need, namespace, setup, runner)
+
+
+def from_examples(need: Need, runner: Runner) -> Argument | None:
+    found = (_from_example(need, text, home, runner) for text, home in islice(_lenders(need), MOST_LENDERS))
+    return next(filter(None, found), None)
+
+
+def _lenders(need: Need) -> Iterator[tuple[str, str]]:
+    """Yield the docstrings whose examples may have such a value, each with its module: the class's own come first."""
+    members = list(vars(sys.modules[need.module.name]).values())
+    own = [each for each in members if (inspect.isfunction(each) or isinstance(each, type))]
+    own = [each for each in own if package_of(each) == need.package]
+    words = [each.__name__ for each in need.classes] or [each.__name__ for each in own if _takes(each, need.name)]
+    mention = re.compile(rf"(?:>>>|\.\.\.) .*\b(?:{'|'.join(map(re.escape, words))})[(.]")
+    classes = [*need.classes, *(each for each in own if isinstance(each, type))]
+    methods = (each for kind in classes for each in vars(kind).values() if isinstance(each, _METHODS))
+    for owner in dict.fromkeys([*need.classes, *own, *methods, sys.modules[need.module.name]]) if words else ():
+        if has_examples(text := doc_of(owner).text) and mention.search(text):
+            home = getattr(owner, "__module__", None)
+            yield text, home if home in sys.modules else need.module.name
+
+
+def _takes(function: Any, name: str) -> bool:
+    return name in callee_of(function).parameters
+
+
+def _from_example(need: Need, text: str, home: str, runner: Runner) -> Argument | None:
+    """Run the statements up to the first that fails, and keep the value as the last of them left it."""
+    namespace = dict(vars(sys.modules[home]))
+    script = Script(Module(home, need.module.root))
+    for statement in (each for block in find_examples(text) for each in block.statements if block.kind != "testoutput"):
+        if "+SKIP" in statement.options or statement.requires:
+            continue
+        tree = runner.within_budget(functools.partial(ast.parse, statement.source))
+        if tree is None:
+            break
+        script.take_from_module({name for name in used(tree) if name in vars(sys.modules[home])})
+        imports = (implied_import(name, need.package) for name in sorted(used(tree) - namespace.keys()))
+        for source in filter(None, imports):
+            if _ran(source, namespace, runner):
+                script.add(source)
+        if found := _evaluated(list(_passed(need, tree, namespace)), need, namespace, script.preamble(), runner):
+            return found
+        if not _ran(statement.source, namespace, runner):
+            break
+        script.add(statement.source)
+    made = {name: value for name, value in namespace.items() if name not in vars(sys.modules[home])}
+    return _evaluated(_held(need, made), need, namespace, script.preamble(), runner)
+
+
+def _ran(source: str, namespace: dict[str, Any], runner: Runner) -> bool:
+    def run() -> bool:
+        exec(source, namespace)
+        return True
+
+    return bool(runner.within_budget(run))
+
+
+def _passed(need: Need, tree: ast.AST, namespace: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the source of what this code passes to the package's callables for a parameter of the same name."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            with contextlib.suppress(Exception):
+                head, *rest = ast.unparse(node.func).split(".")
+                function = functools.reduce(getattr, rest, namespace[head])
+                keywords = {each.arg: each.value for each in node.keywords if each.arg}
+                if package_of(function) == need.package:
+                    yield ast.unparse(callee_of(function).named(tuple(node.args), keywords)[need.name])
+
+
+def _held(need: Need, namespace: Mapping[str, Any]) -> list[str]:
+    return [name for name, value in namespace.items() if isinstance(value, need.classes)]
+
+
+def _evaluated(
+    sources: Sequence[str], need: Need, namespace: dict[str, Any], setup: str, runner: Runner
+) -> Argument | None:
+    for source in sources:
+        value = runner.within_budget(functools.partial(eval, source, namespace))
+        if value is not None and isinstance(value, need.classes or object):
+            return Argument(copied(value), source, setup)
+    return None

@@ -1,0 +1,67 @@
+"""Made-up values that are neither arrays nor literals: devices, dtypes, generators and bundles of options."""
+
+import ast
+import contextlib
+import inspect
+import sys
+import textwrap
+from typing import Any
+
+from seqcli.docstrings.prose.terms import Terms
+from seqcli.docstrings.prose.vocabulary import names_config, names_fraction, names_size
+from seqcli.runtime.worker.probes.guesses import simple_value
+from seqcli.runtime.worker.recording.arguments import Argument, Imported, literal
+
+# Even, so that heads divide them, and unlike the primes that symbols get.
+_WIDTHS = (12, 20, 28, 44, 52, 68, 76, 92)
+
+
+def library_value(terms: Terms, library: str) -> Argument | None:
+    """Return the device, the dtype or the generator that a parameter asks for."""
+    words = {terms.name.lower(), *(name.rpartition(".")[2].lower() for name in terms.type_names)}
+    if "device" in words:
+        return _evaluated("torch.device('cpu')", "torch") if library == "torch" else literal("cpu")
+    if words & {"dtype", "dtypelike"}:
+        return _evaluated(f"{library}.float32", library)
+    if words & {"randomstate", "random_state"}:
+        return _evaluated("numpy.random.RandomState(0)", "numpy", changes=True)
+    if words & {"rng", "generator"} and library in ("numpy", "torch"):
+        source = "numpy.random.default_rng(0)" if library == "numpy" else "torch.Generator().manual_seed(0)"
+        return _evaluated(source, library, changes=True)
+    return None
+
+
+def options_read(terms: Terms, reader: Any) -> Argument | None:
+    """Return a namespace with the options that the code of `reader` takes from it, if all are sizes or fractions."""
+    is_namespace = any(name.endswith("Namespace") for name in terms.type_names)
+    if not (is_namespace or (names_config(terms.name) and not terms.is_typed)):
+        return None
+    options = {}
+    for place, name in enumerate(_attributes_read(terms.name, reader)):
+        if not (names_size(name) or names_fraction(name)):
+            return None
+        kind = "size" if names_size(name) else "fraction"
+        options[name] = simple_value(Terms(name), kind, _WIDTHS[place % len(_WIDTHS)], 0)  # type: ignore[arg-type]
+    listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
+    return _evaluated(f"argparse.Namespace({listed})", "argparse", changes=True) if options else None
+
+
+def _attributes_read(name: str, reader: Any) -> list[str]:
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(reader)))
+    except (OSError, TypeError, SyntaxError):
+        return []
+    reads = (each for each in ast.walk(tree) if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load))
+    return sorted({each.attr for each in reads if ast.unparse(each.value) in (name, f"self.{name}")})
+
+
+def _evaluated(source: str, module: str, changes: bool = False) -> Argument | None:
+    """`changes` says that a call may change the value, so that each needs a copy."""
+    top = module.partition(".")[0]
+    with contextlib.suppress(Exception):
+        __import__(module)
+        value = eval(source, {top: sys.modules[top]})
+        if changes:
+            return Argument(value, source, f"import {module}\n")
+        return Imported(value, source, imports=(f"import {module}",))
+    return None

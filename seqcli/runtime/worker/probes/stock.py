@@ -1,0 +1,176 @@
+"""Where the values come from that a parameter's terms do not describe well enough to make up."""
+
+import enum
+import inspect
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from seqcli.runtime.tasks import Module
+from seqcli.runtime.worker.probes import borrowing
+from seqcli.runtime.worker.probes.objects import library_value, options_read
+from seqcli.runtime.worker.probes.runner import INSTANCE, Outcome, Runner
+from seqcli.runtime.worker.probes.samples import formula, names_in
+from seqcli.runtime.worker.probes.sizing import completed, laid_out, unused_size
+from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts
+from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
+from seqcli.runtime.worker.project import Project
+from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
+from seqcli.runtime.worker.recording.callees import callee_of
+from seqcli.runtime.worker.recording.classes import classes_named, package_of, resolved
+from seqcli.runtime.worker.reproducers import Script
+
+_DEEPEST = 3
+_MOST_CLASSES = 4
+_MOST_CONSTRUCTIONS = 12
+
+
+@dataclass
+class Stock:
+    runner: Runner
+    module: Module
+    libraries: list[str]
+    project: Project
+    # Why a sample gave no value.
+    troubles: list[str] = field(default_factory=list)
+    _samples: dict[tuple[str, tuple[str, ...]], Dependent | None] = field(default_factory=dict)
+    _found: dict[tuple[str, tuple[str, ...], bool], Argument | None] = field(default_factory=dict)
+    _building: list[type] = field(default_factory=list)
+
+    def sample(self, target: Target, key: Key) -> Dependent | None:
+        """Return the project's sample for a parameter: by its name, or else by its class."""
+        samples = self.project.samples
+        by_class = (name for name in samples if "." in name and self._is_class_of(name, target, key))
+        name = key.name if key.name in samples else next(by_class, None)
+        if name is None:
+            return None
+        known = target.symbols | {each.name for each in target.parameters if each != key}
+        symbols = tuple(each for each in names_in(samples[name]) if each in known)
+        if (name, symbols) not in self._samples:
+            self._samples[name, symbols] = self._first_sample(name, symbols)
+        return self._samples[name, symbols]
+
+    def type_of(self, target: Target, key: Key) -> str | None:
+        terms = target.parameters[key].terms
+        classes = classes_named(terms.type_names, _home(target, key, self.module))
+        return classes[0].__name__ if classes else next((name.rpartition(".")[2] for name in terms.type_names), None)
+
+    def is_object(self, target: Target, key: Key) -> bool:
+        """Tell whether the first thing that a parameter's type names is an Enum or a class of the package."""
+        names = target.parameters[key].terms.type_names[:1]
+        return bool(classes_named(names, _home(target, key, self.module)))
+
+    def value(self, target: Target, key: Key) -> Argument | None:
+        terms = target.parameters[key].terms
+        slot = (key.name, terms.type_names, key.of_class)
+        if slot not in self._found:
+            self._found[slot] = None
+            self._found[slot] = next(filter(None, self._candidates(target, key)), None)
+        return self._found[slot]
+
+    def _is_class_of(self, name: str, target: Target, key: Key) -> bool:
+        terms, home = target.parameters[key].terms, _home(target, key, self.module)
+        wanted = tuple(kind for each in terms.type_names for kind in resolved(each, home) if kind is not object)
+        offered = resolved(name, home)
+        return not terms.takes_several and any(issubclass(each, wanted) for each in offered)
+
+    def _first_sample(self, name: str, symbols: tuple[str, ...]) -> Dependent | None:
+        sizes: dict[str, int] = {}
+        for symbol in symbols:
+            sizes[symbol] = unused_size(set(sizes.values()), 5)
+        packages = [self.module.name.partition(".")[0], *self.libraries, name.partition(".")[0] * ("." in name)]
+        preamble, expression = Script(self.module).preamble(), self.project.samples[name]
+        ready = self.runner.within_budget(lambda: formula(expression, self.project, preamble, packages))
+        if not (made := ready.made(self.runner, sizes) if ready else None):
+            self.troubles.append(f"the sample for `{name}` raises {self.runner.last_error}")
+        return made
+
+    def _candidates(self, target: Target, key: Key) -> Iterator[Argument | None]:
+        terms = target.parameters[key].terms
+        classes = classes_named(terms.type_names, _home(target, key, self.module))
+        classes = classes or ([] if terms.is_typed else _namesakes(key.name, self.module))
+        need = borrowing.Need(key.name, () if terms.takes_several else tuple(classes), self.module)
+        for kind in need.classes:
+            if issubclass(kind, enum.Enum):
+                yield from map(literal, islice(kind, 1))
+        yield borrowing.from_setup(need, self.project, self.runner)
+        yield library_value(terms, self.libraries[0])
+        for kind in islice((each for base in classes for each in _concrete(base)), _MOST_CLASSES):
+            built = self._built(kind, target)
+            yield _in_list(built) if built and terms.takes_several else built
+        if not self._building:
+            yield borrowing.from_examples(need, self.runner)
+        owner = target.owner.value
+        is_function = not (key.of_class or target.method)
+        yield options_read(terms, owner if is_function or isinstance(owner, type) else type(owner))
+        yield literal(None) if terms.takes_none else None
+
+    def _built(self, kind: type, user: Target) -> Dependent | None:
+        """Make an instance as the probes of its own class would."""
+        if kind in self._building or len(self._building) >= _DEEPEST or "<" in kind.__qualname__:
+            return None
+        script = Script(Module(kind.__module__, self.module.root))
+        script.take_from_module({kind.__qualname__.partition(".")[0]})
+        target = Target(Shared(kind, kind.__qualname__, script.preamble()), None, of_class=callee_of(kind))
+        self._building.append(kind)
+        try:
+            trials = islice(attempts(target, self), _MOST_CONSTRUCTIONS)
+            made = next(filter(None, (self.runner.run(each, quiet=True) for each in trials)), None)
+        except CannotMakeUp:
+            return None
+        finally:
+            self._building.pop()
+        return self._instance(made, user.symbols) if made else None
+
+    def _instance(self, made: Outcome, symbols: frozenset[str]) -> Dependent | None:
+        """The symbols that its class's docstring shares with the caller's keep one size in both."""
+        trial = made.trial
+
+        def remake(sizes: Mapping[str, int]) -> Dependent | None:
+            again = laid_out(completed(replace(trial, sizes={**trial.sizes, **sizes})))
+            outcome = again and self.runner.run(again, quiet=True)
+            return self._instance(outcome, symbols) if outcome else None
+
+        if made.instance is None:
+            return None
+        setup, _, construction = made.call.setup.rpartition(f"{INSTANCE} = ")
+        source = construction.strip() if made.instance.source else None
+        shared = {name: size for name, size in trial.sizes.items() if name in symbols}
+        return Dependent(made.instance.value, source, setup, shared, remake, _holds_arrays(trial))
+
+
+def _home(target: Target, key: Key, otherwise: Module) -> str:
+    callee = target.of_class if key.of_class else target.callee
+    return (callee and callee.module) or otherwise.name
+
+
+def _namesakes(parameter: str, module: Module) -> list[type]:
+    """Return the classes in a module that an untyped parameter is named after, as `config` is after `BertConfig`."""
+    ending = parameter.title().replace("_", "")
+    names = (name for name in vars(sys.modules[module.name]) if len(ending) > 2 and name.endswith(ending))
+    return classes_named(names, module.name)
+
+
+def _concrete(kind: type) -> Iterator[type]:
+    """Yield a class, and then its package's subclasses of it: a base class often leaves the work to those."""
+    if not (inspect.isabstract(kind) or issubclass(kind, enum.Enum) or getattr(kind, "_is_protocol", False)):
+        yield kind
+    heirs: list[type] = type.__subclasses__(kind)
+    for each in sorted(heirs, key=lambda each: (each.__module__, each.__qualname__)):
+        if package_of(each) == package_of(kind):
+            yield from _concrete(each)
+
+
+def _in_list(item: Dependent) -> Dependent:
+    def remake(sizes: Mapping[str, int]) -> Dependent | None:
+        return (other := item.remake(sizes)) and _in_list(other)
+
+    source = item.source and f"[{item.source}, {item.source}]"
+    return replace(item, value=[item.fresh(), item.fresh()], source=source, remake=remake)
+
+
+def _holds_arrays(trial: Trial) -> bool:
+    return bool(trial.shapes) or any(
+        isinstance(each, Dependent) and each.holds_arrays for each in trial.arguments.values()
+    )
