@@ -88,6 +88,8 @@ class Exercise:
     only_methods: tuple[str, ...] | None = None
     # The `__name__` that the examples see, if not that of their module.
     run_as: str | None = None
+    # The text of each file that a page includes, after the offset of the directive.
+    included: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

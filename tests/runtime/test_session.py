@@ -79,6 +79,38 @@ CASES = {
     "after a skip": (">>> x = load()  # doctest: +SKIP\n>>> x.shape\n(2,)", "skipped", "skipped"),
     "requires": (">>> # xdoctest: +REQUIRES(env:NO_SUCH_THING)\n>>> 1\n2", "skipped", "env:NO_SUCH_THING"),
     "requirement met": (">>> # xdoctest: +REQUIRES(module:os)\n>>> 1\n2", "failed", "output"),
+    "lower case": (">>> # xdoctest: +skip\n>>> 1\n2", "skipped", "marked"),
+    "no sign": (">>> 1  # xdoctest: SKIP\n2", "skipped", "marked"),
+    "a word after a flag": (">>> 1  # doctest: +ELLIPSIS, skip nothing\n2", "failed", "output"),
+    "disabled": ("Example:\n  >>> # DISABLE_DOCTEST\n  >>> 1\n  2", "skipped", "marked"),
+    "after a disabled one": ("Example:\n  >>> # SCRIPT\n  >>> f()\n\nExample:\n  >>> 1\n  2", "failed", "output"),
+    "comment that disables nothing": (">>> # Disable the cache\n>>> 1\n2", "failed", "output"),
+    "ignored section": ("Ignore:\n  >>> f()\n\nExample:\n  >>> 1\n  2", "failed", "output"),
+    "variable differs": (">>> # xdoctest: +REQUIRES(env:NO_SUCH_THING!=1)\n>>> 1\n2", "failed", "output"),
+    "variable is not equal": (">>> # xdoctest: +REQUIRES(env:NO_SUCH_THING==1)\n>>> 1\n2", "skipped", "env:"),
+    "await": (">>> import asyncio\n>>> x = await asyncio.sleep(0, 2)\n>>> await asyncio.sleep(0, x)\n2", "passed", ""),
+    "wrong await": (">>> import asyncio\n>>> await asyncio.sleep(0, 1)\n2", "failed", "output"),
+    "importorskip": (">>> pytest.importorskip('not_installed_here')\n>>> 1\n2", "skipped", "not_installed_here"),
+    "pytest fails": (">>> pytest.fail('no')", "failed", "exception"),
+    "remote data": (">>> 1  # doctest: +REMOTE_DATA\n2", "skipped", "remote data"),
+    "ignore output": (">>> 1  # doctest: +IGNORE_OUTPUT\n2", "passed", ""),
+    "close floats": (">>> 1 / 7, 1e-12, 2.0  # doctest: +FLOAT_CMP\n(0.14285750, 0, 2)", "passed", ""),
+    "far floats": (">>> 1 / 7  # doctest: +FLOAT_CMP\n0.14295750", "failed", "output"),
+    "close sizes": (">>> 1000000  # doctest: +FLOAT_CMP\n1000001", "failed", "output"),
+    "skip directive": (".. doctest-skip::\n\n  >>> f()\n\n>>> 1\n2", "failed", "output"),
+    "skip directive for Windows": (".. doctest-skip:: win32\n\n  >>> 1\n  2", "failed", "output"),
+    "skip all": (".. doctest-skip-all\n\nText.\n\n>>> f()\n\nText.\n\n>>> g()", "skipped", "marked"),
+    "version too low": (".. doctest-requires:: os, numpy>=99\n\n  >>> 1\n  2", "skipped", "numpy>=99"),
+    "version met": (".. doctest-requires:: numpy>=1\n\n  >>> 1\n  2", "failed", "output"),
+    "listed as skipped": (">>> 1\n2", "skipped", "marked"),
+    "listed as needy": (">>> 1\n2", "skipped", "not_installed_here"),
+    "listed as served": (">>> 1\n2", "failed", "output"),
+    "options on two lines": (".. doctest::\n  :options: +ELLIPSIS,\n    +SKIP\n\n  >>> 1\n  2", "skipped", "marked"),
+    "setup with prompts": (".. testsetup::\n\n  >>> a = 1\n\n>>> a\n1", "passed", ""),
+    "group's setup with prompts": (".. testsetup:: *\n\n  >>> a = 1\n  >>> b = a\n\n>>> b\n1", "passed", ""),
+    "setup in a comment": ("..\n  >>> a = 1\n\n>>> a\n1", "passed", ""),
+    "example in a comment": (".. not yet\n\n  >>> 1\n  2\n\n>>> 1\n1", "passed", ""),
+    "after an empty comment": ("..\n\n  >>> 1\n  2", "failed", "output"),
     "optional package": (">>> import not_installed_here\n>>> 1\n2", "skipped", "`not_installed_here`"),
     "optional feature": (">>> raise ImportError('the solver is not available')", "skipped", "not installed"),
     "namesake": (">>> other.norm", "failed", "exception"),
@@ -101,6 +133,8 @@ SOURCE = """
 import numpy as np
 RNG = np.random.default_rng()
 _hidden = 7
+__doctest_skip__ = ["listed as " + "skip*"]
+__doctest_requires__ = {("listed as needy", "other"): ["not_installed_here"], "listed as served": ["numpy"]}
 def double(x):
     return 2 * x
 def broken():

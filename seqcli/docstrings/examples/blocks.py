@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
+from seqcli.docstrings.examples.marks import block_end, find_marks, marked, restricted
 from seqcli.docstrings.examples.prompts import Statement, indent_of, joined, read_statements
 from seqcli.docstrings.model import Fragment
 
@@ -13,6 +14,7 @@ BlockKind = Literal["doctest", "testcode", "testoutput", "testsetup", "testclean
 
 _SIGN = re.compile(r"^[ \t]*(?:>>>(?:[ \t]|$)|\.\. +testcode::)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"\s*\.\. +(doctest|testcode|testoutput|testsetup|testcleanup|code-block|code)::(.*)")
+_COMMENT = re.compile(r"\s*\.\.(?:\s*$| +(?![_\[|]|doctest-|[\w:.+-]+ ?::))")
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s(.*))?$")
 _EXAMPLES_TITLE = re.compile(r"\s*Examples?:{0,2}\s*$")
 
@@ -29,6 +31,10 @@ class Block:
     options: tuple[str, ...] = ()
     skipif: str | None = None
     pyversion: str | None = None
+    # It is setup or cleanup code, whatever its kind.
+    prepares: bool = False
+    # Why a failure here would be no fault.
+    caveat: str | None = None
 
 
 def has_examples(text: str) -> bool:
@@ -41,7 +47,9 @@ def has_examples(text: str) -> bool:
 def find_examples(text: str) -> tuple[Block, ...]:
     """Return the blocks of examples in the order in which they stand."""
     lines = [Fragment(match[0].removesuffix("\r"), match.start()) for match in re.finditer(r"(?m)^.*", text)]
-    return tuple(block for block in _blocks(lines) if block.statements)
+    marks = list(find_marks(lines))
+    blocks = (block for block in _blocks(lines) if block.statements)
+    return tuple(replace(block, statements=tuple(marked(each, marks) for each in block.statements)) for block in blocks)
 
 
 def _blocks(lines: list[Fragment]) -> Iterator[Block]:
@@ -50,14 +58,13 @@ def _blocks(lines: list[Fragment]) -> Iterator[Block]:
     while index < len(lines):
         line = lines[index].text
         directive = _DIRECTIVE.match(line)
-        if directive is None:
+        if directive is None and not _opens_comment(lines, index):
             under_title = bool(_EXAMPLES_TITLE.match(line)) or (under_title and not line.strip(" \t-"))
             index += 1
             continue
-        end = index + 1
-        while end < len(lines) and (not lines[end].text.strip() or indent_of(lines[end].text) > indent_of(line)):
-            end += 1
-        block = _directive(directive[1], directive[2].strip(), lines[index + 1 : end], under_title)
+        end = block_end(lines, index, indent_of(line))
+        body = lines[index + 1 : end]
+        block = _directive(directive[1], directive[2].strip(), body, under_title) if directive else _comment(body)
         if block is not None:
             yield Block("doctest", read_statements(lines[start:index]))
             yield block
@@ -66,14 +73,40 @@ def _blocks(lines: list[Fragment]) -> Iterator[Block]:
     yield Block("doctest", read_statements(lines[start:]))
 
 
+def _opens_comment(lines: list[Fragment], index: int) -> bool:
+    """Two dots alone, with a blank line after them, are an empty comment that takes in nothing."""
+    line, following = lines[index].text, "".join(each.text for each in lines[index + 1 : index + 2])
+    is_empty = line.strip() == ".." and not following.strip()
+    in_output = index > 0 and lines[index - 1].text.lstrip().startswith(">>>")
+    return bool(_COMMENT.match(line)) and not is_empty and not in_output
+
+
+def _comment(body: list[Fragment]) -> Block:
+    """doctest runs what a comment holds and Sphinx does not, so it is either hidden setup or a retired example."""
+    statements = read_statements(body)
+    if any(statement.want for statement in statements):
+        statements = tuple(restricted(statement, ()) for statement in statements)
+    return Block("doctest", statements, prepares=True, caveat="it stands in a comment")
+
+
+def _options(body: list[Fragment]) -> tuple[dict[str, str], list[Fragment]]:
+    """Return a directive's options and the lines after them. A value goes on in the lines indented under it."""
+    options: dict[str, str] = {}
+    index = 0
+    while index < len(body) and (option := _OPTION.match(body[index].text)):
+        margin, parts = indent_of(body[index].text), [option[2] or ""]
+        index += 1
+        while index < len(body) and body[index].text.strip() and indent_of(body[index].text) > margin:
+            parts.append(body[index].text)
+            index += 1
+        options[option[1]] = " ".join(map(str.strip, parts)).strip()
+    return options, body[index:]
+
+
 def _directive(name: str, argument: str, body: list[Fragment], under_title: bool) -> Block | None:
     """Read one directive, or return None for a code block that is to be read as ordinary text."""
-    options = {}
-    for line in body:
-        if not (option := _OPTION.match(line.text)):
-            break
-        options[option[1]] = (option[2] or "").strip()
-    filled = [index for index, line in enumerate(body) if index >= len(options) and line.text.strip()]
+    options, body = _options(body)
+    filled = [index for index, line in enumerate(body) if line.text.strip()]
     if not filled:
         return None
     body = body[filled[0] : filled[-1] + 1]
@@ -84,12 +117,17 @@ def _directive(name: str, argument: str, body: list[Fragment], under_title: bool
         if under_title and argument in ("python", "python3", "py") and not _SIGN.search(content):
             return Block("testcode", (replace(whole, any_output=True),), "snippet")
         return None
+    prepares = name in ("testsetup", "testcleanup")
+    prompted = name == "doctest" or (prepares and content.startswith(">>>"))
+    # Setup with prompts is written for doctestplus, which has no groups and runs it where it stands.
+    in_place = prepares and prompted and not argument
     return Block(
-        cast(BlockKind, name),
-        read_statements(body) if name == "doctest" else (whole,),
-        "test",
+        "doctest" if in_place else cast(BlockKind, name),
+        read_statements(body) if prompted else (whole,),
+        "prompts" if in_place else "test",
         tuple(group.strip() for group in argument.split(",")) if argument else ("default",),
         tuple(options.get("options", "").replace(",", " ").split()),
         options.get("skipif") or None,
         options.get("pyversion") or None,
+        prepares,
     )

@@ -13,7 +13,10 @@ _PROMPT = re.compile(r"[ \t]*(>>>|\.\.\.)(?:[ \t]|$)")
 _CODE_TOKEN = re.compile(r"""\\.|\"\"\"|'''|["'#()\[\]{}]""")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _FLAG_COMMENT = re.compile(r"#\s*x?doc(?:test)?:(.*)", re.IGNORECASE)
-_FLAG = re.compile(r"(?<![\w-])([+-]) ?([A-Z][A-Z_0-9]+)(?:\(([^()]*)\))?")
+# xdoctest takes a flag in any case, and with no sign where it is an item of the list.
+_FLAG = re.compile(r"(?:(?<![\w-])([+-]) ?|(?:^|,) *(?=\w+ *(?:[,(#+-]|$)))([A-Za-z]\w+)(?: ?\(([^()]*)\))?")
+_NO_COMPARISON = ("IGNORE_WANT", "IGNORE_OUTPUT", "IGNORE_OUTPUT_3")
+REMOTE_DATA = "remote data"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +29,7 @@ class Statement:
     want_at: Fragment | None = None
     # doctest's flags, such as "+ELLIPSIS" and "+SKIP".
     options: tuple[str, ...] = ()
-    # The arguments of xdoctest's REQUIRES, such as "env:CUDA".
+    # The arguments of xdoctest's REQUIRES, such as "env:CUDA", or `REMOTE_DATA`.
     requires: tuple[str, ...] = ()
     # A marker turns the comparison off.
     any_output: bool = False
@@ -97,20 +100,21 @@ def read_statements(lines: Sequence[Fragment]) -> tuple[Statement, ...]:
         for comment in code.comments:
             if found := _FLAG_COMMENT.search(comment):
                 for sign, name, argument in _FLAG.findall(found[1]):
-                    flags[name, argument if name == "REQUIRES" else ""] = sign == "+"
+                    flags[name.upper(), argument if name.upper() == "REQUIRES" else ""] = sign != "-"
         if not code.last:
             # A comment between a statement and its output: its flags are about that output.
             if not (statement.want and statements) or statements[-1].want:
                 continue
             statement = replace(statements.pop(), want=statement.want, want_at=statement.want_at)
         needs = [argument for (name, argument), on in flags.items() if on and name == "REQUIRES"]
+        needs += [REMOTE_DATA] * flags.get(("REMOTE_DATA", ""), False)
         remarks = "\n".join([*code.comments, statement.want])
         statements.append(
             replace(
                 statement,
                 options=statement.options + tuple("-+"[on] + name for (name, _), on in flags.items()),
                 requires=tuple(need.strip(" '\"") for argument in needs for need in argument.split(",")),
-                any_output=waives_output(remarks) or flags.get(("IGNORE_WANT", ""), False),
+                any_output=waives_output(remarks) or any(flags.get((name, "")) for name in _NO_COMPARISON),
                 hedged=hedges_output(remarks),
             )
         )

@@ -9,6 +9,8 @@ from dataclasses import replace
 from seqcli.evidence.calls import Call
 from seqcli.lint.collect.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
 from seqcli.lint.collect.workers import Workers
+from seqcli.lint.config.pages import included_texts
+from seqcli.lint.targets.discovery import Unit
 from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module
 
 Tasks = dict[tuple[Module, str, str], Exercise]
@@ -60,14 +62,17 @@ def _may_be_of(docstring: Docstring, call: Call) -> bool:
 
 def _run_pages(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
     groups: dict[str | None, list[Exercise]] = defaultdict(list)
+    asked: dict[Unit, Exercise] = {}
     for survey in surveys:
         if survey.wanted:
-            groups[survey.unit.conf].append(Exercise(None, "", survey.docstrings[0].text))
+            unit, text = survey.unit, survey.docstrings[0].text
+            asked[unit] = Exercise(None, "", text, included=included_texts(text, unit.module.file or "", unit.conf))
+            groups[unit.conf].append(asked[unit])
     outcomes = {conf: workers.exercise_pages(tasks, conf) for conf, tasks in groups.items()}
 
     def with_result(survey: Survey) -> Survey:
         (page,) = survey.docstrings
-        outcome = outcomes[survey.unit.conf][Exercise(None, "", page.text)]
+        outcome = outcomes[survey.unit.conf][asked[survey.unit]]
         return replace(survey, docstrings=(replace(page, examples=outcome.examples),))
 
     return [with_result(survey) if survey.wanted else survey for survey in surveys]

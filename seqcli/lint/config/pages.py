@@ -1,19 +1,45 @@
-"""What the examples of a documentation page need: the project on the path, and the doctest settings of its conf.py."""
+"""What the examples of a documentation page need: the project on the path, its conf.py, and the files it includes."""
 
 import ast
 import os
+import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from seqcli.docstrings.source.definitions import statements
-from seqcli.docstrings.source.text import UnreadableSource, parse_source
+from seqcli.docstrings.source.text import UnreadableSource, parse_source, read_page
 from seqcli.lint.config.settings import Settings
+
+_INCLUDE = re.compile(r"^[ \t]*((?:\.\. +include::|```+\{include\}) +(\S.*))", re.MULTILINE)
 
 
 def find_conf(page: str) -> str | None:
     candidates = (folder / "conf.py" for folder in Path(page).parents)
     return next((str(conf) for conf in candidates if os.path.isfile(conf)), None)
+
+
+def included_texts(text: str, page: str, conf: str | None) -> tuple[tuple[int, str], ...]:
+    """Return the text of each file that a page includes, directly or not, after the offset of its directive."""
+    seen = {os.path.realpath(page)}
+
+    def follow(text: str, folder: Path) -> Iterator[tuple[int, str]]:
+        for directive in _INCLUDE.finditer(text):
+            name = directive[2].strip()
+            # To Sphinx, an absolute path starts at the root of the documentation.
+            path = Path(conf or page).parent / name[1:] if name.startswith("/") else folder / name
+            if not os.path.isfile(path) or os.path.realpath(path) in seen:
+                continue
+            seen.add(os.path.realpath(path))
+            try:
+                inner = read_page(path.read_bytes()).text
+            except (OSError, UnreadableSource):
+                continue
+            for each in (inner, *(deeper for _, deeper in follow(inner, path.parent))):
+                yield directive.start(1), each
+
+    return tuple(follow(text, Path(page).parent))
 
 
 def page_settings(settings: Settings, conf: str | None) -> Settings:

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from seqcli.docstrings.examples.blocks import find_examples
 from seqcli.runtime.confinement.refusals import to_blame
 from seqcli.runtime.confinement.walls import Walls
 from seqcli.runtime.tasks import Conditions, Exercise, to_json
 from seqcli.runtime.worker.describing import reach
 from seqcli.runtime.worker.examples import doctests
+from seqcli.runtime.worker.examples.plan import blocks_to_run
 from seqcli.runtime.worker.examples.session import Emit, Session
 from seqcli.runtime.worker.excusing import Excuser
 from seqcli.runtime.worker.project import set_up
@@ -41,7 +41,7 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
     seeder = Seeder(seed)
     if module is not None:
         advance_generators(vars(module), seed)
-    blocks = find_examples(task.text) if task.run_examples else ()
+    blocks = blocks_to_run(task)
     subject = reach(module, task.qualname)
     package = task.module.name.partition(".")[0] if task.module else ""
     excuser = Excuser(emit, walls.refusals)

@@ -128,11 +128,20 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {text[:MAX_MESSAGE]}" if text else type(error).__name__
 
 
+def asks_to_skip(error: BaseException) -> bool:
+    """Tell whether this is how pytest or unittest ends a test that cannot run, as `pytest.importorskip` does."""
+    return any(kind.__name__ in ("OutcomeException", "SkipTest") for kind in type(error).__mro__) and (
+        type(error).__name__ != "Failed"
+    )
+
+
 def import_failure(error: BaseException, name: str, refusals: Sequence[Refusal] = ()) -> ImportFailure:
     """Describe the error that importing the module `name` raised."""
     frames = traceback.walk_tb(error.__traceback__)
     line = next((line for frame, line in frames if frame.f_globals.get("__name__") == name), None)
     if refusal := to_blame(refusals, describe_error(error)):
         return ImportFailure(refusal.reason, line, refused=True)
+    if asks_to_skip(error):
+        return ImportFailure(f"it skips itself ({error})", line, refused=True)
     missing = error.name if isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".") else None
     return ImportFailure(describe_error(error), line, missing)

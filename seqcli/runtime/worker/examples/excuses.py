@@ -1,13 +1,17 @@
 """Tell an example that cannot run here, or was never meant to, from one that is wrong."""
 
 import ast
+import importlib.metadata
 import importlib.util
 import os
 import re
 import sys
 from collections.abc import Iterator
 
+from packaging.requirements import Requirement
+
 from seqcli.runtime.confinement import refusals
+from seqcli.runtime.worker.importing import asks_to_skip
 
 NETWORK = refusals.NETWORK
 SKETCH = "it is a sketch, with placeholders"
@@ -31,15 +35,18 @@ def unmet(requirement: str) -> bool:
     """Tell whether an argument of xdoctest's REQUIRES does not hold here."""
     kind, _, name = requirement.partition(":")
     if kind == "module":
-        return not _installed(name)
+        return not (_installed(name) or _has_distribution(name))
     if kind == "env":
-        variable, equals, value = name.partition("==")
-        return os.environ.get(variable) != value if equals else not os.environ.get(variable)
+        if comparison := re.fullmatch(r"(.*?) *([=!])= *(.*)", name):
+            return (os.environ.get(comparison[1]) == comparison[3]) != (comparison[2] == "=")
+        return not os.environ.get(name)
     return requirement.lower() not in (sys.platform, os.name, sys.implementation.name, "py3")
 
 
 def need_behind(error: BaseException, package: str) -> str | None:
     """Say what this machine lacks, if that is why an example of `package` raised."""
+    if asks_to_skip(error):
+        return f"it skips itself ({_text(error).partition(chr(10))[0][:120]})"
     for cause in _chain(error):
         text = _text(cause)
         if isinstance(cause, ModuleNotFoundError) and cause.name:
@@ -84,6 +91,14 @@ def has_placeholder(tree: ast.AST) -> bool:
 def _installed(name: str) -> bool:
     try:
         return name in sys.modules or importlib.util.find_spec(name) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def _has_distribution(requirement: str) -> bool:
+    try:
+        wanted = Requirement(requirement)
+        return wanted.specifier.contains(importlib.metadata.version(wanted.name), prereleases=True)
     except (ImportError, ValueError):
         return False
 

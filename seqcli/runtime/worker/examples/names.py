@@ -37,11 +37,11 @@ def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
 
 
 def implied_import(name: str, package: str) -> str | None:
-    """Return the import that an undefined name stands for: NumPy, the package, or one of its public submodules."""
+    """Return the import that an undefined name stands for: NumPy, pytest, the package or a public submodule."""
     if name == "np":
         return "import numpy as np"
-    if name == package:
-        return f"import {package}"
+    if name in (package, "pytest"):
+        return f"import {name}"
     top = sys.modules.get(package)
     if name.startswith("_") or name in ("setup", "conftest", "tests") or not hasattr(top, "__path__"):
         return None

@@ -4,7 +4,7 @@ import ast
 import doctest
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -107,6 +107,25 @@ def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
         return True
     want, got = _normalised(want, got)
     return any(_agree(text, got, flags, _same) for text in {want, _COMMENT.sub("", want)}) or _same_items(want, got)
+
+
+def is_within_tolerance(want: str, got: str, flags: int, options: Sequence[str]) -> bool:
+    """Compare numbers as doctestplus does under FLOAT_CMP, and pytest under NUMBER, if either is among the options."""
+
+    def close(shown: _Token, actual: _Token) -> bool:
+        if _same(shown, actual):
+            return True
+        # Two integers must still be equal: they may be sizes.
+        if shown.value is None and actual.value is None:
+            return False
+        try:
+            first, second = (Decimal(token.text) if token.value is None else token.value for token in (shown, actual))
+            allowed = Decimal("1e-8") + abs(first) / 10**5 if "+FLOAT_CMP" in options else shown.unit
+            return abs(first - second) <= allowed
+        except ArithmeticError:
+            return False
+
+    return not {"+FLOAT_CMP", "+NUMBER"}.isdisjoint(options) and _agree(*_normalised(want, got), flags, close)
 
 
 def is_end_of(want: str, got: str, flags: int) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import doctest
+import inspect
 import os
 import re
 import sys
@@ -62,6 +63,7 @@ class Session:
         self._network_attempts = 0
         self._skipped: list[Statement] = []
         self._ran: list[Statement] = []
+        self._loop: Any = None
 
     def network_refused(self) -> None:
         self._network_attempts += 1
@@ -98,11 +100,12 @@ class Session:
         body = (self._recorder.rewrite(runnable, source, self._script.preamble()) if self._recorder else runnable).body
         tree = ast.Interactive(body) if self._echoes else ast.Module(body, [])
         try:
+            flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
             code: CodeType = compile(tree, filename, "single" if self._echoes else "exec", flags, dont_inherit=True)
         except SyntaxError:
             self._tree = None
             raise
-        return code
+        return self._awaiting(code) if code.co_flags & inspect.CO_COROUTINE else code
 
     def finish(self, got: str, error: BaseException | None) -> bool:
         """Judge the statement that has just run, and tell whether it did what the docstring says."""
@@ -120,7 +123,7 @@ class Session:
                 self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH, bool(statement.want))
         if error is None:
             self._script.add(statement.source)
-        if self._turn.block is not None and self._turn.block.kind in ("doctest", "testcode"):
+        if self._turn.block is not None and not self._turn.block.prepares:
             self._ran.append(statement)
         return passed
 
@@ -135,6 +138,15 @@ class Session:
     @property
     def _echoes(self) -> bool:
         return self._turn.block is not None and self._turn.block.kind == "doctest"
+
+    def _awaiting(self, code: CodeType) -> CodeType:
+        """Return code that drives a statement with a top-level `await`. All such statements share one event loop."""
+        import asyncio
+
+        namespace = self._turn.namespace
+        self._loop = loop = self._loop or asyncio.new_event_loop()
+        namespace["__await__"] = lambda: loop.run_until_complete(eval(code, namespace))
+        return compile("__await__()", "<await>", "exec")
 
     def _provide(self, tree: ast.Module) -> None:
         namespace = self._turn.namespace
@@ -189,11 +201,14 @@ class Session:
         want = turn.statement.want
         if tree is None or turn.block is None or turn.block.kind not in ("doctest", "testcode"):
             return True
-        if turn.statement.any_output:
+        if turn.statement.any_output or "+IGNORE_OUTPUT" in turn.block.options:
             return True
         lost, self._output_lost = self._output_lost, self._output_lost and not want
+        options = (*turn.block.options, *turn.statement.options)
         for taken, reading in self._readings(got):
-            if output.matches(want, reading, turn.flags):
+            if output.matches(want, reading, turn.flags) or output.is_within_tolerance(
+                want, reading, turn.flags, options
+            ):
                 del self._unshown[len(self._unshown) - taken :]
                 if want:
                     self._report_unshown()
@@ -237,6 +252,7 @@ class Session:
 
     def _failure(self, kind: Any, got: str, doubt: str | None, reproducer: str) -> ExampleFailure:
         at, want, block = self._turn.statement.at, self._turn.statement.want_at, self._turn.block
+        doubt = doubt or (block.caveat if block else None)
         if block is not None and block.form == "snippet":
             doubt = doubt or "it is a code block with no prompts, which may not be meant to run"
         if kind in ("output", "exception") and self._spoiled.may_lack_preparation(self._tree):
