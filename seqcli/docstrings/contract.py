@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from seqcli.docstrings.claims.annotated import declared_type, with_annotations
 from seqcli.docstrings.claims.model import Claim, Claims
 from seqcli.docstrings.claims.reader import read_claims
 from seqcli.docstrings.claims.wording import SHAPE_TALK, Wording, read_wording
@@ -13,6 +14,7 @@ from seqcli.docstrings.prose.layouts import sentences
 from seqcli.docstrings.prose.preconditions import Preconditions, read_preconditions
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.docstrings.prose.vocabulary import names_batch
+from seqcli.docstrings.source.annotations import Annotations
 from seqcli.shapes.notation import plain, unmarked
 
 _SINGLE = re.compile(
@@ -30,21 +32,29 @@ class Contract:
     more_docs: tuple[Doc, ...] = ()
     # The body is empty, so the promises are made on behalf of subclasses.
     is_stub: bool = False
+    annotated: Annotations = field(default_factory=Annotations)
 
     @cached_property
     def claims(self) -> Claims:
-        return read_claims(self.doc)
+        return with_annotations(read_claims(self.doc), self.annotated)
 
     @cached_property
     def wording(self) -> Mapping[Claim, Wording]:
-        return {claim: read_wording(claim) for claim in self.claims}
+        return {claim: _wording(claim) for claim in self.claims}
 
     @cached_property
     def parameters(self) -> Mapping[str, Terms]:
         docs = reversed((self.doc, *self.more_docs))
         entries = {name.text: e for doc in docs for e in doc.entries("parameters", "inputs") for name in e.names}
         names = (*entries, *self.annotations)
-        return {name: Terms(name, entries.get(name), self.annotations.get(name, "")) for name in names}
+        shaped = {name: declared_type(forms) for name, forms in self.annotated.parameters.items()}
+        dtypes = {each.name: each.annotated.dtypes for each in self.claims.inputs if each.annotated and each.promised}
+        return {
+            name: Terms(
+                name, entries.get(name), shaped.get(name) or self.annotations.get(name, ""), dtypes.get(name, ())
+            )
+            for name in names
+        }
 
     def terms(self, name: str) -> Terms:
         return self.parameters.get(name) or Terms(name)
@@ -85,6 +95,14 @@ class Contract:
     @property
     def yielded_count(self) -> int:
         return len(self.doc.entries("yields"))
+
+
+def _wording(claim: Claim) -> Wording:
+    if (said := claim.annotated) is None:
+        return read_wording(claim)
+    return Wording(
+        may_be_container=said.may_be_container, may_be_scalar=said.may_be_scalar, may_be_none=said.may_be_none
+    )
 
 
 def _plain(sentence: Fragment) -> str:

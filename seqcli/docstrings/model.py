@@ -30,11 +30,16 @@ class Fragment:
 
     def part(self, start: int, end: int | None = None) -> "Fragment":
         """Return the slice between two offsets that count from the start of this fragment."""
-        return Fragment(self.text[start:end], self.start + start)
+        return type(self)(self.text[start:end], self.start + start)
 
     def flat(self) -> str:
         """Return the text on one line."""
         return " ".join(self.text.split())
+
+
+@dataclass(frozen=True, slots=True)
+class Code(Fragment):
+    """A slice of the source file, such as an annotation. Its offset counts from the start of the file."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ class Value:
     dtype: str | None = None
     literal: bool | int | float | str | None = None
     length: int | None = None
-    # The first few items of a sequence or mapping, and their names where they have some.
+    # The first few items of a sequence or mapping, or the fields of a dataclass, and their names where they have some.
     items: tuple["Value", ...] = ()
     fields: tuple[str, ...] = ()
     # The whole numbers among an object's attributes.
@@ -25,7 +25,7 @@ class Value:
 
     @property
     def holds_arrays(self) -> bool:
-        return any(item.kind == "array" and item.shape for item in self.items)
+        return self.kind != "object" and any(item.kind == "array" and item.shape for item in self.items)
 
 
 def plain_value(value: Value) -> Any:

@@ -5,6 +5,7 @@ from itertools import permutations
 
 from seqcli.docstrings.claims.model import Results, Slot
 from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.source.annotations import OtherType, TupleType
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.judge.circumstances import simplicity
@@ -20,7 +21,7 @@ def misordered(contract: Contract, judgement: Judgement) -> Iterator[tuple[Resul
     cases = {each.claim: each.case for each in judgement.outputs if each.case and each.status == "contradicted"}
     for results in contract.claims.results:
         broken = [cases[slot.claim].broken.observed for slot in results.slots if slot.claim in cases]
-        if not broken or not 1 < len(results.slots) <= _MOST_REORDERED:
+        if not broken or results.annotated == "record" or not 1 < len(results.slots) <= _MOST_REORDERED:
             continue
         observed = min(broken, key=lambda each: simplicity(each.call))
         parts = parts_of(observed.call.result) if observed.call.result and not observed.call.result.fields else []
@@ -59,3 +60,16 @@ def miscounted(contract: Contract, judgement: Judgement) -> Iterator[tuple[Resul
         ]
         if plain:
             yield results, min(plain, key=simplicity)
+
+
+def misannotated(contract: Contract, judgement: Judgement) -> Iterator[tuple[list[TupleType], Call]]:
+    """Yield the tuples that the return annotation allows, and a call, if no call returns any of them."""
+    forms = contract.annotated.returns
+    tuples = [form for form in forms if isinstance(form, TupleType)]
+    if not tuples or contract.is_stub or any(form not in (*tuples, OtherType("None")) for form in forms):
+        return
+    results = [(call, call.result) for call, _ in judgement.allowed if call.role == "call" and call.result]
+    if any(result.length == len(each.members) for _, result in results for each in tuples):
+        return
+    if plain := [call for call, result in results if result.type == "tuple" or result.kind == "array"]:
+        yield tuples, min(plain, key=simplicity)

@@ -22,6 +22,12 @@ def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Pa
     """Pair by field name or by position, leaving out whatever could be paired in more than one way."""
     slots = [slot for slot in results.slots if scope.holds(slot.present_if) is not False]
     parts = parts_of(result)
+    if results.annotated == "record":
+        members = dict(zip(result.fields, result.items, strict=False))
+        path = "[{!r}]" if result.kind == "mapping" else ".{}"
+        return [(slot, (path.format(slot.name), members[slot.name])) for slot in slots if slot.name in members]
+    if results.annotated == "tuple":
+        return list(zip(slots, parts, strict=True)) if len(parts) == len(slots) else []
     if len(results.slots) == 1:
         return [(slot, ("", result)) for slot in slots]
     names = [slot.name for slot in slots]

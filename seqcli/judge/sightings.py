@@ -11,6 +11,7 @@ from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.judge.classify import Observed, Sighting, sight
 from seqcli.judge.pair import paired, parts_of
+from seqcli.shapes.shape import Fixed, Shape
 
 
 def is_allowed(call: Call, binding: Binding, contract: Contract) -> bool:
@@ -29,8 +30,7 @@ def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[S
     voters = [each for each in alone if each.outcome == "fits" and _is_sole_reading(each)]
     for sighting in alone:
         if sighting.outcome == "breaks":
-            twin = any(each.outcome == "fits" and each.observed.path == sighting.observed.path for each in alone)
-            yield replace(sighting, reason="another section gives this result a shape that holds") if twin else sighting
+            yield replace(sighting, reason=_other_meaning(sighting, alone) or sighting.reason)
             continue
         votes = Counter(pair for each in voters if each is not sighting for pair in each.comparison.free)
         names = Counter(name for name, _ in votes)
@@ -44,6 +44,18 @@ def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[S
             lone = [name for name, size in agreed.items() if own.get(name, size) != size and votes[name, size] < 2]
             shared = replace(shared, reason=f"another entry gives `{lone[0]}` another size") if lone else shared
         yield shared
+
+
+def _other_meaning(broken: Sighting, sightings: list[Sighting]) -> str | None:
+    """Return why a claim may not be about this value, or its names not about these sizes."""
+    annotated, path = broken.observed.claim.annotated, broken.observed.path
+    if annotated is None:
+        twins = (each for each in sightings if each.outcome == "fits" and not each.observed.claim.annotated)
+        has_twin = any(each.observed.path == path for each in twins)
+        return "another section gives this result a shape that holds" if has_twin else None
+    names = Shape(broken.comparison.wrong).names
+    is_borrowed = annotated.record and names and not any(isinstance(each, Fixed) for each in broken.comparison.wrong)
+    return f"`{annotated.record}` may mean something else by `{min(names)}`" if is_borrowed else None
 
 
 def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[Claim, Value, str]]:

@@ -1,7 +1,7 @@
 """A shape as a docstring writes it, and its parser."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from seqcli.shapes.expressions import MAX_LENGTH, Expression, parse_expression
@@ -19,6 +19,8 @@ class Fixed:
 @dataclass(frozen=True, slots=True)
 class Named:
     name: str
+    # Whether the size may also be 1.
+    broadcasts: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         return self.name

@@ -39,6 +39,8 @@ def bind_input(shape: Shape, sizes: Sizes, scope: Scope) -> Iterator[Scope]:
             if isinstance(dimension, Variadic):
                 label = star_label(dimension)
                 stars[label] = (*stars.get(label, ()), axes)
+            elif isinstance(dimension, Named) and dimension.broadcasts and axes == (1,):
+                continue
             elif isinstance(dimension, Named) and bound.setdefault(dimension.name, axes[0]) != axes[0]:
                 break
         else:
@@ -66,7 +68,8 @@ def expected(dimension: Dimension, scope: Scope) -> list[Sizes]:
         case Named(name):
             # 0 and -1 mean "work it out" when an option gives them.
             least = 0 if name in scope.sizes else 1
-            return [(size,) for value in scope.candidates(name) for size in _roundings(value, name, least)]
+            sizes = [size for value in scope.candidates(name) for size in _roundings(value, name, least)]
+            return [(size,) for size in sizes + [1] * dimension.broadcasts]
         case Computed(expression):
             return [(size,) for value in _values(expression, scope) for size in _roundings(value, expression.text, 0)]
         case Spliced(expression):

@@ -28,6 +28,19 @@ class Alternative:
     of: Literal["array", "items", "list"] = "array"
 
 
+@dataclass(frozen=True, slots=True)
+class Annotated:
+    """What an annotation says beside its shapes. No words qualify it."""
+
+    # Names such as "float32", or kinds such as "float". Empty for any.
+    dtypes: tuple[str, ...] = ()
+    may_be_none: bool = False
+    may_be_scalar: bool = False
+    may_be_container: bool = False
+    # The class of which it is a field, if a function returns that class.
+    record: str = ""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Claim:
     """What is said of one value's shape. With no alternatives, a shape is stated that we cannot read."""
@@ -43,6 +56,7 @@ class Claim:
     # In `Inputs:` and `Shape:`, names need not be spelled as the parameters are, and the place in the list counts.
     listed: bool = False
     position: int | None = None
+    annotated: Annotated | None = None
 
     @property
     def about(self) -> str:
@@ -79,6 +93,8 @@ class Results:
     count_varies: bool = False
     # Nameless entries for an array and for a list may describe one result in two ways.
     may_be_forms_of_one: bool = False
+    # For an annotation: the members of a tuple pair by position alone, and the fields of a record by name.
+    annotated: Literal["tuple", "record"] | None = None
 
 
 @dataclass(frozen=True, slots=True)

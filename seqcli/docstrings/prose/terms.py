@@ -53,6 +53,8 @@ class Terms:
     name: str
     entry: Entry | None = None
     annotation: str = ""
+    # What a jaxtyping annotation allows: names such as "float32", or kinds such as "float".
+    dtypes: tuple[str, ...] = ()
 
     @cached_property
     def _type(self) -> str:

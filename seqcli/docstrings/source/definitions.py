@@ -39,6 +39,12 @@ class Definition:
     def is_nested(self) -> bool:
         return "<locals>" in self.qualname
 
+    @property
+    def is_accessory(self) -> bool:
+        """Tell whether it only adds to another definition of the same name, as an overload or a setter does."""
+        names = _decorator_names(self.node) if isinstance(self.node, FUNCTIONS) else []
+        return not {"overload", "setter", "deleter", "register"}.isdisjoint(names)
+
 
 def read_definitions(tree: ast.Module) -> list[Definition]:
     """Return every definition in source order, with or without a docstring."""

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
-from seqcli.docstrings.model import Fragment
+from seqcli.docstrings.model import Code, Fragment
 from seqcli.docstrings.source.definitions import Definition
 from seqcli.docstrings.source.literal import Literal, Piece
 from seqcli.docstrings.source.text import Source
@@ -37,6 +37,8 @@ class Places:
 
     def span(self, fragment: Fragment) -> tuple[int, int]:
         """Return offsets into the source. Text that was filled in at run time is placed at the definition."""
+        if isinstance(fragment, Code):
+            return fragment.start, fragment.end
         if self.exact:
             return self.literal.span(fragment.start, fragment.end)
         index = bisect_right(self._line_starts, fragment.start) - 1
@@ -63,7 +65,8 @@ class Places:
 
     def editable(self, fragment: Fragment) -> Piece | None:
         """Return the quotes around a fragment, if it may be rewritten."""
-        return self.literal.verbatim_piece(fragment.start, fragment.text) if self.exact else None
+        in_docstring = self.exact and not isinstance(fragment, Code)
+        return self.literal.verbatim_piece(fragment.start, fragment.text) if in_docstring else None
 
     @cached_property
     def _lines(self) -> list[str]:

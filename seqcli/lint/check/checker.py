@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from seqcli.docstrings.examples.blocks import has_examples
 from seqcli.docstrings.model import Doc
 from seqcli.docstrings.sections.reader import read_doc
+from seqcli.docstrings.source.annotations import AnnotationReader, Annotations
 from seqcli.docstrings.source.definitions import Definition, read_signature
 from seqcli.docstrings.source.places import Places
 from seqcli.docstrings.source.signature import Signature
@@ -67,6 +68,7 @@ class _File:
             self._source, self._definitions = read_unit(survey.unit, survey.data)
         except UnreadableSource as error:
             self._fail(faults.unreadable_file(error), Place(self._path, error.line, error.column))
+        self._annotations = self._source and AnnotationReader(self._source)
         if survey.failure:
             place = self._locator(None).at_line(survey.failure.line or 1) if self._source else Place(None)
             self._fail(faults.import_failure(self._name, survey.failure), place)
@@ -158,6 +160,7 @@ class _File:
             words=frozenset(settings.words),
             terms=settings.terms,
             exact=bool(locator.places and locator.places.exact),
+            annotated=self._annotations.read(definition) if self._annotations and definition else Annotations(),
         )
 
     def _apply_rules(self, subject: Subject, definition: Definition | None, locator: Locator) -> Iterator[PlacedClaim]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from seqcli.docstrings.contract import Contract
 from seqcli.docstrings.model import Doc
+from seqcli.docstrings.source.annotations import Annotations
 from seqcli.docstrings.source.definitions import Kind, has_empty_body
 from seqcli.docstrings.source.signature import Signature
 from seqcli.evidence.calls import Call
@@ -43,6 +44,7 @@ class Subject:
     misspellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # False where the text is templated or compiled, so that it is not what the source shows.
     exact: bool = True
+    annotated: Annotations = field(default_factory=Annotations)
 
     @property
     def name(self) -> str:
@@ -52,7 +54,8 @@ class Subject:
     def contract(self) -> Contract:
         parameters = self.signature.parameters if self.signature else ()
         annotations = {each.name: each.annotation for each in parameters if each.annotation}
-        return Contract(self.doc, annotations, (self.class_doc,) if self.class_doc else (), has_empty_body(self.node))
+        more_docs = (self.class_doc,) if self.class_doc else ()
+        return Contract(self.doc, annotations, more_docs, has_empty_body(self.node), self.annotated)
 
     @cached_property
     def judgement(self) -> Judgement:

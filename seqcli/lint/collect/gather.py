@@ -136,15 +136,20 @@ def _live(survey: Survey, outcome: Described) -> Iterator[Docstring]:
         same = _clean(member.doc or "") == _clean(docstring.text)
         if not same and namesakes[docstring.qualname] > 1:
             yield replace(docstring, not_run="another definition of the same name is the one in use")
-        elif same or not _is_filled_in(docstring.text, member.doc or ""):
+        elif same or not (_is_filled_in(docstring.text, member.doc or "") or _is_attached(docstring)):
             yield replace(docstring, identity=member.identity, signature=member.signature, wrapped=not same)
         else:
-            yield _of_member(member, docstring.index)
+            yield replace(_of_member(member, docstring.index), annotated=docstring.annotated)
 
 
 def _clean(text: str) -> str:
     # From Python 3.13 the compiler dedents docstrings.
     return inspect.cleandoc(text).strip()
+
+
+def _is_attached(docstring: Docstring) -> bool:
+    """Tell whether a live docstring must have been added at run time. A dataclass gets its signature as one."""
+    return not docstring.text and docstring.kind != "class"
 
 
 def _is_filled_in(written: str, live: str) -> bool:

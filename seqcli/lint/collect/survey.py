@@ -3,12 +3,14 @@
 import ast
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from seqcli.docstrings.claims.reader import has_array_claim
 from seqcli.docstrings.examples.blocks import has_examples
 from seqcli.docstrings.sections.reader import read_doc
+from seqcli.docstrings.source.annotations import AnnotationReader
 from seqcli.docstrings.source.definitions import Definition, Kind, read_definitions
 from seqcli.docstrings.source.signature import Signature
 from seqcli.docstrings.source.text import Source, UnreadableSource, parse_source, read_page
@@ -18,6 +20,7 @@ from seqcli.lint.targets.scripts import barred_by_content
 from seqcli.runtime.tasks import ExampleResult, Hindrance, ImportFailure
 
 MAX_DOCSTRING_CHARACTERS = 500_000
+_SHARED_NAME = "it shares its name with another definition, so no call can be credited to it"
 PLACEHOLDER = re.compile(r"%[(s]|\{\w*\}|\$\w")
 
 
@@ -40,6 +43,8 @@ class Docstring:
     calls: tuple[Call, ...] = ()
     probe_trouble: str | None = None
     hindrance: Hindrance | None = None
+    # Its annotations give shapes, so it counts even if `text` is empty.
+    annotated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +83,27 @@ def written_docstrings(
     """Return the docstrings that were asked for, as the source has them."""
     if source and unit.is_page:
         return (Docstring("", "page", source.text.replace("\r\n", "\n").replace("\r", "\n"), 0, not_run=not_run),)
+    annotated = _annotated(source, definitions) if source else {}
     return tuple(
-        Docstring(definition.qualname, definition.kind, text, index, not_run=not_run)
-        for index, definition in enumerate(definitions)
-        if (text := definition.text).strip() and unit.includes(definition.qualname)
+        Docstring(
+            item.qualname, item.kind, text, index, not_run=not_run or annotated.get(item), annotated=item in annotated
+        )
+        for index, item in enumerate(definitions)
+        if ((text := item.text).strip() or item in annotated) and unit.includes(item.qualname)
     )
+
+
+def _annotated(source: Source, definitions: list[Definition]) -> dict[Definition, str | None]:
+    """Return the definitions whose annotations give shapes, each with the reason why no call can bear on them."""
+    reader = AnnotationReader(source)
+    if not reader.may_have_shapes:
+        return {}
+    namesakes = Counter(item.qualname for item in definitions if not item.is_accessory)
+    return {
+        item: _SHARED_NAME if item.is_accessory or namesakes[item.qualname] > 1 else None
+        for item in definitions
+        if reader.read(item).have_shapes
+    }
 
 
 def survey(unit: Unit) -> Survey:
@@ -124,7 +145,8 @@ def can_run_examples(docstring: Docstring) -> bool:
 
 def has_claim(docstring: Docstring) -> bool:
     try:
-        return len(docstring.text) <= MAX_DOCSTRING_CHARACTERS and has_array_claim(read_doc(docstring.text))
+        is_readable = len(docstring.text) <= MAX_DOCSTRING_CHARACTERS
+        return is_readable and (docstring.annotated or has_array_claim(read_doc(docstring.text)))
     except Exception:
         # The rules will meet the same failure, and report it.
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from string import digits
 
-from seqcli.docstrings.model import Entry
+from seqcli.docstrings.model import Code, Entry
 from seqcli.docstrings.prose.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.evidence.calls import Call
@@ -51,6 +51,7 @@ def wrong_result_dtype(subject: Subject) -> Iterator[Problem | Checked]:
             """
             return x.any(axis=1)
     '''
+    yield from _annotated_results(subject)
     entries = result_entries(subject.doc)
     for position, entry in enumerate(entries):
         claims = result_dtypes(entry)
@@ -66,14 +67,36 @@ def wrong_result_dtype(subject: Subject) -> Iterator[Problem | Checked]:
                 if (result := _result(call, position, len(entries))) and result.dtype
                 if (expected := _expected(subject, entry, claim, claims, call))
             ]
-            yield from _judge(subject, claim, about, position if len(entries) > 1 else None, seen)
+            yield from _judge(subject, claim, about, f"[{position}]" if len(entries) > 1 else "", seen)
+
+
+def _annotated_results(subject: Subject) -> Iterator[Problem | Checked]:
+    for record in subject.judgement.records:
+        claim = record.claim
+        if claim.annotated and (dtypes := claim.annotated.dtypes) and dtypes != ("key",):
+            observed = [each.observed for each in record.sightings if each.observed.value.kind == "array"]
+            seen = [
+                (each.call, each.value.dtype, dtypes)
+                for each in observed
+                if each.value.dtype and 0 not in (each.value.shape or ()) and _is_fair(subject, each.call)
+            ]
+            path = observed[0].path if observed else ""
+            yield from _judge(subject, DtypeClaim(claim.at, dtypes), f"dtype of {claim.about}", path, seen)
+
+
+def _is_fair(subject: Subject, call: Call) -> bool:
+    """Tell whether a call's dtypes were all promised. A result may follow that of an array which a probe made up."""
+    arrays = {**_arrays(call), **{name: value.dtype for name, value in call.options.items() if value.kind == "array"}}
+    was_chosen = call.origin != "probe" or all(subject.contract.terms(name).dtypes for name in arrays)
+    by_option = any("dtype" in name for name in call.changed)
+    return was_chosen and call.role != "inner" and not by_option and _allowed(subject, _arrays(call))
 
 
 def _judge(
     subject: Subject,
     claim: DtypeClaim,
     about: str,
-    position: int | None,
+    path: str,
     seen: Sequence[tuple[Call, str, Sequence[str]]],
 ) -> Iterator[Problem | Checked]:
     wrong = [(call, dtype, expected) for call, dtype, expected in seen if not any(is_of(dtype, e) for e in expected)]
@@ -86,12 +109,12 @@ def _judge(
     doubtful = len(wrong) < len(seen) and (by_option or claim.is_vague or not (claim.same_as or claim.for_input))
     only = {dtype for _, dtype, _ in seen} == {dtype} and len(expected) == 1 and claim.at.text == expected[0]
     source = f", the dtype of `{claim.same_as}`" if claim.same_as else ""
-    path = "" if position is None else f"[{position}]"
+    speaker = "annotation" if isinstance(claim.at, Code) else "docstring"
     doubt = "it holds for some calls only" if doubtful else None
     yield Checked(claim.at, "disputed" if doubt else "contradicted", about, doubt)
     yield Problem(
         claim.at,
-        f"the result is {dtype}, but the docstring says {' or '.join(expected)}{source}",
+        f"the result is {dtype}, but the {speaker} says {' or '.join(expected)}{source}",
         details=(("call", show_call(call)),),
         reproducer=reproducer(call, path, f'print("{" or ".join(expected)} is documented, got", value.dtype)'),
         fix=Fix(claim.at, dtype, safe=False) if only else None,
@@ -130,7 +153,10 @@ def _expected(
 
 
 def _allowed(subject: Subject, arrays: dict[str, str]) -> bool:
-    """Tell whether the arguments have dtypes that the docstring allows, where it lists any."""
+    """Tell whether the arguments have dtypes that the docstring and the annotations allow, where they list any."""
+    for name, dtype in arrays.items():
+        if (annotated := subject.contract.terms(name).dtypes) and not any(is_of(dtype, each) for each in annotated):
+            return False
     for entry in subject.doc.entries("parameters", "inputs"):
         given = arrays.get(entry.names[0].text) if entry.names else None
         listed = input_dtypes(entry) if given else {}

@@ -8,7 +8,7 @@ from seqcli.docstrings.model import Fragment
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import plain_value
 from seqcli.judge.circumstances import simplicity
-from seqcli.judge.order import miscounted, misordered
+from seqcli.judge.order import misannotated, miscounted, misordered
 from seqcli.lint.check.registry import rule
 from seqcli.lint.check.subject import Subject
 from seqcli.lint.explain.calls import reproducer, show_call, show_value
@@ -101,7 +101,7 @@ def wrong_attribute_shape(subject: Subject) -> Iterator[Problem | Checked]:
 
 @rule("SHP103")
 def wrong_result_count(subject: Subject) -> Iterator[Problem]:
-    '''The docstring lists more or fewer results than the call returns.
+    '''The docstring, or a ``tuple[...]`` annotation, lists more or fewer results than the call returns.
 
     A reader who unpacks them gets a ``ValueError``. Nothing is reported where the docstring makes the count depend on
     anything, or where any call returns the documented number.
@@ -136,15 +136,21 @@ def wrong_result_count(subject: Subject) -> Iterator[Problem]:
             return x.min(axis=0), x.max(axis=0)
     '''
     for results, call in miscounted(subject.contract, subject.judgement):
-        assert call.result
-        documented, count = len(results.slots), call.result.length if call.result.kind == "sequence" else 1
-        report = f"print('documented: {documented} results; observed:', len(value) if isinstance(value, tuple) else 1)"
-        yield Problem(
-            results.slots[0].at,
-            f"{documented} results are documented, but the call returns {count}",
-            details=(("call", show_call(call)), ("observed", show_value(call.result))),
-            reproducer=reproducer(call, "", report),
-        )
+        yield _miscount(results.slots[0].at, f"{len(results.slots)} results", "documented", call)
+    for tuples, call in misannotated(subject.contract, subject.judgement):
+        counts = " or ".join(dict.fromkeys(str(len(each.members)) for each in tuples))
+        yield _miscount(tuples[0].at, f"{counts} results", "annotated", call)
+
+
+def _miscount(at: Fragment, stated: str, how: str, call: Call) -> Problem:
+    assert call.result
+    report = f"print('{how}: {stated}; observed:', len(value) if isinstance(value, tuple) else 1)"
+    return Problem(
+        at,
+        f"{stated} are {how}, but the call returns {call.result.length if call.result.kind == 'sequence' else 1}",
+        details=(("call", show_call(call)), ("observed", show_value(call.result))),
+        reproducer=reproducer(call, "", report),
+    )
 
 
 @rule("SHP104")

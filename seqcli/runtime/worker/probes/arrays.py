@@ -47,6 +47,14 @@ class TooLarge(Exception):
     pass
 
 
+def annotated_filling(dtype: str, library: str, seed: int, *, from_one: bool) -> Filling:
+    """Return a filling of a dtype, or of a kind such as "int". Those that NumPy lacks get their kind's usual one."""
+    exact = dtype if dtype == "bool" or (dtype[-1].isdigit() and dtype in np.sctypeDict) else None
+    if dtype == "bool" or "int" in dtype:
+        return Filling(library, "labels", exact, low=int(from_one and dtype != "bool"))
+    return Filling(library, dtype="complex64" if dtype == "complex" else exact, seed=seed)
+
+
 def make(filling: Filling, shape: Sizes, copies: int | None = None) -> Made:
     """Return one array, or a list of `copies` arrays."""
     if math.prod(shape) > MOST_ELEMENTS:

@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 from seqcli.docstrings.prose.terms import Kind, Terms
-from seqcli.runtime.worker.probes.arrays import Filling
+from seqcli.runtime.worker.probes.arrays import Filling, annotated_filling
 
 
 def first_filling(terms: Terms, library: str, seed: int) -> Filling:
+    if terms.dtypes:
+        return annotated_filling(terms.dtypes[0], library, seed, from_one=terms.elements == "length")
     match terms.elements:
         case "bool":
             return Filling(library, "labels", "bool")

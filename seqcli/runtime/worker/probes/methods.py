@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from seqcli.docstrings.claims.reader import read_claims
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.sizing import planned
@@ -16,7 +15,7 @@ from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, first
 from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.arguments import Argument, Shared
-from seqcli.runtime.worker.recording.callees import callee_of, doc_of
+from seqcli.runtime.worker.recording.callees import callee_of, claims_of
 from seqcli.runtime.worker.recording.observing import FITS, History
 
 QUERY_SIZES = {"n_samples": 19}
@@ -44,14 +43,14 @@ class Methods:
 
     def makes_claim(self, name: str) -> bool:
         member = self._member(name)
-        return callable(member) and not isinstance(member, type) and bool(read_claims(doc_of(member)))
+        return callable(member) and not isinstance(member, type) and bool(claims_of(member))
 
     def identities(self) -> Iterator[str]:
         for name in (*self.names, *filter(self.makes_claim, ("fit", "__call__"))):
             yield callee_of(self._member(name)).identity
 
     def symbols(self) -> frozenset[str]:
-        claims = (claim for name in self.names for claim in read_claims(doc_of(self._member(name))))
+        claims = (claim for name in self.names for claim in claims_of(self._member(name)))
         return frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
 
     def explore(self, made: Outcome | None) -> None:

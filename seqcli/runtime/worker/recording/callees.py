@@ -15,6 +15,7 @@ from seqcli.docstrings.prose.terms import Terms
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.stated_signature import stated_signature
 from seqcli.runtime.worker.identity import identity
+from seqcli.runtime.worker.recording.annotations import annotations_of
 from seqcli.runtime.worker.signatures import live_signature
 from seqcli.runtime.worker.wrappers import behind
 
@@ -107,6 +108,10 @@ def doc_of(documented: object) -> Doc:
     return _read(text if isinstance(text, str) and len(text) <= LONGEST_DOCSTRING else "")
 
 
+def claims_of(documented: object) -> Claims:
+    return Contract(doc_of(documented), annotated=annotations_of(documented)).claims
+
+
 def callee_of(function: Any, *more_docs: Doc) -> Callee:
     """`more_docs` may describe the parameters too, as a layer's docstring does for its `forward`."""
     doc = doc_of(function)
@@ -116,7 +121,8 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
     inner = behind(function)
     if inner is not function and all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in declared):
         declared, open_ended = _declared(inner)
-    contract = Contract(doc, {each.name: _annotation(each.annotation) for each in declared}, more_docs)
+    types = {each.name: _annotation(each.annotation) for each in declared}
+    contract = Contract(doc, types, more_docs, annotated=annotations_of(function))
     parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
     if open_ended:
         names = (name.text for entry in doc.entries("parameters") for name in entry.names)

@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from seqcli.docstrings.claims.comments import commented_shapes
-from seqcli.docstrings.claims.reader import read_claims
 from seqcli.evidence.calls import Call
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.arguments import Argument, copied, is_literal, literal, operand
-from seqcli.runtime.worker.recording.callees import Callee, body_of, callee_of, doc_of
+from seqcli.runtime.worker.recording.callees import Callee, body_of, callee_of, claims_of, doc_of
 from seqcli.runtime.worker.recording.observing import History, after_method, before_call, constructed
 from seqcli.runtime.worker.recording.sites import COMMENTED, WATCH, Site, instrument
 from seqcli.runtime.worker.recording.values import describe, describe_attributes
@@ -109,7 +108,7 @@ class Recorder:
             return False
         if isinstance(owner, type) and owner.__name__ in self._example_classes:
             return False
-        return receiver is not None or isinstance(function, type) or bool(read_claims(doc_of(function)))
+        return receiver is not None or isinstance(function, type) or bool(claims_of(function))
 
     def _instance(self, value: object) -> _Instance:
         if id(value) not in self._instances:

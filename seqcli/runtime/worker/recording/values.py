@@ -56,7 +56,12 @@ def describe(value: Any, depth: int = _DEEPEST) -> Value:
         return Value("sequence", name, _stacked(value, _DEEPEST + 2), length=len(value), items=items, fields=fields)
     if isinstance(value, enum.Enum):
         return Value("text", name, literal=str(value.name)[:LONGEST_TEXT])
-    return Value("object", name, sizes=_sizes_in(value) if depth == _DEEPEST else ())
+    if depth < _DEEPEST:
+        return Value("object", name)
+    declared = dataclasses.fields(value)[:MOST_ATTRIBUTES] if dataclasses.is_dataclass(value) else ()
+    fields = tuple(each.name for each in declared)
+    items = tuple(describe(getattr(value, field, None), 1) for field in fields)
+    return Value("object", name, items=items, fields=fields, sizes=_sizes_in(value))
 
 
 def _sizes_in(value: object) -> tuple[tuple[str, int], ...]:
