@@ -1,6 +1,7 @@
 """`seqcli lint`."""
 
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -65,6 +66,13 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
 @click.argument("targets", nargs=-1, metavar="[TARGET]...", type=click.Path(readable=False))
 @click.option("--static", is_flag=True, help="Import and execute nothing.")
 @click.option("--no-probes", is_flag=True, help="Run the examples, but make no calls of our own.")
+@click.option(
+    "--tests",
+    multiple=True,
+    type=click.Path(),
+    metavar="PATH",
+    help="Run these pytest tests, and check their calls too.",
+)
 @click.option("--select", help="Run only these rules: codes or prefixes, such as SHP,SIG101.", **_CODES)
 @click.option("--ignore", help="Leave out these rules.", **_CODES)
 @click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. Default: one per core.")
@@ -151,6 +159,7 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
 def _override(settings: Settings, flags: dict[str, Any]) -> Settings:
     return replace(
         settings,
+        tests=tuple(map(os.path.abspath, flags["tests"])) or settings.tests,
         select=flags["select"] or settings.select,
         ignore=(*(code for code in settings.ignore if code.upper() not in flags["select"]), *flags["ignore"]),
         timeout=flags["timeout"] or settings.timeout,

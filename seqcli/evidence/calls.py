@@ -103,6 +103,8 @@ class Call:
     instance: str = ""
     change: Change | None = None
     measured: Sharing | Peak | None = None
+    # The node id of the test that made the call, or whose call the probe varies.
+    test: str = ""
 
     def passed(self, name: str) -> Value | None:
         """Return the value of a parameter, of the call or else of the constructor."""

@@ -53,6 +53,18 @@ class Unreached:
 
 
 @dataclass(frozen=True, slots=True)
+class Tested:
+    """How the project's tests went. `failed` and `unfinished` hold node ids."""
+
+    passed: int
+    skipped: int
+    failed: tuple[str, ...]
+    unfinished: tuple[str, ...]
+    # The number of docstrings for which they gave evidence.
+    reached: int
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     findings: tuple[Finding, ...] = ()
     docstrings: tuple[Linted, ...] = ()
@@ -67,6 +79,8 @@ class Report:
     confined: bool = True
     # The percentage of claims that must be verified.
     fail_under: float | None = None
+    # None if no tests were watched.
+    tests: Tested | None = None
 
     @classmethod
     def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":

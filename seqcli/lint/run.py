@@ -9,18 +9,23 @@ from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.collect.workers import WORKER_PACKAGES, Progress, Workers
 from seqcli.lint.config.settings import Options, Settings
 from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
-from seqcli.lint.results import Footing, Linted, Report, Unreached
+from seqcli.lint.results import Footing, Linted, Report, Tested, Unreached
 from seqcli.lint.targets.discovery import discover
-from seqcli.runtime.tasks import CODEC
+from seqcli.runtime.tasks import CODEC, Witnessed
 
-_CODEC = Codec(Report, Linted, Footing, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
+_CODEC = Codec(Report, Tested, Linted, Footing, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
 
 
 def lint(
-    targets: Sequence[str], settings: Settings, options: Options | None = None, progress: Progress | None = None
+    targets: Sequence[str],
+    settings: Settings,
+    options: Options | None = None,
+    progress: Progress | None = None,
+    witnessed: Witnessed | None = None,
 ) -> Report:
     """Lint paths and dotted names, or the project's own packages if there are none.
 
+    `witnessed` is the evidence of tests that have already run, and takes the place of the `tests` setting.
     Ignores are applied. The baseline and `fail-under` are not: `seqcli.lint.gate.apply_gate` does that.
     """
     options = options or Options()
@@ -29,17 +34,18 @@ def lint(
     with Workers(settings, options.job_count, cache, progress) as workers:
         units = discover(targets, settings, None if options.static else workers.resolve)
         workers.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
-        slot = repr((list(targets), os.getcwd(), options.static, options.probes, settings.select))
+        evidence = options.static, options.probes, settings.tests, witnessed is None
+        slot = repr((list(targets), os.getcwd(), evidence, settings.select))
         # The gate is applied later, so writing a baseline and then using it costs one run.
         ungated = replace(settings, baseline=None, fail_under=None)
-        key = repr((units, ungated, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
+        key = repr((units, ungated, witnessed, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
         if cache and (stored := cache.load(slot, key)):
             report: Report = _CODEC.decode(stored)
             return report
         # Loading the rules takes longer than all the rest of a cached run.
         from seqcli.lint.stages import lint_units
 
-        report = lint_units(units, settings, options, workers, progress)
+        report = lint_units(units, settings, options, workers, progress, witnessed)
         if cache and workers.repeatable:
             cache.store(slot, key, _CODEC.encode(report), [workers.linted_files], total=True)
         return report

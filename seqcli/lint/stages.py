@@ -8,17 +8,26 @@ from typing import TypeVar
 from seqcli.lint.check.checker import Checker
 from seqcli.lint.collect.gather import gather
 from seqcli.lint.collect.survey import Survey, survey
+from seqcli.lint.collect.tests import run_tests, tally
 from seqcli.lint.collect.workers import Progress, Workers
 from seqcli.lint.config.selection import EXERCISED_FAMILIES, PROBED_FAMILIES, selected_codes
 from seqcli.lint.config.settings import Options, Settings
 from seqcli.lint.parallel import map_batches
 from seqcli.lint.results import Report
 from seqcli.lint.targets.discovery import Unit
+from seqcli.runtime.tasks import Witnessed
 
 Result = TypeVar("Result")
 
 
-def lint_units(units: list[Unit], settings: Settings, options: Options, workers: Workers, progress: Progress) -> Report:
+def lint_units(
+    units: list[Unit],
+    settings: Settings,
+    options: Options,
+    workers: Workers,
+    progress: Progress,
+    witnessed: Witnessed | None,
+) -> Report:
     codes = selected_codes(settings)
     examples = any(code.startswith(EXERCISED_FAMILIES) for code in codes)
     probes = options.probes and any(code.startswith(PROBED_FAMILIES) for code in codes)
@@ -36,11 +45,18 @@ def lint_units(units: list[Unit], settings: Settings, options: Options, workers:
     if options.static:
         not_run = "--static runs nothing"
     elif examples or "SRC102" in codes or any(unit.module.file is None for unit in units):
-        surveys = gather(each("Reading files", _survey_all, surveys), workers, examples=examples, probes=probes)
+        surveys = each("Reading files", _survey_all, surveys)
+        if witnessed is None and settings.tests and any(code.startswith(PROBED_FAMILIES) for code in codes):
+            witnessed = run_tests(units, settings, workers)
+        surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes)
     else:
         not_run = "no selected rule needs anything to be run"
     checker = Checker(settings, codes, not_run, options.thorough)
-    return replace(Report.join(each("Checking files", checker, surveys), codes), confined=workers.confined)
+    return replace(
+        Report.join(each("Checking files", checker, surveys), codes),
+        confined=workers.confined,
+        tests=tally(witnessed, surveys) if witnessed else None,
+    )
 
 
 def _survey_all(blanks: Sequence[Survey]) -> list[Survey]:

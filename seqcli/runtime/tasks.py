@@ -1,5 +1,6 @@
 """What workers are asked to do and what comes back, with one JSON form for the pipe and the cache."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -77,6 +78,32 @@ class Describe:
 
 
 @dataclass(frozen=True, slots=True)
+class Seed:
+    """A call that a test made, for probes to vary."""
+
+    module: str
+    qualname: str
+    # For a method, the name of its instance's class.
+    owner: str
+    test: str
+    # The pickled objects. Only a confined process may load them.
+    data: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunTests:
+    """Run pytest on `paths` from `folder`, and watch the functions in `files`. `roots` must be on `sys.path`."""
+
+    paths: tuple[str, ...]
+    folder: str
+    roots: tuple[str, ...]
+    files: tuple[str, ...]
+    # The tests that an earlier process has dealt with.
+    done: tuple[str, ...] = ()
+    module: None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Exercise:
     """Run the examples in `text`, then probe the object, in one fresh process. A page has no module."""
 
@@ -90,6 +117,10 @@ class Exercise:
     run_as: str | None = None
     # The text of each file that a page includes, after the offset of the directive.
     included: tuple[tuple[int, str], ...] = ()
+    # For a page, the top-level packages whose calls are recorded.
+    packages: tuple[str, ...] = ()
+    # If there are any, the probes start from these alone.
+    seeds: tuple[Seed, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,10 +212,38 @@ class Exercised:
     hindrance: Hindrance | None = None
 
 
-Task = Resolve | Describe | Exercise
-Outcome = Resolved | Described | Exercised
+@dataclass(frozen=True, slots=True)
+class Witnessed:
+    """What some tests showed. `failed` and `unfinished` hold node ids."""
+
+    calls: tuple[Call, ...] = ()
+    seeds: tuple[Seed, ...] = ()
+    passed: int = 0
+    skipped: int = 0
+    failed: tuple[str, ...] = ()
+    unfinished: tuple[str, ...] = ()
+    files: FileGroups = field(default=(), repr=False)
+    confined: bool = True
+
+    @classmethod
+    def join(cls, parts: Iterable["Witnessed"]) -> "Witnessed":
+        parts = list(parts)
+        return cls(
+            tuple(call for part in parts for call in part.calls),
+            tuple(seed for part in parts for seed in part.seeds),
+            sum(part.passed for part in parts),
+            sum(part.skipped for part in parts),
+            tuple(test for part in parts for test in part.failed),
+            tuple(test for part in parts for test in part.unfinished),
+            tuple(group for part in parts for group in part.files),
+        )
+
+
+Task = Resolve | Describe | Exercise | RunTests
+Outcome = Resolved | Described | Exercised | Witnessed
 
 CODEC = Codec(
+    *(Seed, RunTests, Witnessed),
     *(Conditions, Module, Resolve, Describe, Exercise, Parameter, Signature),
     *(ImportFailure, Member, Resolved, Described, ExampleFailure, ExampleResult, Exercised),
     *(Call, Change, Peak, Sharing, Value),

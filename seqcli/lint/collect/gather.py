@@ -8,33 +8,41 @@ from dataclasses import replace
 
 from seqcli.evidence.calls import Call
 from seqcli.lint.collect.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
+from seqcli.lint.collect.tests import seeded_exercises
 from seqcli.lint.collect.workers import Workers
 from seqcli.lint.config.pages import included_texts
 from seqcli.lint.targets.discovery import Unit
-from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module
+from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module, Witnessed
 
 Tasks = dict[tuple[Module, str, str], Exercise]
 
 
-def gather(surveys: Sequence[Survey], workers: Workers, *, examples: bool, probes: bool) -> list[Survey]:
+def gather(
+    surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed, *, examples: bool, probes: bool
+) -> list[Survey]:
     """Return the surveys with their docstrings as they stand at run time, and with the evidence about each."""
     modules = _describe([survey for survey in surveys if not survey.unit.is_page], workers)
     pages = [survey for survey in surveys if survey.unit.is_page]
     if examples:
-        modules, pages = _run_modules(modules, workers, probes), _run_pages(pages, workers)
+        packages = {survey.unit.module.name.partition(".")[0] for survey in modules}
+        pages, of_pages = _run_pages(pages, workers, tuple(sorted(packages)))
+        seeded = seeded_exercises([survey.unit for survey in modules], witnessed) if probes else []
+        modules = _run_modules(modules, workers, probes, seeded, [*of_pages, *witnessed.calls])
     by_unit = {survey.unit: survey for survey in [*modules, *pages]}
     return [by_unit[survey.unit] for survey in surveys]
 
 
-def _run_modules(surveys: Sequence[Survey], workers: Workers, probes: bool) -> list[Survey]:
+def _run_modules(
+    surveys: Sequence[Survey], workers: Workers, probes: bool, seeded: list[Exercise], earlier: list[Call]
+) -> list[Survey]:
+    """`earlier` are the calls of pages and tests."""
     tasks = [_exercises(survey, probes) for survey in surveys]
     if probes:
         tasks = [heirs | own for heirs, own in zip(_heir_exercises(surveys, workers), tasks, strict=True)]
-    outcomes = workers.exercise([task for table in tasks for task in table.values()])
+    outcomes = workers.exercise([*(task for table in tasks for task in table.values()), *seeded])
     calls: dict[str | None, list[Call]] = defaultdict(list)
-    for outcome in outcomes.values():
-        for call in outcome.calls:
-            calls[call.target].append(call)
+    for call in (*(call for outcome in outcomes.values() for call in outcome.calls), *earlier):
+        calls[call.target].append(call)
 
     def with_evidence(survey: Survey, table: Tasks) -> Survey:
         ran = {key: outcomes[task] for key, task in table.items()}
@@ -60,13 +68,17 @@ def _may_be_of(docstring: Docstring, call: Call) -> bool:
     return re.match(rf"(?:\w+\.)*{re.escape(docstring.qualname)}\(", call.expression) is not None
 
 
-def _run_pages(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
+def _run_pages(
+    surveys: Sequence[Survey], workers: Workers, packages: tuple[str, ...]
+) -> tuple[list[Survey], list[Call]]:
+    """Return the pages with their results, and the calls that they made into `packages`."""
     groups: dict[str | None, list[Exercise]] = defaultdict(list)
     asked: dict[Unit, Exercise] = {}
     for survey in surveys:
         if survey.wanted:
             unit, text = survey.unit, survey.docstrings[0].text
-            asked[unit] = Exercise(None, "", text, included=included_texts(text, unit.module.file or "", unit.conf))
+            included = included_texts(text, unit.module.file or "", unit.conf)
+            asked[unit] = Exercise(None, "", text, included=included, packages=packages)
             groups[unit.conf].append(asked[unit])
     outcomes = {conf: workers.exercise_pages(tasks, conf) for conf, tasks in groups.items()}
 
@@ -75,7 +87,8 @@ def _run_pages(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
         outcome = outcomes[survey.unit.conf][asked[survey.unit]]
         return replace(survey, docstrings=(replace(page, examples=outcome.examples),))
 
-    return [with_result(survey) if survey.wanted else survey for survey in surveys]
+    calls = [call for group in outcomes.values() for outcome in group.values() for call in outcome.calls]
+    return [with_result(survey) if survey.wanted else survey for survey in surveys], calls
 
 
 def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:

@@ -12,7 +12,19 @@ from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.config.pages import page_settings
 from seqcli.lint.config.settings import Settings
 from seqcli.runtime import tasks as forms
-from seqcli.runtime.tasks import Conditions, Describe, Described, Exercise, Exercised, Outcome, Resolve, Resolved, Task
+from seqcli.runtime.tasks import (
+    Conditions,
+    Describe,
+    Described,
+    Exercise,
+    Exercised,
+    Outcome,
+    Resolve,
+    Resolved,
+    RunTests,
+    Task,
+    Witnessed,
+)
 
 if TYPE_CHECKING:
     from seqcli.runtime.pool.dispatch import Pool
@@ -47,6 +59,10 @@ class Workers(ExitStack):
 
     def exercise(self, tasks: Sequence[Exercise]) -> dict[Exercise, Exercised]:
         return self._run(tasks, "Running examples and probes")
+
+    def run_tests(self, task: RunTests) -> Witnessed:
+        witnessed: Witnessed = self._run([task], "Running the tests")[task]
+        return witnessed
 
     def exercise_pages(self, tasks: Sequence[Exercise], conf: str | None) -> dict[Exercise, Exercised]:
         with Workers(page_settings(self._settings, conf), self._jobs, self._cache, self._progress) as workers:
@@ -104,13 +120,19 @@ def _is_unsettled(outcome: Outcome) -> bool:
 
     Probes that were cut short make no finding, and most large libraries have some, so those are worth keeping.
     """
+    if isinstance(outcome, Witnessed):
+        return bool(outcome.unfinished)
     if not isinstance(outcome, Exercised):
         return outcome.failure is not None
     return outcome.cut_short and outcome.examples is not None and outcome.examples.status != "passed"
 
 
 def _slot(task: Task) -> str:
-    """Name a task without its docstring, so that an edit replaces the old entry."""
+    """Name a task without its docstring or its seeds, so that an edit replaces the old entry."""
+    if isinstance(task, RunTests):
+        return repr((task.paths, task.files[:1]))
+    if isinstance(task, Exercise) and task.seeds:
+        return repr((task.module, task.qualname, task.seeds[0].owner))
     return repr(replace(task, text="") if isinstance(task, Exercise) and task.module else task)
 
 

@@ -20,6 +20,7 @@ class Settings:
 
     root: Path
     targets: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     import_roots: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
@@ -217,6 +218,7 @@ def _table(read: Callable[[Any], Any], of: str) -> Callable[[object], dict[str, 
 
 READERS: dict[str, Callable[[Any], Any]] = {
     "targets": _texts,
+    "tests": _texts,
     "exclude": _texts,
     "import-roots": _texts,
     "select": _texts,

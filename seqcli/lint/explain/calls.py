@@ -24,7 +24,12 @@ def show_value(value: Value) -> str:
 
 
 def show_call(call: Call) -> str:
-    """Write the call with the dtype and shape of each array in place of its values."""
+    """Write the call with the dtype and shape of each array in place of its values, and name its test."""
+    source = call.test and f"{', varied from' if call.origin == 'probe' else ' in'} {call.test}"
+    return _written(call) + source
+
+
+def _written(call: Call) -> str:
     text = call.class_name and f"{call.class_name}({_arguments({k: call.options[k] for k in call.options_given})})"
     if (call.fitted and not call.name.startswith(("fit", "partial_fit"))) or call.role == "fit":
         text += f".fit({_arguments({k: v for k, v in call.fitted.items() if v.kind != 'none'})})"

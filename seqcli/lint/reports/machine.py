@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,6 +26,8 @@ def render_json(report: Report, verbose: bool) -> str:
     summary = {"docstrings": len(report.docstrings), "claims": report.claim_counts, "examples": report.example_counts}
     summary["confined"] = report.confined
     data: dict[str, Any] = {"version": JSON_VERSION, "findings": findings, "summary": summary}
+    if report.tests:
+        summary["tests"] = asdict(report.tests)
     if report.unreached:
         data["unreached"] = [
             {"path": file.path, "reason": file.reason, "only_read": file.only_read} for file in report.unreached

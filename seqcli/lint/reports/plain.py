@@ -3,7 +3,7 @@
 import re
 
 from seqcli.lint.findings import Finding, Place
-from seqcli.lint.results import Report
+from seqcli.lint.results import Report, Tested
 
 # Control characters, line separators, marks that reorder text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -40,7 +40,17 @@ def closing_lines(report: Report, verbose: bool) -> list[str]:
         lines.append(
             f"{count(unsafe, 'finding')} can be fixed with --fix --unsafe-fixes, once you know the code is right."
         )
+    if report.tests:
+        lines += _about_tests(report.tests, verbose)
     return [printable(line) for line in [*lines, _counts(report, verbose)]]
+
+
+def _about_tests(tests: Tested, verbose: bool) -> list[str]:
+    lost = {"failed": tests.failed, "timed out or crashed": tests.unfinished}
+    lines = [f"No evidence from {test}: it {how}." for how, group in lost.items() for test in group if verbose]
+    counts = ", ".join([f"{tests.passed} passed", *(f"{len(group)} {how}" for how, group in lost.items() if group)])
+    listed = " (-v lists those)" if any(lost.values()) and not verbose else ""
+    return [*lines, f"Tests: {counts}{listed}; evidence for {count(tests.reached, 'docstring')}."]
 
 
 def _counts(report: Report, verbose: bool) -> str:

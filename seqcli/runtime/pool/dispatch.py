@@ -12,6 +12,7 @@ from seqcli.runtime.pool.clock import Clock
 from seqcli.runtime.pool.processes import describe_exit
 from seqcli.runtime.pool.routes import Planner, Route
 from seqcli.runtime.pool.servers import MIN_IMPORT_PAUSE, ImportFailed, Servers
+from seqcli.runtime.pool.suites import follow_tests
 from seqcli.runtime.pool.transcript import Transcript
 from seqcli.runtime.tasks import (
     Conditions,
@@ -21,8 +22,10 @@ from seqcli.runtime.tasks import (
     Exercise,
     Exercised,
     ImportFailure,
+    Outcome,
     Resolve,
     Resolved,
+    RunTests,
     Task,
     from_json,
     to_json,
@@ -57,7 +60,7 @@ class Pool:
         self._threads.shutdown()
 
     def run(self, tasks: Iterable[AnyTask]) -> Iterator[tuple[AnyTask, Any]]:
-        """Yield each task with its outcome (`Resolved`, `Described` or `Exercised`), in the order they finish."""
+        """Yield each task with its outcome, in the order they finish."""
         batch = list(tasks)
         if not batch:
             return
@@ -68,7 +71,9 @@ class Pool:
         for future in as_completed(futures):
             yield futures[future], replace(future.result(), confined=servers.confined)
 
-    def _do(self, servers: Servers, route: Route, task: Task) -> Resolved | Described | Exercised:
+    def _do(self, servers: Servers, route: Route, task: Task) -> Outcome:
+        if isinstance(task, RunTests):
+            return follow_tests(servers, route, task, self._conditions.timeout)
         try:
             if isinstance(task, Exercise):
                 return self._exercise(servers, route, task)

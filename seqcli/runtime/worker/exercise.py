@@ -43,12 +43,12 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
         advance_generators(vars(module), seed)
     blocks = blocks_to_run(task)
     subject = reach(module, task.qualname)
-    package = task.module.name.partition(".")[0] if task.module else ""
+    packages = (task.module.name.partition(".")[0],) if task.module else task.packages
     excuser = Excuser(emit, walls.refusals)
-    recorder = Recorder(package, subject, lambda call: excuser("call", call=to_json(call)))
+    recorder = Recorder(packages, subject, lambda call: excuser("call", call=to_json(call)))
     if blocks:
         yield "examples"
-        session = Session(task.module, seeder, excuser, recorder if module and not seed else None, task.run_as)
+        session = Session(task.module, seeder, excuser, recorder if packages and not seed else None, task.run_as)
         walls.on_network = session.network_refused
         doctests.run_blocks(_prepared["builder"], blocks, session)
         session.close()

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from seqcli.runtime.channel import FORK, REQUEST, WAIT, Channel, Message
 from seqcli.runtime.confinement.policy import Policy
 from seqcli.runtime.confinement.walls import Walls
-from seqcli.runtime.tasks import Conditions, Describe, Exercise, Step, from_json, to_json
+from seqcli.runtime.tasks import Conditions, Describe, Exercise, RunTests, Step, from_json, to_json
 from seqcli.runtime.worker import containment, describing, exercise, importing, reads
 from seqcli.runtime.worker.seeds import Seeder
 
@@ -151,6 +151,12 @@ class _Worker:
             containment.limit_memory(conditions.memory_limit)
             for phase in exercise.phases(task, orders["seed"], self._emit, self._walls):
                 self._emit("phase", name=phase, files=self._news()["files"])
+        elif isinstance(task, RunTests):
+            with importing.Pulse(lambda: self._emit("pulse")):
+                # Only this task needs pytest.
+                from seqcli.runtime.worker.watching.running import run_tests
+
+                run_tests(task, self._emit, self._walls)
         else:
             with importing.Pulse(lambda: self._emit("pulse")):
                 outcome = describing.describe(task) if isinstance(task, Describe) else describing.resolve(task)

@@ -32,7 +32,9 @@ def pytorch():
         return layer(x)[0].detach().numpy()
 
     encoder, decoder = nn.LSTM(C, H, 2, bidirectional=True, batch_first=True), nn.LSTM(C, H, batch_first=True)
-    model = nn.ModuleDict({"embed": nn.Embedding(9, C), "encoder": encoder, "decoder": decoder, "norm": nn.LayerNorm(H)})
+    model = nn.ModuleDict(
+        {"embed": nn.Embedding(9, C), "encoder": encoder, "decoder": decoder, "norm": nn.LayerNorm(H)}
+    )
     optimizer = torch.optim.Adam(decoder.parameters())
     decoder(x)[0].sum().backward()
     optimizer.step()
@@ -94,11 +96,19 @@ def onnx():
     dynamic = {"dynamo": False, "input_names": ["x"], "dynamic_axes": {"x": [0, 1]}}
     for name, model, options in (
         ("lstm unfolded.onnx", Tagger(nn.LSTM(C, H, **deep)), dynamic | {"do_constant_folding": False}),
-        ("gru opset9.onnx", Tagger(nn.GRU(C, H, 3, batch_first=True)), dynamic | {"do_constant_folding": False, "opset_version": 9}),
+        (
+            "gru opset9.onnx",
+            Tagger(nn.GRU(C, H, 3, batch_first=True)),
+            dynamic | {"do_constant_folding": False, "opset_version": 9},
+        ),
         ("rnn relu.onnx", Tagger(nn.RNN(C, H, nonlinearity="relu", bias=False, **deep)), {"dynamo": False}),
         ("gru learned.onnx", Tagger(nn.GRU(C, H, **deep), learned=True), dynamic),
         ("gru dynamo.onnx", Tagger(nn.GRU(C, 12, **deep)), {"dynamo": True}),
-        ("lstm dynamo-raw.onnx", Tagger(nn.LSTM(C, H, batch_first=True)), {"dynamo": True, "optimize": False, "external_data": False}),
+        (
+            "lstm dynamo-raw.onnx",
+            Tagger(nn.LSTM(C, H, batch_first=True)),
+            {"dynamo": True, "optimize": False, "external_data": False},
+        ),
     ):
         path = name.split()[1]
         torch.onnx.export(model.eval(), (torch.tensor(X),), path, **options)
@@ -213,9 +223,15 @@ def flax():
     ):
         variables = drawn(model.init(jax.random.key(0), X))
         state = TrainState.create(apply_fn=None, params=variables["params"], tx=optax.adam(0.1))
-        Path(name.split()[1].partition(":")[0]).write_bytes(serialization.to_bytes(state if model is both else variables))
+        Path(name.split()[1].partition(":")[0]).write_bytes(
+            serialization.to_bytes(state if model is both else variables)
+        )
         yield name, model.apply(variables, X)
-    for name, cell in (("lstm nnx", nnx.LSTMCell), ("lstm nnx-fused", nnx.OptimizedLSTMCell), ("gru nnx-gru", nnx.GRUCell)):
+    for name, cell in (
+        ("lstm nnx", nnx.LSTMCell),
+        ("lstm nnx-fused", nnx.OptimizedLSTMCell),
+        ("gru nnx-gru", nnx.GRUCell),
+    ):
         model = nnx.RNN(cell(C, H, rngs=nnx.Rngs(0)))
         nnx.update(model, state := drawn(nnx.state(model, nnx.Param)))
         Path(f"{name.split()[1]}.msgpack").write_bytes(serialization.to_bytes(state.to_pure_dict()))
@@ -228,7 +244,9 @@ def paddle():
 
     paddle.seed(0)
     x = paddle.to_tensor(X)
-    model = nn.LayerDict({"encoder": nn.GRU(C, H, 2, "bidirect"), "head": nn.Linear(H, 2), "cell": nn.RNN(nn.LSTMCell(C, H))})
+    model = nn.LayerDict(
+        {"encoder": nn.GRU(C, H, 2, "bidirect"), "head": nn.Linear(H, 2), "cell": nn.RNN(nn.LSTMCell(C, H))}
+    )
     paddle.save(model.state_dict(), "model.pdparams")
     yield "gru model.pdparams", model["encoder"](x)[0].numpy()
     yield "lstm model.pdparams", model["cell"](x)[0].numpy()

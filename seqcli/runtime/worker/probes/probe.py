@@ -4,8 +4,10 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
-from seqcli.runtime.tasks import Exercise, Hindrance
+from seqcli.evidence.calls import Call
+from seqcli.runtime.tasks import Exercise, Hindrance, Seed
 from seqcli.runtime.worker.probes.arrays import libraries_in
 from seqcli.runtime.worker.probes.choices import try_choices
 from seqcli.runtime.worker.probes.confirmation import Confirmer
@@ -17,6 +19,7 @@ from seqcli.runtime.worker.probes.methods import Methods
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.recipes import probe_class, probe_function
 from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, OutOfTime, Runner, StopProbing
+from seqcli.runtime.worker.probes.seeded import probe_seed
 from seqcli.runtime.worker.probes.sharing import watch_promises
 from seqcli.runtime.worker.probes.stock import Stock
 from seqcli.runtime.worker.project import Project
@@ -45,22 +48,30 @@ def probe(task: Exercise, subject: object, recorder: Recorder, project: Project)
     libraries = libraries_in(vars(sys.modules[task.module.name]), package)
     owner = Shared(subject, task.qualname, script.preamble())
     confirmer = Confirmer()
-    runner = Runner(recorder.write, confirmer.notice, package)
+    test = ""
+
+    def write(call: Call) -> None:
+        recorder.write(replace(call, test=test) if test else call)
+
+    runner = Runner(write, confirmer.notice, package)
     probing = Probing(runner, owner, recorder.samples, Stock(runner, task.module, libraries, project))
     hindrance: Hindrance | None = None
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(None):
             warnings.simplefilter("ignore")
-            watch_helpers(subject, recorder.write)
-            try:
-                _explore(probing, task.only_methods)
-            except OutOfBudget as stop:
-                probing.troubles.append(str(stop))
-                hindrance = "time" if isinstance(stop, OutOfTime) else None
-            if hindrance is None:
-                _record_dead_ends(probing, task.only_methods)
-            probing.runner.renew_budget()
-            confirmer.follow_up(probing.runner)
+            if not task.seeds:
+                watch_helpers(subject, write)
+            for seed in task.seeds or (None,):
+                test = seed.test if seed else ""
+                try:
+                    _explore(probing, task.only_methods, seed)
+                except OutOfBudget as stop:
+                    probing.troubles.append(str(stop))
+                    hindrance = "time" if isinstance(stop, OutOfTime) else hindrance
+                if hindrance is None and seed is None:
+                    _record_dead_ends(probing, task.only_methods)
+                probing.runner.renew_budget()
+                confirmer.follow_up(probing.runner)
     except OutOfBudget as stop:
         return str(stop), "time" if isinstance(stop, OutOfTime) else hindrance
     except StopProbing as stop:
@@ -84,11 +95,14 @@ def stop_for_network() -> None:
     raise StopProbing("it needs the network")
 
 
-def _explore(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
-    if isinstance(probing.owner.value, type):
+def _explore(probing: Probing, only_methods: tuple[str, ...] | None, seed: Seed | None) -> None:
+    earlier = len(probing.successes)
+    if seed:
+        probe_seed(probing, seed)
+    elif isinstance(probing.owner.value, type):
         probe_class(probing, only_methods)
     else:
         probe_function(probing)
     for follow_up in FOLLOW_UPS:
-        for success in probing.successes:
+        for success in probing.successes[earlier:]:
             follow_up(probing.runner, success)

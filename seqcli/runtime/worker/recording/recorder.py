@@ -45,12 +45,12 @@ class _Instance:
 
 
 class Recorder:
-    """Watches calls into `package`, and keeps samples of those to `subject`."""
+    """Watches calls into `packages`, and keeps samples of those to `subject`."""
 
-    def __init__(self, package: str, subject: object, write: Callable[[Call], None]) -> None:
+    def __init__(self, packages: tuple[str, ...], subject: object, write: Callable[[Call], None]) -> None:
         self.samples: list[Sample] = []
         self.write = write
-        self._package = package
+        self._packages = packages
         self._subject = subject
         self._sites: list[Site] = []
         self._counts: dict[int, int] = {}
@@ -67,7 +67,7 @@ class Recorder:
     def _commented(self, index: int, value: Any) -> Any:
         site = self._sites[index]
         with contextlib.suppress(Exception):
-            if self._admits(index):
+            if self._subject is not None and self._admits(index):
                 call = Call(identity(self._subject), "comment", "example", name=site.line, result=describe(value))
                 self.write(replace(call, setup=site.setup, expression=site.source or ""))
         return value
@@ -103,8 +103,8 @@ class Recorder:
             return True
         receiver = _receiver(function)
         owner = function if receiver is None else type(receiver)
-        home = (getattr(owner, "__module__", None) or self._package).partition(".")[0]
-        if home != self._package or home in sys.stdlib_module_names:
+        home = (getattr(owner, "__module__", None) or self._packages[0]).partition(".")[0]
+        if home not in self._packages or home in sys.stdlib_module_names:
             return False
         if isinstance(owner, type) and owner.__name__ in self._example_classes:
             return False

@@ -1,0 +1,51 @@
+"""The project's tests as evidence: running them, and turning their calls into probes."""
+
+import importlib.util
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+from seqcli.errors import SeqcliError
+from seqcli.lint.collect.survey import Survey
+from seqcli.lint.collect.workers import Workers
+from seqcli.lint.config.settings import Settings
+from seqcli.lint.results import Tested
+from seqcli.lint.targets.discovery import Unit
+from seqcli.runtime.tasks import Exercise, RunTests, Seed, Witnessed
+
+MOST_SEEDS = 3
+
+
+def run_tests(units: Sequence[Unit], settings: Settings, workers: Workers) -> Witnessed:
+    paths = tuple(os.path.abspath(settings.root / path) for path in settings.tests)
+    for path in paths:
+        if not os.path.exists(path.partition("::")[0]):
+            raise SeqcliError(f"there are no tests at {path}.", "name a file or a folder of pytest tests.")
+    if importlib.util.find_spec("pytest") is None:
+        raise SeqcliError("running the tests needs pytest.", "install it beside seqcli: pip install pytest")
+    modules = [unit.module for unit in units if unit.module.file and not unit.is_page]
+    roots = tuple(dict.fromkeys(module.root for module in modules if module.root))
+    files = tuple(module.file for module in modules if module.file)
+    witnessed = workers.run_tests(RunTests(paths, str(settings.root), roots, files))
+    if not (witnessed.passed or witnessed.failed or witnessed.unfinished or witnessed.skipped):
+        raise SeqcliError(f"pytest found no test in {', '.join(paths)}.", "name a file or a folder of pytest tests.")
+    return witnessed
+
+
+def seeded_exercises(units: Sequence[Unit], witnessed: Witnessed) -> list[Exercise]:
+    """Each has a process and a budget of its own, so that tests take nothing away from the other probes."""
+    modules = {unit.module.name: unit.module for unit in units}
+    groups: defaultdict[tuple[str, str, str], list[Seed]] = defaultdict(list)
+    for seed in witnessed.seeds:
+        if seed.module in modules:
+            groups[seed.module, seed.qualname, seed.owner].append(seed)
+    return [
+        Exercise(modules[module], qualname, "", run_examples=False, probe=True, seeds=tuple(seeds[:MOST_SEEDS]))
+        for (module, qualname, _), seeds in groups.items()
+    ]
+
+
+def tally(witnessed: Witnessed, surveys: Sequence[Survey]) -> Tested:
+    docstrings = (docstring for survey in surveys for docstring in survey.docstrings)
+    reached = sum(any(call.origin == "test" and not call.error for call in each.calls) for each in docstrings)
+    return Tested(witnessed.passed, witnessed.skipped, witnessed.failed, witnessed.unfinished, reached)

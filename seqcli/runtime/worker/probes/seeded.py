@@ -1,0 +1,49 @@
+"""Probes that start from the calls of tests, with the tests' own objects."""
+
+import base64
+import pickle
+from dataclasses import replace
+from types import MethodType
+
+from seqcli.runtime.tasks import Seed
+from seqcli.runtime.worker.probes.probing import Probing
+from seqcli.runtime.worker.probes.sizing import planned
+from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
+from seqcli.runtime.worker.probes.variations import Explorer
+from seqcli.runtime.worker.recording.arguments import Argument, is_literal, literal
+from seqcli.runtime.worker.recording.callees import callee_of
+from seqcli.runtime.worker.watching.members import function_of, is_property
+
+
+def probe_seed(probing: Probing, seed: Seed) -> None:
+    """Vary the first call that can be repeated in every way, and later ones a little."""
+    try:
+        trial = planned(_trial(probing.owner, seed))
+    except Exception:
+        # The test's objects may need something that only its own process had.
+        return
+    explorer = Explorer(probing.runner)
+    if not (start := explorer.shrunk(trial)):
+        return
+    # The repeat is evidence too: it shows whether the call does the same outside its test.
+    probing.runner.run(start.trial)
+    if probing.successes:
+        explorer.switches(explorer.distinct_sizes(start), flags_only=True)
+    else:
+        probing.successes.append(explorer.everything(start))
+
+
+def _trial(function: Argument, seed: Seed) -> Trial:
+    owner, history, given = pickle.loads(base64.b64decode(seed.data))
+    arguments = {name: literal(value) if is_literal(value) else Argument(value, None) for name, value in given.items()}
+    if owner is None:
+        return Trial(Target(function, callee_of(function.value)), keyed(arguments))
+    if history is None:
+        return Trial(Target(Argument(owner, None), None, of_class=callee_of(owner)), keyed(arguments, of_class=True))
+    name, of_class = seed.qualname.rpartition(".")[2], callee_of(type(owner))
+    method = function_of(type(owner), name)
+    assert method
+    callee = callee_of(MethodType(method, owner), *[of_class.contract.doc] * (name in ("__call__", "forward")))
+    history = replace(history, of_class=of_class)
+    target = Target(Argument(owner, None), callee, name, None, history, is_property(type(owner), name))
+    return Trial(target, keyed(arguments))

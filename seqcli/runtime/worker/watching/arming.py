@@ -1,0 +1,88 @@
+"""Put spliced code into the functions of the watched files, whenever those are imported."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterable
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from seqcli.runtime.worker.importing import file_of
+from seqcli.runtime.worker.watching.members import Member, members_of
+from seqcli.runtime.worker.watching.splicing import Splicer
+
+# These look only at a function's parameters and place.
+_HARMLESS_READERS = frozenset({"inspect", "typing", "functools", "unittest", "seqcli", "_pytest"})
+
+
+class Arming:
+    """`make_hook` gives the hook for a function, which `splicing` describes."""
+
+    def __init__(self, files: Iterable[str], make_hook: Callable[[Member], object]) -> None:
+        self.packages: set[str] = set()
+        self._files = frozenset(map(os.path.realpath, files))
+        self._make_hook = make_hook
+        self._splicer = Splicer()
+        # The original code and the spliced code. None stands for a function that is not watched, or no longer.
+        self._codes: dict[FunctionType, tuple[CodeType, CodeType] | None] = {}
+        self._lent: list[FunctionType] = []
+        self._exec_module = SourceFileLoader.exec_module
+
+    def start(self) -> None:
+        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+            self._exec_module(loader, module)
+            self._arm(module)
+
+        # A warning that a module gives its importer skips the frames of files with such a name.
+        exec_module.__code__ = exec_module.__code__.replace(co_filename="<seqcli importlib._bootstrap>")
+        SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
+        for module in list(sys.modules.values()):
+            self._arm(module)
+        sys.addaudithook(self._audit)
+
+    def stop(self) -> None:
+        SourceFileLoader.exec_module = self._exec_module  # type: ignore[method-assign]
+        for function in list(self._codes):
+            self.release(function)
+
+    def release(self, function: FunctionType) -> None:
+        """Give a function its own code back for good."""
+        if codes := self._codes.get(function):
+            _exchange(function, codes[1], codes[0])
+        self._codes[function] = None
+
+    def renew(self) -> None:
+        """Watch again the functions whose code was asked for."""
+        while self._lent:
+            function = self._lent.pop()
+            if codes := self._codes[function]:
+                _exchange(function, *codes)
+
+    def _arm(self, module: ModuleType) -> None:
+        # Whatever goes wrong in looking at a strange module must not fail its import.
+        with contextlib.suppress(Exception):
+            if (file := file_of(module)) is None or os.path.realpath(file) not in self._files:
+                return
+            self.packages.add(module.__name__.partition(".")[0])
+            for member in members_of(module):
+                if (function := member.function) not in self._codes:
+                    original = function.__code__
+                    spliced = self._splicer.spliced(original, self._make_hook(member))
+                    self._codes[function] = spliced and (original, spliced)
+                    function.__code__ = spliced or original
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Whoever compiles or pickles bytecode, as Numba and joblib do, must get the original."""
+        if event != "object.__getattr__" or arguments[1] != "__code__" or type(arguments[0]) is not FunctionType:
+            return
+        if codes := self._codes.get(arguments[0]):
+            reader = str(sys._getframe(1).f_globals.get("__name__")).partition(".")[0]
+            if reader not in _HARMLESS_READERS and reader not in self.packages:
+                _exchange(arguments[0], codes[1], codes[0])
+                self._lent.append(arguments[0])
+
+
+def _exchange(function: FunctionType, old: CodeType, new: CodeType) -> None:
+    if function.__code__ is old:
+        function.__code__ = new

@@ -1,0 +1,96 @@
+"""Run a project's tests inside a worker, for the sake of their calls."""
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from seqcli.runtime.confinement.walls import Walls
+from seqcli.runtime.tasks import RunTests, Witnessed, to_json
+from seqcli.runtime.worker.examples.session import Emit
+from seqcli.runtime.worker.importing import MAX_MESSAGE
+from seqcli.runtime.worker.seeds import Seeder
+from seqcli.runtime.worker.watching.plugin import Watching
+
+# What the project's `addopts` may ask for that would write into the project, stop early, or leave this process.
+_OVERRIDDEN: dict[str, Any] = {
+    "numprocesses": 0,
+    "dist": "no",
+    "tx": [],
+    "seqcli": False,
+    "maxfail": 0,
+    "stepwise": False,
+    "usepdb": False,
+    "cov_source": [],
+    "xmlpath": None,
+    "htmlpath": None,
+    "report_log": None,
+    "basetemp": None,
+    "log_file": os.devnull,
+}
+_NOT_STARTED = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR)
+
+
+def run_tests(task: RunTests, emit: Emit, walls: Walls) -> None:
+    cache = tempfile.mkdtemp()
+    os.chdir(task.folder)
+    sys.path[:0] = [root for root in task.roots if root not in sys.path]
+    # As `python -m pytest` does.
+    sys.path.append(task.folder)
+    known = 0
+
+    def disturbed() -> bool:
+        nonlocal known
+        before, known = known, len(walls.refusals())
+        return known > before
+
+    watching = Watching(task.files, lambda part: emit("witnessed", part=to_json(part)), disturbed)
+    watching.start()
+    options = ["-q", "--tb=no", "--continue-on-collection-errors", "-o", f"cache_dir={cache}"]
+    with contextlib.redirect_stderr(io.StringIO()) as errors:
+        status = pytest.main([*options, *task.paths], [_Steering(task, emit), watching])
+    if status in _NOT_STARTED:
+        emit("not_started", reason=" ".join(errors.getvalue().split())[-MAX_MESSAGE:] or "pytest met an internal error")
+
+
+class _Steering:
+    def __init__(self, task: RunTests, emit: Emit) -> None:
+        self._done = frozenset(task.done)
+        self._emit = emit
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, None, None]:
+        _override(early_config.known_args_namespace)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
+        _override(config.option)
+        return (yield)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._emit("pulse")
+        if report.failed and not self._done:
+            self._emit("witnessed", part=to_json(Witnessed(failed=(report.nodeid,))))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
+        # Plugins that shuffle the tests would make two runs differ.
+        order = {item: place for place, item in enumerate(items)}
+        yield
+        items[:] = sorted(
+            (item for item in items if item.nodeid not in self._done), key=lambda item: order.get(item, 0)
+        )
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        Seeder(0).seed_new_libraries()
+        self._emit("test", name=nodeid)
+
+
+def _override(options: object) -> None:
+    vars(options).update({name: value for name, value in _OVERRIDDEN.items() if hasattr(options, name)})

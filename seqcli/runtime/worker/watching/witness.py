@@ -1,0 +1,311 @@
+"""Record what the watched functions are called with and return, test by test."""
+
+import contextlib
+import inspect
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from traceback import walk_tb
+from types import MethodType
+from typing import Any
+
+from seqcli.evidence.calls import Call, Change
+from seqcli.runtime.tasks import Seed
+from seqcli.runtime.worker.identity import identity
+from seqcli.runtime.worker.recording.callees import Callee, callee_of
+from seqcli.runtime.worker.recording.classes import package_of
+from seqcli.runtime.worker.recording.observing import FITS, after_method, before_call, constructed, describe_error
+from seqcli.runtime.worker.recording.values import describe
+from seqcli.runtime.worker.watching.arming import Arming
+from seqcli.runtime.worker.watching.instances import Instances, Life, stand_in
+from seqcli.runtime.worker.watching.members import OF_THE_CLASS, Member, function_of, is_test_module
+from seqcli.runtime.worker.watching.novelty import Outline, Tally, outline
+from seqcli.runtime.worker.watching.packing import LARGEST, pack
+
+# After so many calls in a row that teach nothing, a function is watched only for the first few calls of each test.
+PATIENCE = 1000
+PATIENCE_PER_TEST = 20
+MOST_SEEDS = 3
+_MOST_PACKINGS = 6
+# A callable that has a seed takes further ones only if they are this small.
+_SMALL_SEED = 256 << 10
+
+Finish = Callable[[Any], None]
+
+
+@dataclass
+class _Subject:
+    """What was learnt of a function, or of a method for the instances of one class."""
+
+    callee: Callee
+    of_class: Callee | None = None
+    tally: Tally = field(default_factory=Tally)
+    seeds: int = 0
+    packings: int = 0
+
+
+@dataclass
+class Notes:
+    """What one test has shown so far. It counts only once the test has passed."""
+
+    test: str
+    calls: list[Call] = field(default_factory=list)
+    seeds: list[tuple[_Subject, Seed]] = field(default_factory=list)
+    kept: list[tuple[Tally, Outline]] = field(default_factory=list)
+
+
+class Witness:
+    """Watches the functions that are defined in `files`, between `arming.start` and `arming.stop`."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.arming = Arming(files, lambda member: _Hook(member, self))
+        self.instances = Instances()
+        self.notes: Notes | None = None
+        # Calls are no evidence while this holds something, such as an open `pytest.raises`.
+        self.distrust: set[int] = set()
+        # The hooks that this test has reached, and the threads that are inside one.
+        self.reached: set[_Hook] = set()
+        self.busy: set[int] = set()
+        self._classes: dict[type, Callee] = {}
+
+    def begin(self, test: str) -> None:
+        self.arming.renew()
+        self.notes = Notes(test)
+
+    def end(self, passed: bool) -> tuple[list[Call], list[Seed]]:
+        """Return the evidence of the test that has ended."""
+        notes, self.notes = self.notes or Notes(""), None
+        while self.reached:
+            self.reached.pop().rest()
+        if passed:
+            return notes.calls, [seed for _, seed in notes.seeds]
+        for tally, call in notes.kept:
+            tally.remove(call)
+        for subject, _ in notes.seeds:
+            subject.seeds -= 1
+            subject.packings -= 1
+        return [], []
+
+    def dead_ends(self, error: BaseException) -> list[Call]:
+        """Return a record for each watched function that an error came out of."""
+        constants = (each for frame, _ in walk_tb(error.__traceback__) for each in frame.f_code.co_consts)
+        hooks = dict.fromkeys(each for each in constants if type(each) is _Hook)
+        call = Call("", "call", "test", error=describe_error(error), change=Change("dead end"))
+        call = replace(call, test=self.notes.test if self.notes else "")
+        return [replace(call, target=identity(hook.member.function)) for hook in hooks]
+
+    def class_callee(self, owner: type) -> Callee:
+        if owner not in self._classes:
+            self._classes[owner] = callee_of(owner)
+        return self._classes[owner]
+
+
+class _Hook:
+    """What one function's spliced code calls. Nothing that goes wrong in here may reach the test."""
+
+    def __init__(self, member: Member, witness: Witness) -> None:
+        self.member = member
+        self._witness = witness
+        self._code = member.function.__code__
+        self._patience = PATIENCE
+        self._subjects: dict[type | None, _Subject | None] = {}
+        # By the id of each running frame.
+        self._pending: dict[int, Finish] = {}
+
+    def enter(self, *values: Any) -> None:
+        if self._pending:
+            # An earlier call that raised has left its entry.
+            self._pending.pop(id(sys._getframe(1)), None)
+        if self._patience <= 0 and not self._makes_history:
+            return
+        witness, thread = self._witness, threading.get_ident()
+        if thread in witness.busy:
+            return
+        witness.busy.add(thread)
+        try:
+            witness.reached.add(self)
+            if finish := self._begin(values):
+                self._pending[id(sys._getframe(1))] = finish
+        except Exception:
+            self._patience -= 1
+        finally:
+            witness.busy.discard(thread)
+
+    def leave(self, result: Any) -> Any:
+        if self._pending and (finish := self._pending.pop(id(sys._getframe(1)), None)):
+            self._witness.busy.add(threading.get_ident())
+            try:
+                with contextlib.suppress(Exception):
+                    finish(result)
+            finally:
+                self._witness.busy.discard(threading.get_ident())
+        return result
+
+    def rest(self) -> None:
+        self._pending.clear()
+        self._patience = max(self._patience, PATIENCE_PER_TEST)
+
+    @cached_property
+    def _makes_history(self) -> bool:
+        return self.member.binding == "method" and bool(FITS.fullmatch(self.member.name))
+
+    def _begin(self, values: tuple[Any, ...]) -> Finish | None:
+        args, kwargs = self._as_passed(values)
+        instance = None
+        if self.member.binding != "function":
+            instance, args = args[0], args[1:]
+        is_own = self.member.binding in ("method", "property")
+        owner = type(instance) if is_own else None
+        if owner not in self._subjects:
+            self._subjects[owner] = self._subject(owner, instance)
+        self._patience -= 1
+        if (subject := self._subjects[owner]) is None:
+            return None
+        if not is_own:
+            return self._of_function(subject, args, kwargs)
+        if self.member.name == "__init__":
+            return self._of_constructor(subject, instance, args, kwargs)
+        return self._of_method(subject, instance, args, kwargs)
+
+    def _as_passed(self, values: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        code = self._code
+        positional, named = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+        args = values[:positional] + (values[named] if code.co_flags & inspect.CO_VARARGS else ())
+        kwargs = dict(zip(code.co_varnames[positional:named], values[positional:named], strict=True))
+        return args, kwargs | (values[-1] if code.co_flags & inspect.CO_VARKEYWORDS else {})
+
+    def _subject(self, owner: type | None, instance: object) -> _Subject | None:
+        member, witness = self.member, self._witness
+        callee = callee_of(member.function if member.binding == "function" else MethodType(member.function, instance))
+        if self._code.co_flags & inspect.CO_GENERATOR:
+            is_wanted = bool(callee.claims.yields)
+        else:
+            is_wanted = bool(callee.claims or (owner and OF_THE_CLASS.fullmatch(member.name)))
+        if not is_wanted:
+            witness.arming.release(member.function)
+            return None
+        if owner is None:
+            return _Subject(callee)
+        # A test's own subclass keeps none of the promises that it inherits, and `super()` gives only half an answer.
+        is_theirs = package_of(owner) in witness.arming.packages and not is_test_module(owner.__module__)
+        if not is_theirs or "<locals>" in owner.__qualname__ or function_of(owner, member.name) is not member.function:
+            return None
+        of_class = witness.class_callee(owner)
+        if member.name in ("__call__", "forward"):
+            callee = callee_of(MethodType(member.function, instance), of_class.contract.doc)
+        if not (callee.claims or of_class.claims or member.name == "__init__" or self._makes_history):
+            return None
+        return _Subject(of_class if member.name == "__init__" else callee, of_class)
+
+    def _notes_for(self, subject: _Subject, call: Outline) -> Notes | None:
+        """Return where to record a call, if it teaches something."""
+        notes = self._witness.notes
+        if notes is None or self._witness.distrust:
+            self._patience += 1
+            return None
+        return notes if subject.tally.wants(call) else None
+
+    def _writer(
+        self, notes: Notes | None, subject: _Subject, call: Outline, seed: Seed | None
+    ) -> Callable[[Call], None]:
+        """Count a call that has returned, and return the function that takes its records."""
+        if notes is None or notes is not self._witness.notes:
+            return lambda _: None
+        self._patience = PATIENCE
+        subject.tally.add(call)
+        notes.kept.append((subject.tally, call))
+        if seed:
+            subject.seeds += 1
+            notes.seeds.append((subject, seed))
+        return notes.calls.append
+
+    def _seed(self, notes: Notes | None, subject: _Subject, call: Outline, parts: tuple[Any, ...]) -> Seed | None:
+        if notes is None or subject.seeds >= MOST_SEEDS or subject.packings >= _MOST_PACKINGS:
+            return None
+        if subject.seeds and not subject.tally.is_first(call):
+            return None
+        subject.packings += 1
+        data = pack(parts, _SMALL_SEED if subject.seeds else LARGEST)
+        owner = subject.of_class.name if subject.of_class else ""
+        return Seed(self.member.module, self.member.qualname, owner, notes.test, data) if data else None
+
+    def _of_function(self, subject: _Subject, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Finish | None:
+        seen = outline((*args, *kwargs.values()))
+        if (notes := self._notes_for(subject, seen)) is None:
+            return None
+        given = _given(subject.callee, args, kwargs)
+        call = before_call(subject.callee, given, self._template(notes))
+        seed = self._seed(notes, subject, seen, (None, None, given))
+        return lambda result: self._writer(notes, subject, seen, seed)(replace(call, result=describe(result)))
+
+    def _of_constructor(
+        self, subject: _Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Finish:
+        seen, of_class = outline((*args, *kwargs.values())), subject.callee
+        notes = self._notes_for(subject, seen) if of_class.claims else None
+        given = _given(of_class, args, kwargs)
+        call = before_call(of_class, given, self._template(notes))
+        has_arrays = any(value.shape for value in call.arguments.values())
+        seed = self._seed(notes, subject, seen, (type(instance), None, given)) if has_arrays else None
+        held = _held(instance)
+
+        def finish(_: None) -> None:
+            write = self._writer(notes, subject, seen, seed)
+            self._witness.instances.add(held(), constructed(of_class, call, stand_in(held()), write), seen)
+
+        return finish
+
+    def _of_method(
+        self, subject: _Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Finish | None:
+        assert subject.of_class
+        instances = self._witness.instances
+        if (life := instances.find(instance) or instances.infer(instance, subject.of_class)) is None:
+            return None
+        seen = _with_life(outline((*args, *kwargs.values())), life)
+        notes = self._notes_for(subject, seen) if subject.callee.claims or subject.of_class.claims else None
+        if notes is None and not self._makes_history:
+            return None
+        history = life.history
+        if self._makes_history:
+            # What an earlier fit bound does not hold for the calls that this one makes.
+            life.history = history = replace(history, fitted={}, off_the_record=False)
+        given = _given(subject.callee, args, kwargs)
+        call = before_call(subject.callee, given, self._template(notes))
+        seed = self._seed(notes, subject, seen, (instance, replace(history, of_class=None), given))  # type: ignore[arg-type]
+        held = _held(instance)
+
+        def finish(result: Any) -> None:
+            write, record = self._writer(notes, subject, seen, seed), replace(call, result=describe(result))
+            life.history = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
+
+        return finish
+
+    def _template(self, notes: Notes | None) -> Call:
+        is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
+        return Call("", "call", "test", test=notes.test if notes else "", yielded=is_generator)
+
+
+def _given(callee: Callee, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Inside a function, an argument that was left out looks like one that was passed at its default."""
+    known = callee.parameters
+    named = callee.named(args, kwargs).items()
+    return {name: value for name, value in named if name not in known or not known[name].is_default(value)}
+
+
+def _with_life(call: Outline, life: Life) -> Outline:
+    shapes = [value.shape or () for value in life.history.fitted.values()]
+    parts = (life.made_with, *life.settled.values())
+    mode = call.mode, tuple(part.mode for part in parts), tuple(map(len, shapes))
+    return Outline(mode, (*call.sizes, *life.made_with.sizes, *(size for shape in shapes for size in shape)))
+
+
+def _held(instance: object) -> Callable[[], object]:
+    """A call that raises leaves its entry behind, which must not keep the instance's arrays alive."""
+    try:
+        return weakref.ref(instance)
+    except TypeError:
+        return lambda: instance
