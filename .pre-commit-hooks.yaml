@@ -3,14 +3,14 @@
 - id: seqcli
   name: seqcli
   description: Check docstrings by running the code. Uses the seqcli of the active environment, which can import the project.
-  entry: seqcli lint
+  entry: seqcli lint --pages
   language: system
-  files: (\.py|\.rst|pyproject\.toml)$
+  files: (\.py|\.rst|\.md|pyproject\.toml)$
   pass_filenames: false
 - id: seqcli-static
   name: seqcli (static)
   description: Check docstrings without importing or running anything.
-  entry: seqcli lint --static
+  entry: seqcli lint --pages --static
   language: python
-  files: (\.py|\.rst|pyproject\.toml)$
+  files: (\.py|\.rst|\.md|pyproject\.toml)$
   pass_filenames: false

@@ -83,6 +83,19 @@ def test_a_swapped_axis_fails_all_three_at_its_line(project):
     assert any(row.endswith("contradicted") for row in table_rows(project))
 
 
+def test_sphinx_holds_the_gate_and_lints_a_constructor_that_a_page_shows(project):
+    assert run(project, "seqcli", "lint", "--write-baseline", "known.json")[0] == 0
+    edit(project / "pyproject.toml", "[tool.seqcli]", "[tool.seqcli]\nbaseline = 'known.json'\nfail-under = 100")
+    line = edit(project / "framing/windows.py", TRUE, "frames : ndarray of shape (rows, columns)")
+    code = 'class Box:\n    """A box."""\n    def __init__(self):\n        """Make the the box."""\n'
+    (project / "framing/box.py").write_text(code)
+    append(project / "docs/index.rst", "\n.. autoclass:: framing.box.Box\n   :class-doc-from: both\n")
+    status, output = build(project)
+    assert status == 1 and re.search(rf"windows.py:{line}: WARNING: .*\[seqcli.SHP121\]", output)
+    assert re.search(r"box.py:4: WARNING: .*\[seqcli.WRD102\]", output)
+    assert "which is under 100% [seqcli.fail-under]" in output
+
+
 def test_sphinx_settings_hold_in_a_parallel_build(project):
     source = project / "framing/windows.py"
     line = edit(source, "16.67", "17.67")

@@ -3,20 +3,20 @@
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from seqcli.cli.progress import shown_progress
 from seqcli.errors import SeqcliError
 from seqcli.lint.baseline.file import read_baseline, read_to_update
 from seqcli.lint.baseline.matching import apply_baseline, write_baseline
-from seqcli.lint.collect.workers import Progress
 from seqcli.lint.config.settings import Options, Settings, load_settings
 from seqcli.lint.gate import apply_gate
+from seqcli.lint.reports.advice import find_tests, next_steps
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.plain import count, printable
 from seqcli.lint.reports.text import render_concise, render_text
@@ -73,6 +73,7 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
     metavar="PATH",
     help="Run these pytest tests, and check their calls too.",
 )
+@click.option("--pages", is_flag=True, help="Also lint the project's documentation pages.")
 @click.option("--select", help="Run only these rules: codes or prefixes, such as SHP,SIG101.", **_CODES)
 @click.option("--ignore", help="Leave out these rules.", **_CODES)
 @click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. Default: one per core.")
@@ -123,11 +124,11 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
     if flags["diff"] and flags["output_format"] not in ("text", "concise"):
         raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
     settings = _override(load_settings(targets), flags)
-    options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"])
+    options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"], flags["pages"])
     settings = replace(settings, baseline=_baseline_to_apply(settings, flags))
 
     def run() -> Report:
-        with _progress() as progress:
+        with shown_progress() as progress:
             report = lint(targets, settings, options, progress)
         if not report.docstrings and not report.faults:
             raise _nothing_found(targets, report)
@@ -147,6 +148,8 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         held = f" It holds {count(verified, 'verified claim')}." if verified else ""
         click.echo(f"Wrote {count(written, 'finding')} to {flags['new_baseline']}{others}.{held}", err=True)
         report = apply_baseline(report, flags["new_baseline"], options)
+    if options.thorough:
+        report = replace(report, next_steps=next_steps(report, _unused_tests(report, settings)))
     _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
     _warn_of_gaps(report, options)
     if flags["fail_under"] is not None:
@@ -179,6 +182,17 @@ def _baseline_to_apply(settings: Settings, flags: dict[str, Any]) -> str | None:
     if baseline:
         read_baseline(baseline)
     return str(baseline.absolute()) if baseline else None
+
+
+def _unused_tests(report: Report, settings: Settings) -> str | None:
+    """An installed library is not what the tests in this folder are about."""
+    is_own = any(
+        Path(path).resolve().is_relative_to(settings.root.resolve())
+        for path in report.paths
+        if "site-packages" not in path
+    )
+    folder = find_tests(settings.root) if is_own and not settings.tests else None
+    return os.path.relpath(folder) if folder else None
 
 
 def _nothing_found(targets: Sequence[str], report: Report) -> SeqcliError:
@@ -250,22 +264,3 @@ def _warn(message: str) -> None:
 def _echo(text: str) -> None:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-@contextmanager
-def _progress() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    width = 0
-
-    def show(activity: str, done: int, total: int) -> None:
-        nonlocal width
-        line = f"{activity}: {done}/{total}"
-        click.echo(f"\r{line:<{width}}", nl=False, err=True)
-        width = len(line)
-
-    try:
-        yield show
-    finally:
-        click.echo(f"\r{'':<{width}}\r", nl=False, err=True)

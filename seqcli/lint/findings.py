@@ -61,6 +61,8 @@ class Place:
     # The line to show, from the source or else from the docstring, and the slice of it to mark.
     text: str = ""
     mark: tuple[int, int] = (0, 0)
+    # Where there is no source: the file and line at which its module puts the object on show, if it has a file.
+    near: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)

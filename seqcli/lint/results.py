@@ -81,6 +81,8 @@ class Report:
     fail_under: float | None = None
     # None if no tests were watched.
     tests: Tested | None = None
+    # The changes that would decide most of the open claims.
+    next_steps: tuple[str, ...] = ()
 
     @classmethod
     def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":

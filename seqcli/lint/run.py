@@ -33,9 +33,13 @@ def lint(
     cache = Cache(settings.root) if options.cache else None
     with Workers(settings, options.job_count, cache, progress) as workers:
         units = discover(targets, settings, None if options.static else workers.resolve)
+        if options.pages:
+            named = {unit.module.file for unit in units}
+            everything = discover([str(settings.root)], settings, None)
+            units += [unit for unit in everything if unit.is_page and unit.module.file not in named]
         workers.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
         evidence = options.static, options.probes, settings.tests, witnessed is None
-        slot = repr((list(targets), os.getcwd(), evidence, settings.select))
+        slot = repr((list(targets), os.getcwd(), evidence, options.pages, settings.select))
         # The gate is applied later, so writing a baseline and then using it costs one run.
         ungated = replace(settings, baseline=None, fail_under=None)
         key = repr((units, ungated, witnessed, code_digest("lint", *WORKER_PACKAGES))) if cache else ""

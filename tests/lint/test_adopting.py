@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +101,12 @@ def test_fix_and_diff_keep_the_rest_of_the_file(project, cli):
     assert (root / "page.rst").read_bytes() == b"Add the numbers.\r\n"
     assert (root / "a.py").is_symlink() and os.stat("a.py").st_mode & 0o777 == 0o755
     assert os.stat("clean.py").st_mtime_ns == untouched.st_mtime_ns
+
+
+def test_the_pre_commit_hooks_lint_the_pages_that_they_fire_on(project, found):
+    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    project({"p/__init__.py": TYPO, "docs/guide.rst": "Add teh numbers.\n", "docs/script.py": TYPO})
+    entries = re.findall(r"entry: seqcli lint(.*)", hooks)
+    assert len(entries) == 2
+    for flags in entries:
+        assert {path for _, path, _ in found(flags)} == {"p/__init__.py", "docs/guide.rst"}

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from seqcli.cli.progress import occasional_lines
 from seqcli.lint.findings import Finding, Place, PlacedClaim
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
 from seqcli.lint.reports.text import render_concise, render_text
@@ -53,7 +54,7 @@ def test_json():
     assert [claim["remedy"] for claim in verbose["claims"]] == [None, "how"]
 
 
-def test_sarif():
+def test_sarif(project):
     (run,) = json.loads(render_sarif(REPORT, True))["runs"]
     first, second = run["results"]
     assert run["tool"]["driver"]["rules"][second["ruleIndex"]]["id"] == "SRC106"
@@ -62,15 +63,59 @@ def test_sarif():
         "artifactLocation": {"uri": "pkg/a%20b%2Cc.py"},
         "region": {"startLine": 24, "startColumn": 9, "endColumn": 15},
     }
-    assert second["locations"] == [{"logicalLocations": [{"fullyQualifiedName": "pkg.g"}]}]
+    assert second["locations"][0]["logicalLocations"] == [{"fullyQualifiedName": "pkg.g"}]
+    assert second["locations"][0]["physicalLocation"]["region"] == {"startLine": 1}
 
 
-def test_github():
-    assert render_github(REPORT, True).split("\n")[:2] == [
+def test_github(project):
+    assert render_github(REPORT, True).split("\n")[:-1] == [
         "::error file=pkg/a b%2Cc.py,line=24,col=9,endColumn=15,title=seqcli SIG101"
         "::SIG101 100%25 {wrong}%0Acall: f(x)%0Ag(x)%0Ahint: swap.",
         "::notice title=seqcli SRC106::SRC106 pkg.g: doubtful",
+        "pkg/a b,c.py:24:9: SIG101 100% {wrong}",
+        "pkg.g: SRC106 (note) doubtful",
     ]
+
+
+def test_github_gets_places_from_the_repository_root_also_for_a_docstring_made_at_run_time(project, cli, monkeypatch):
+    code = """
+        ">>> x = 1"
+        __all__ = ["made"]
+        def _make():
+            def inner(): pass
+            inner.__doc__ = ">" * 3 + " 1\\n2"
+            return inner
+        made = _make()
+    """
+    monkeypatch.chdir(project({".git/HEAD": "", "python/units/__init__.py": code}) / "python")
+    (result,) = json.loads(cli("lint --output-format sarif units", 1).stdout)["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "python/units/__init__.py"},
+        "region": {"startLine": 7},
+    }
+    assert "::error file=python/units/__init__.py,line=7," in cli("lint --output-format github units", 1).stdout
+
+
+def test_open_claims_are_grouped_by_the_change_that_would_decide_most(project, report):
+    def function(name, parameter, result):
+        doc = f"Do.\n\n    Args:\n        x: Array of shape (n,).\n\n    Returns:\n        Array of shape {result}."
+        body = "x + handle.read()" if parameter else "x + 0"
+        return f'def {name}(x{parameter}):\n    """{doc}\n    """\n    return {body}\n'
+
+    code = function("a", ", handle", "(n,)") + function("b", ", handle", "(n,)") + function("c", "", "(q,)")
+    project({"p/__init__.py": code, "tests/test_p.py": ""})
+    assert report("--no-cache", 0)["next_steps"] == [
+        "4 claims that cannot be probed without a value for `handle`: add one to [tool.seqcli.samples].",
+        "4 claims that the project's tests may decide: pass --tests tests.",
+        "1 claim that cannot be verified without a size for `q`: give it in a where-clause or in `symbols`.",
+    ]
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(capsys):
+    show = occasional_lines(iter([0, 10, 31, 40, 62]).__next__)
+    for done in range(1, 5):
+        show("Running", done, 4)
+    assert capsys.readouterr().err == "Running: 2/4\nRunning: 4/4\n"
 
 
 @pytest.mark.parametrize("render", [render_text, render_concise, render_json, render_sarif, render_github])

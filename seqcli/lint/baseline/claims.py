@@ -66,7 +66,7 @@ def _is_new_dispute(pair: Pair) -> bool:
     if pair.before is None or pair.is_edited:
         return True
     # Where the clock ended the probes, a faster machine gets further with the very same code.
-    got_further = pair.before.cut_short == pair.docstring.footing.digest
+    got_further = pair.before.cut_short and pair.before.cut_short == pair.docstring.footing.digest
     return pair.before.status not in _BROKEN and not got_further
 
 

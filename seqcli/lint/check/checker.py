@@ -119,9 +119,16 @@ class _File:
         named = docstring or definition
         target = f"{self._name}.{named.qualname}" if named and named.qualname else self._name
         if docstring and not definition:
-            return Locator(target, None, text=docstring.text)
+            return Locator(target, None, text=docstring.text, near=self._near(docstring.qualname))
         places = Places(self._source, definition, named.text) if self._source and definition and named else None
         return Locator(target, self._path, self._source, places)
+
+    def _near(self, qualname: str) -> tuple[str, int] | None:
+        """Return the first line at the top level that binds an object's name, or else the first of the file."""
+        name = qualname.partition(".")[0]
+        body = self._source.tree.body if self._source else []
+        lines = (node.lineno for node in body if name in _names_bound(node))
+        return (self._path, next(lines, 1)) if self._path else None
 
     def _read(self, docstring: Docstring) -> Doc | None:
         try:
@@ -226,6 +233,14 @@ class _File:
             return False
         was_run = any(self._definition(item) is owner and not item.not_run for item in self._docstrings)
         return (was_run and self._checker.thorough) or not any(code.startswith(EXERCISED_FAMILIES) for code in codes)
+
+
+def _names_bound(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name for alias in node.names]
+    if isinstance(node, ast.Assign):
+        return [target.id for target in node.targets if isinstance(target, ast.Name)]
+    return [node.name] if isinstance(node, ast.ClassDef | ast.FunctionDef) else []
 
 
 def _best_signature(written: Signature | None, live: Signature | None) -> Signature | None:

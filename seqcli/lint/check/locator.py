@@ -32,9 +32,10 @@ class Locator:
     source: Source | None = None
     places: Places | None = None
     text: str = ""
+    near: tuple[str, int] | None = None
 
     def header(self) -> Place:
-        return self._at_span(self.places.header()) if self.places else Place(self.path)
+        return self._at_span(self.places.header()) if self.places else Place(self.path, near=self.near)
 
     def at_line(self, line: int) -> Place:
         text = self.source.line(line) if self.source else ""
@@ -71,7 +72,7 @@ class Locator:
         )
         if self.places:
             return self._at_span(self.places.span(fragment))
-        return Place(None, None, None, *_excerpt(self.text, fragment.start, fragment.end))
+        return Place(None, None, None, *_excerpt(self.text, fragment.start, fragment.end), self.near)
 
     def _at_span(self, span: tuple[int, int]) -> Place:
         if self.source is None:

@@ -59,6 +59,8 @@ class Options:
     cache: bool = True
     # None for one job per core.
     jobs: int | None = None
+    # Whether the project's pages are linted beside the targets.
+    pages: bool = False
 
     @property
     def thorough(self) -> bool:

@@ -10,7 +10,9 @@ from urllib.parse import quote
 from seqcli import __version__
 from seqcli.lint.findings import Finding, Place
 from seqcli.lint.reports.plain import closing_lines, listed, printable
+from seqcli.lint.reports.text import headline
 from seqcli.lint.results import Report
+from seqcli.lint.targets.git import is_repository
 
 JSON_VERSION = 1
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -34,6 +36,8 @@ def render_json(report: Report, verbose: bool) -> str:
         ]
     if report.baselined or report.fixed:
         data["baseline"] = {"known": report.baselined, "fixed": report.fixed}
+    if report.next_steps:
+        data["next_steps"] = report.next_steps
     if verbose:
         data["claims"] = [
             {"target": docstring.target, **_position(claim.place), "about": claim.about, "status": claim.status}
@@ -55,9 +59,10 @@ def render_sarif(report: Report, verbose: bool) -> str:
         | {"defaultConfiguration": {"level": rule.severity}}
         for rule in map(RULES.__getitem__, codes)
     ]
+    fallback = next(iter(report.paths), "pyproject.toml")
     results = [
         {"ruleId": finding.code, "ruleIndex": codes.index(finding.code), "level": finding.severity}
-        | {"message": {"text": _sarif_text(finding)}, "locations": [_sarif_location(finding)]}
+        | {"message": {"text": _sarif_text(finding)}, "locations": [_sarif_location(finding, fallback)]}
         for finding in findings
     ]
     driver = {"name": "seqcli", "version": __version__, "rules": rules}
@@ -66,7 +71,9 @@ def render_sarif(report: Report, verbose: bool) -> str:
 
 
 def render_github(report: Report, verbose: bool) -> str:
-    return "\n".join([*map(_annotation, listed(report, verbose)), *closing_lines(report, verbose)])
+    findings = listed(report, verbose)
+    # GitHub shows only ten annotations of a kind, and its log prints them without their places.
+    return "\n".join([*map(_annotation, findings), *map(headline, findings), *closing_lines(report, verbose)])
 
 
 def _dumps(data: dict[str, Any]) -> str:
@@ -93,21 +100,40 @@ def _sarif_text(finding: Finding) -> str:
     return "\n".join(_lines(finding)).replace("{", "{{").replace("}", "}}").replace("](", "\\](")
 
 
-def _sarif_location(finding: Finding) -> dict[str, Any]:
+def _in_repository(path: str) -> str:
+    """GitHub counts paths from the repository's root, whichever folder a step runs in."""
+    here = Path.cwd()
+    root = next(filter(is_repository, (here, *here.parents)), here)
+    file = Path(os.path.abspath(path))
+    return (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
+
+
+def _anchor(place: Place) -> tuple[str, int] | None:
+    return (place.path, place.line or 1) if place.path else place.near
+
+
+def _sarif_location(finding: Finding, fallback: str) -> dict[str, Any]:
     place = finding.place
-    location: dict[str, Any] = {"logicalLocations": [{"fullyQualifiedName": finding.target}]}
-    if place.path and place.line:
-        uri = Path(place.path).as_uri() if os.path.isabs(place.path) else quote(os.fsencode(place.path))
-        region = {"startLine": place.line, "startColumn": place.column, "endColumn": _end_column(place)}
-        location["physicalLocation"] = {"artifactLocation": {"uri": uri}, "region": region}
-    return location
+    # GitHub refuses the whole upload if one result has no physical location.
+    file, line = _anchor(place) or (fallback, 1)
+    path = _in_repository(file)
+    uri = Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))
+    region = {"startLine": line}
+    if place.column:
+        region |= {"startColumn": place.column, "endColumn": _end_column(place)}
+    return {
+        "logicalLocations": [{"fullyQualifiedName": finding.target}],
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region},
+    }
 
 
 def _annotation(finding: Finding) -> str:
     place = finding.place
     properties: dict[str, object] = {}
-    if place.line:
-        properties = {"file": place.path, "line": place.line, "col": place.column, "endColumn": _end_column(place)}
+    if anchor := _anchor(place):
+        properties = {"file": _in_repository(anchor[0]), "line": anchor[1]}
+    if place.column:
+        properties |= {"col": place.column, "endColumn": _end_column(place)}
     properties["title"] = f"seqcli {finding.code}"
     written = ",".join(
         f"{name}={printable(str(value)).replace('%', '%25').replace(':', '%3A').replace(',', '%2C')}"

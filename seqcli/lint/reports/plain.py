@@ -42,6 +42,8 @@ def closing_lines(report: Report, verbose: bool) -> list[str]:
         )
     if report.tests:
         lines += _about_tests(report.tests, verbose)
+    if report.next_steps:
+        lines += ["To verify more, start with:", *(f"  {step}" for step in report.next_steps)]
     return [printable(line) for line in [*lines, _counts(report, verbose)]]
 
 

@@ -22,13 +22,13 @@ def render_text(report: Report, verbose: bool, paint: Paint = unpainted) -> str:
 
 
 def render_concise(report: Report, verbose: bool, paint: Paint = unpainted) -> str:
-    lines = [_headline(finding, paint) for finding in listed(report, verbose)]
+    lines = [headline(finding, paint) for finding in listed(report, verbose)]
     return "\n".join([*lines, *(_gaps(report) if verbose else ()), *closing_lines(report, verbose)])
 
 
 def render_finding(finding: Finding, paint: Paint = unpainted) -> str:
     """Return one finding with its source line, evidence, hint and reproducer."""
-    lines = [_headline(finding, paint), *_excerpt(finding.place, finding.severity, paint)]
+    lines = [headline(finding, paint), *_excerpt(finding.place, finding.severity, paint)]
     rows = [*finding.details, *([("hint", finding.hint)] if finding.hint else [])]
     width = max((len(label) for label, _ in rows), default=0) + 1
     for label, text in rows:
@@ -41,7 +41,7 @@ def render_finding(finding: Finding, paint: Paint = unpainted) -> str:
     return "\n".join(lines)
 
 
-def _headline(finding: Finding, paint: Paint) -> str:
+def headline(finding: Finding, paint: Paint = unpainted) -> str:
     where = paint(printable(location(finding.place, finding.target)) + ":", "strong")
     label = finding.code if finding.severity == "error" else f"{finding.code} ({finding.severity})"
     message = printable(" ".join(finding.message.split("\n")))

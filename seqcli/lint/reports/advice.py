@@ -1,0 +1,52 @@
+"""The few changes that would decide most of the claims that are left open."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from seqcli.lint.findings import PlacedClaim
+from seqcli.lint.reports.plain import count
+from seqcli.lint.results import Footing, Report
+
+_MOST_STEPS = 3
+# Reasons are our own sentences. Those that name a parameter, a symbol or a package are grouped by that name.
+_NO_VALUE = re.compile(r"no value can be made up for the parameter `([^`]+)`(?: \(an? `([^`]+)`\))?")
+_NO_SIZE = re.compile(r"nothing gives a size to (`[^`]+`)")
+_NO_PACKAGE = re.compile(r"it needs the package (`[^`]+`)")
+_NO_CALL = "no call reaches: add an example that makes one"
+
+
+def next_steps(report: Report, unused_tests: str | None) -> tuple[str, ...]:
+    """`unused_tests` is the folder of the project's tests, if the run did not use them."""
+    steps: Counter[str] = Counter()
+    for docstring in report.docstrings:
+        for claim in (claim for claim in docstring.claims if claim.status in ("unchecked", "rank_only")):
+            step = _step(claim, docstring.footing)
+            if step and not (step == _NO_CALL and unused_tests):
+                steps[step] += 1
+            if unused_tests and not claim.flaw and not docstring.footing.hindered:
+                steps[f"the project's tests may decide: pass --tests {unused_tests}"] += 1
+    return tuple(f"{count(number, 'claim')} that {step}." for step, number in steps.most_common(_MOST_STEPS))
+
+
+def find_tests(root: Path) -> Path | None:
+    """Return the usual folder of a project's tests, or the package that holds them."""
+    for pattern in ("tests", "test", "*/tests", "src/*/tests"):
+        for folder in sorted(root.glob(pattern)):
+            if any(next(folder.rglob(name), None) for name in ("test_*.py", "*_test.py")):
+                return folder
+    return None
+
+
+def _step(claim: PlacedClaim, footing: Footing) -> str | None:
+    reason = claim.reason or ""
+    if claim.flaw == "unreadable":
+        return "cannot be read: write each shape as a list of sizes, such as (N, C)"
+    if found := _NO_SIZE.match(reason):
+        return f"cannot be verified without a size for {found[1]}: give it in a where-clause or in `symbols`"
+    if found := _NO_VALUE.match(reason):
+        wanted = f"a `{found[2]}`" if found[2] else f"a value for `{found[1]}`"
+        return f"cannot be probed without {wanted}: add one to [tool.seqcli.samples]"
+    if found := _NO_PACKAGE.match(reason):
+        return f"cannot be probed without the package {found[1]}: install it"
+    return _NO_CALL if claim.status == "unchecked" and not (footing.hindered or footing.reached) else None
