@@ -182,7 +182,8 @@ def sizes_under(alternative: Alternative, value: Value) -> list[Sizes]:
         return [item.shape for item in value.items if item.kind == "array" and item.shape is not None]
     if alternative.of == "items":
         return []
-    if alternative.of == "list" and value.kind == "sequence" and alternative.shape.rank == 1:
+    counts_items = alternative.of == "list" or any(item.kind == "object" for item in value.items)
+    if counts_items and value.kind == "sequence" and alternative.shape.rank == 1:
         return [(value.length or 0,)]
     return [] if value.shape is None else [value.shape]
 

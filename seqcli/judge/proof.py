@@ -123,6 +123,8 @@ def _is_overlooked(option: str, case: Case) -> bool:
     """Tell whether the docstring cannot have told of an option's effect on this shape."""
     call, contract = case.broken.call, case.contract
     terms = contract.terms(option)
+    if option in case.wording.words:
+        return False
     if is_count(call.passed(option)) and not terms.is_axis:
         # A count chooses no order of axes, and a formula that names options claims to name them all.
         is_formula = any(call.passed(name) for name in case.formula_names) and case.is_steady
