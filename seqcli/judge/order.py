@@ -58,7 +58,8 @@ def miscounted(contract: Contract, judgement: Judgement) -> Iterator[tuple[Resul
             for call, _ in calls
             if call.result and not call.changed and (call.result.type == "tuple" or call.result.kind == "array")
         ]
-        if plain:
+        # An array unpacks along its first axis.
+        if plain and not any(call.result and (call.result.shape or ())[:1] == (len(slots),) for call in plain):
             yield results, min(plain, key=simplicity)
 
 

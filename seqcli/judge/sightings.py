@@ -58,6 +58,23 @@ def _other_meaning(broken: Sighting, sightings: list[Sighting]) -> str | None:
     return f"`{annotated.record}` may mean something else by `{min(names)}`" if is_borrowed else None
 
 
+def _reused(broken: Sighting, others: list[Sighting]) -> str:
+    """Say so if a letter has yet another size in another result. It then stands for any size, as `n` often does."""
+    own = _wrong_sizes(broken)
+    for other in others:
+        for name, size in _wrong_sizes(other).items():
+            if len(name) == 1 and own.get(name, size) != size:
+                return f"`{name}` has another size in each result, so it may stand for any size"
+    return ""
+
+
+def _wrong_sizes(sighting: Sighting) -> dict[str, int]:
+    axes = zip(
+        sighting.alternative.shape.dimensions if sighting.alternative else (), sighting.sizes or (), strict=False
+    )
+    return {str(dimension): size for dimension, size in axes if dimension in sighting.comparison.wrong}
+
+
 def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[Claim, Value, str]]:
     claims = contract.claims
     if call.result is not None and call.yielded:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from seqcli.docstrings.model import Entry
@@ -56,7 +57,10 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
     named = [parameter.name for parameter in missing if not parameter.kind.startswith("any_")]
     for position, entry in enumerate(entries):
         for name in entry.names:
-            if name.text in signature.names or _is_no_parameter(subject, entry, name.text):
+            # Python compares identifiers in this normal form.
+            if unicodedata.normalize("NFKC", name.text) in signature.names or _is_no_parameter(
+                subject, entry, name.text
+            ):
                 continue
             similar = similar_name(name.text, named)
             if not similar and (signature.takes_any_keyword or _spells_out_variadic(signature, missing, name.text)):
@@ -68,6 +72,7 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
                 doubtful = _in_method(subject, name.text) or _may_be_extended(subject) or _may_be_key(subject, entry)
             # Nobody can pass these by name, and `**kwargs` may well take a name that is only like another.
             doubtful |= any(each.kind == "positional" for each in in_its_place) or _is_test_code(subject)
+            doubtful |= _is_operator(subject.name)
             doubtful |= not similar and _passes_arguments_on(subject, named, name.text)
             doubtful |= signature.takes_any_keyword and not is_respelling(name.text, similar or "")
             hint = _suggestion(similar, signature)
@@ -75,6 +80,11 @@ def unknown_parameter(subject: Subject) -> Iterator[Problem]:
                 hint = f"no entry describes {', '.join(f'`{other}`' for other in named)}."
             message = f"`{subject.name}` has no parameter `{name.text}`"
             yield Problem(name, message, hint, severity="note" if doubtful else None)
+
+
+def _is_operator(name: str) -> bool:
+    """Python calls these itself, by position, so their entries name operands and not parameters."""
+    return name.startswith("__") and name.endswith("__") and name not in ("__init__", "__new__", "__call__")
 
 
 @rule("SIG102")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
+from seqcli.docstrings.examples.placeholders import is_placeholder
 from seqcli.evidence.calls import Call
 from seqcli.runtime.channel import Message
 from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, Hindrance, from_json
@@ -35,7 +36,7 @@ class Transcript:
             case "statement":
                 self._running = from_json(message["source"])
             case "failure":
-                self._failures.append(from_json(message["failure"]))
+                self._failures.append(_unless_placeholder(from_json(message["failure"]), self._task.text))
             case "unchecked":
                 self._unchecked = self._unchecked or message["reason"]
             case "call":
@@ -99,3 +100,11 @@ class Transcript:
 
 def _depends_on_values(failure: ExampleFailure, even_doubtful: bool = False) -> bool:
     return failure.kind in ("output", "exception") and (failure.doubt is None or (even_doubtful and bool(failure.want)))
+
+
+def _unless_placeholder(failure: ExampleFailure, text: str) -> ExampleFailure:
+    if failure.kind == "name" and is_placeholder(failure.got, text[slice(*failure.source)], text):
+        return replace(
+            failure, doubt=failure.doubt or f"it shows no output, and `{failure.got}` may be for the reader to supply"
+        )
+    return failure

@@ -37,7 +37,7 @@ def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
 
 
 def implied_import(name: str, package: str) -> str | None:
-    """Return the import that an undefined name stands for: NumPy, pytest, the package or a public submodule."""
+    """Return the import that an undefined name stands for: NumPy, pytest, the package or a public name of it."""
     if name == "np":
         return "import numpy as np"
     if name in (package, "pytest"):
@@ -47,4 +47,4 @@ def implied_import(name: str, package: str) -> str | None:
         return None
     if f"{package}.{name}" in sys.modules or importlib.util.find_spec(f"{package}.{name}"):
         return f"import {package}.{name} as {name}"
-    return None
+    return f"from {package} import {name}" if callable(vars(top).get(name)) else None
