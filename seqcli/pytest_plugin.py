@@ -7,13 +7,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("seqcli").addoption(
         "--seqcli",
         action="store_true",
-        help="lint docstrings with seqcli, one item each: those under the given paths, or else the project's",
+        help="lint the docstrings under the given paths, or else the project's, with the calls of tests as evidence",
     )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("seqcli"):
-        from seqcli.pytest_items import Docstrings
+        from seqcli.pytest_session import Docstrings
 
         config.addinivalue_line("markers", "seqcli: an item that lints one docstring")
         config.pluginmanager.register(Docstrings(config))

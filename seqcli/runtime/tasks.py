@@ -36,6 +36,8 @@ class Conditions:
     doctest_setup: str = ""
     doctest_cleanup: str = ""
     doctest_flags: int | None = None
+    # Code that defines the names of pytest's `doctest_namespace`.
+    example_names: str = ""
     # Where examples run; None gives each docstring an empty scratch folder.
     working_folder: str | None = None
     # Further folders that imports and examples may write.

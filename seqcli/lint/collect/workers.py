@@ -147,6 +147,7 @@ def _conditions(settings: Settings) -> Conditions:
         doctest_setup=settings.doctest_setup,
         doctest_cleanup=settings.doctest_cleanup,
         doctest_flags=settings.doctest_flags,
+        example_names=settings.example_names,
         working_folder=None if settings.working_folder is None else str(settings.root / settings.working_folder),
         writable=tuple(str(settings.root / os.path.expanduser(name)) for name in settings.writable),
         allow_unconfined=settings.allow_unconfined,

@@ -44,6 +44,8 @@ class Settings:
     doctest_setup: str = ""
     doctest_cleanup: str = ""
     doctest_flags: int | None = None
+    # Code that defines the names of pytest's `doctest_namespace`.
+    example_names: str = ""
 
     @property
     def search_roots(self) -> tuple[str, ...]:

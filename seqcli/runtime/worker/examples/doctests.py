@@ -158,7 +158,8 @@ def make_builder() -> _Builder:
 
 
 def configure(builder: _Builder, conditions: Conditions) -> None:
-    builder.config.doctest_global_setup = "\n".join(filter(None, [conditions.setup, conditions.doctest_setup]))
+    setups = conditions.setup, conditions.example_names, conditions.doctest_setup
+    builder.config.doctest_global_setup = "\n".join(filter(None, setups))
     builder.config.doctest_global_cleanup = conditions.doctest_cleanup
     if conditions.doctest_flags is not None:
         builder.opt = conditions.doctest_flags

@@ -14,6 +14,7 @@ from typing import Any
 
 from seqcli.evidence.calls import Call, Change
 from seqcli.runtime.tasks import Seed
+from seqcli.runtime.worker.examples.excuses import need_behind
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
 from seqcli.runtime.worker.recording.classes import package_of
@@ -90,7 +91,9 @@ class Witness:
         return [], []
 
     def dead_ends(self, error: BaseException) -> list[Call]:
-        """Return a record for each watched function that an error came out of."""
+        """Return a record for each watched function that an error came out of, unless the machine lacks something."""
+        if any(need_behind(error, package) for package in self.arming.packages):
+            return []
         constants = (each for frame, _ in walk_tb(error.__traceback__) for each in frame.f_code.co_consts)
         hooks = dict.fromkeys(each for each in constants if type(each) is _Hook)
         call = Call("", "call", "test", error=describe_error(error), change=Change("dead end"))
