@@ -92,7 +92,7 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
     if arrays and all(value.shape == arrays[0].shape for value in arrays):
         values = dict.fromkeys(_INPUT_WORDS, plain_value(arrays[0])) | values
     own = {name: (Definition(name, parse_expression(text)),) for name, text in symbols.items()}
-    return Scope({}, {**claims.definitions, **_evaluable(own, values)}, values, _conventions(call))
+    return Scope(dict(call.sizes), {**claims.definitions, **_evaluable(own, values)}, values, _conventions(call))
 
 
 def _evaluable(
@@ -147,6 +147,8 @@ def _squeezed(name: str) -> str:
 
 
 def inputs_of(call: Call, claims: Claims) -> list[Input]:
+    if call.role == "returned":
+        return []
     listed = sum(claim.position is not None for claim in claims.inputs)
     named = {claim.name for claim in claims.inputs}
     arguments: dict[str, Value] = {}

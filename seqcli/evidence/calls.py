@@ -71,7 +71,8 @@ class Call:
     # Under a class: "construct" made an instance, "fit" fitted one, and "call" called one.
     # A "comment" is no call, but a value whose shape a comment states; `name` is the line of the example.
     # An "inner" call is one that the probed code made to a private helper; nothing repeats it on its own.
-    role: Literal["call", "construct", "fit", "comment", "inner"]
+    # "returned" is a call of anything that gave an instance of this class; `result` holds the documented fields.
+    role: Literal["call", "construct", "fit", "comment", "inner", "returned"]
     origin: Literal["example", "test", "probe"]
     # Every parameter of the callee in order, defaults included, as it was before the call.
     arguments: Mapping[str, Value] = field(default_factory=dict)
@@ -86,6 +87,8 @@ class Call:
     # The symbols that the instance's own arrays have bound, and whether those broke their documented shapes.
     instance_sizes: Mapping[str, int] = field(default_factory=dict)
     off_the_record: bool = False
+    # For "returned": the symbols that the inputs have bound under the callee's own docstring.
+    sizes: Mapping[str, int] = field(default_factory=dict)
     # The options that are not at their default.
     changed: tuple[str, ...] = ()
     # The arrays whose rank neither the docstring nor an example gives.

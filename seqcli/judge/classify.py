@@ -5,11 +5,12 @@ from typing import Literal
 
 from seqcli.docstrings.claims.model import Alternative, Claim
 from seqcli.docstrings.claims.wording import Wording
+from seqcli.docstrings.prose.vocabulary import names_batch
 from seqcli.evidence.binding import Binding, applicable, sizes_under
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.shapes.scope import Scope, Sizes
-from seqcli.shapes.shape import Named
+from seqcli.shapes.shape import Named, Shape
 from seqcli.shapes.unify import Comparison, compare
 
 _NO_FIT = Comparison(fits=False)
@@ -77,11 +78,25 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
     failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]
     closest = min(failed, key=lambda pair: (not pair[1].wrong, len(pair[1].wrong)))
     broken = Sighting(observed, "breaks", scope, *closest)
+    if observed.call.role == "returned" and (doubt := _of_another_docstring(broken)):
+        return replace(broken, reason=doubt)
     if fitting:
         return replace(broken, reason=f"the entry also mentions {fitting[0][0].shape}")
     if all(each.condition and scope.holds(each.condition) is None for each in promised):
         return replace(broken, reason="the shape is given under a condition that cannot be evaluated")
     return broken
+
+
+def _of_another_docstring(broken: Sighting) -> str | None:
+    """A class is documented apart from the functions that return it, in words and under options of its own."""
+    call, claim = broken.call, broken.observed.claim
+    lent = Shape(broken.comparison.wrong).names & call.sizes.keys()
+    if name := min((name for name in lent if not names_batch(name)), default=None):
+        return f"`{call.name}` may mean something else by `{name}`"
+    options = ((name, call.passed(name)) for name in call.changed if name not in claim.names)
+    switches = (name for name, value in options if value and type(value.literal) is not int)
+    unnamed = (name for name in switches if not any(name in part.text for part in claim.parts))
+    return next((f"`{call.name}` may tell of what `{name}` does to it" for name in unnamed), None)
 
 
 def _says_nothing(observed: Observed) -> str | None:

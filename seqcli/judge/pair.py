@@ -18,23 +18,26 @@ def parts_of(result: Value) -> list[Part]:
     return [("", result)]
 
 
+def fields_of(result: Value) -> dict[str, Part]:
+    """Return the members that have a name, each with the key or the attribute that leads to it."""
+    path = "[{!r}]" if result.kind == "mapping" else ".{}"
+    return {name: (path.format(name), item) for name, item in zip(result.fields, result.items, strict=False)}
+
+
 def paired(results: Results, result: Value, scope: Scope) -> list[tuple[Slot, Part]]:
     """Pair by field name or by position, leaving out whatever could be paired in more than one way."""
     slots = [slot for slot in results.slots if scope.holds(slot.present_if) is not False]
     parts = parts_of(result)
-    if results.annotated == "record":
-        members = dict(zip(result.fields, result.items, strict=False))
-        path = "[{!r}]" if result.kind == "mapping" else ".{}"
-        return [(slot, (path.format(slot.name), members[slot.name])) for slot in slots if slot.name in members]
+    members = fields_of(result)
+    by_name = [(slot, members[slot.name]) for slot in slots if slot.name in members]
+    if results.annotated == "record" or results.by_name:
+        return by_name
     if results.annotated == "tuple":
         return list(zip(slots, parts, strict=True)) if len(parts) == len(slots) else []
     if len(results.slots) == 1:
         return [(slot, ("", result)) for slot in slots]
-    names = [slot.name for slot in slots]
-    if result.fields and set(result.fields) <= set(names) and len(result.fields) == len(result.items):
-        keys = [f"[{name!r}]" if result.kind == "mapping" else f".{name}" for name in result.fields]
-        parts = list(zip(keys, result.items, strict=True))
-        return [(slots[names.index(name)], part) for name, part in zip(result.fields, parts, strict=True)]
+    if by_name and (result.kind != "sequence" or len(by_name) == len(result.fields)):
+        return by_name
     is_shape = len(parts) > 1 and all(type(part.literal) is int for _, part in parts)
     one_list = len(parts) != len(slots) or results.may_be_forms_of_one
     if is_shape or result.kind == "mapping" or (result.type == "list" and one_list):

@@ -10,7 +10,7 @@ from seqcli.evidence.binding import Binding
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.judge.classify import Observed, Sighting, sight
-from seqcli.judge.pair import paired, parts_of
+from seqcli.judge.pair import fields_of, paired, parts_of
 from seqcli.shapes.shape import Fixed, Shape
 
 
@@ -77,7 +77,13 @@ def _wrong_sizes(sighting: Sighting) -> dict[str, int]:
 
 def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[Claim, Value, str]]:
     claims = contract.claims
-    if call.result is not None and call.yielded:
+    if call.result is not None and call.role == "returned":
+        members = fields_of(call.result)
+        for claim in (*claims.attributes, *claims.inputs):
+            # Annotated fields are judged with the function that returns them.
+            if claim.name in members and claim.alternatives and not claim.annotated:
+                yield claim, members[claim.name][1], members[claim.name][0]
+    elif call.result is not None and call.yielded:
         parts = parts_of(call.result) if len(claims.yields) > 1 else [("", call.result)]
         if contract.yielded_count == len(claims.yields) == len(parts):
             pairs = zip(claims.yields, parts, strict=True)
@@ -90,7 +96,8 @@ def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[
     elif call.role in ("construct", "fit"):
         listed = (claim for claim in claims.inputs if claim.listed and claim.position is None)
         for claim in (*claims.attributes, *(claim for claim in listed if claim.name not in call.options)):
-            if claim.name in call.attributes and claim.alternatives:
+            # What a probe had to guess for a parameter says nothing about the attribute that stores it.
+            if claim.name in call.attributes and claim.alternatives and claim.name not in call.guessed:
                 yield claim, call.attributes[claim.name], f".{claim.name}"
 
 

@@ -33,7 +33,7 @@ _OR = re.compile(r"\bor\b|\|", re.IGNORECASE)
 _CHAIN = re.compile(r"[\s,]*(?:or\s*)?(?:(?:of\s+|with\s+)?shape\s*)?")
 _CONTAINER = r"\b(?:list|tuple|sequence|dict|iterable|generator)s?"
 _OF_ITEMS = re.compile(
-    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}|\[\S*)|(?:{ARRAY_WORD})\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
+    rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}(?:\w+\.)*|\[\S*)|(?:{ARRAY_WORD})\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
     r"|\beach\b|\bevery\b",
     re.IGNORECASE,
 )

@@ -93,6 +93,8 @@ class Results:
     count_varies: bool = False
     # Nameless entries for an array and for a list may describe one result in two ways.
     may_be_forms_of_one: bool = False
+    # These are the fields of one result, so their order says nothing.
+    by_name: bool = False
     # For an annotation: the members of a tuple pair by position alone, and the fields of a record by name.
     annotated: Literal["tuple", "record"] | None = None
 

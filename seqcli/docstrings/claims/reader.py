@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from seqcli.docstrings.claims.entries import flat, read_claim, read_slots
+from seqcli.docstrings.claims.fields import listed_fields
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Slot
 from seqcli.docstrings.claims.where_clauses import LazyDefinitions
 from seqcli.docstrings.model import Doc, Entry, Fragment, Section
@@ -59,6 +60,8 @@ def _read(key: _ByText) -> Claims:
         elif section.kind in ("returns", "outputs"):
             slots = [slot for entry in section.entries for slot in read_slots(entry)]
             results.append(_results(slots, section.body))
+            if not any(slot.claim for slot in slots):
+                results += filter(None, (listed_fields(doc.text, entry) for entry in section.entries))
         elif section.kind == "shape":
             item_inputs, slots = _shape_items(section, doc)
             inputs += item_inputs

@@ -33,7 +33,7 @@ def _written(call: Call) -> str:
     text = call.class_name and f"{call.class_name}({_arguments({k: call.options[k] for k in call.options_given})})"
     if (call.fitted and not call.name.startswith(("fit", "partial_fit"))) or call.role == "fit":
         text += f".fit({_arguments({k: v for k, v in call.fitted.items() if v.kind != 'none'})})"
-    if call.role not in ("call", "inner"):
+    if call.role not in ("call", "inner", "returned"):
         return text
     name = "" if call.name == "__call__" else f".{call.name}" if text else call.name
     return f"{text}{name}({_arguments({key: value for key, value in call.arguments.items() if key in call.given})})"

@@ -94,10 +94,11 @@ def mismatch(verdict: Verdict) -> Problem:
     details = [("call", show_call(sighting.call)), ("sizes", bound_sizes(scope, listed))]
     details += [("formula", f"{formula.symbol} = {formula.value.text}")] if formula and formula.value else []
     details += [("claimed", documented), ("observed", observed_text(value))]
+    subject = f"field `{claim.name}`" if sighting.call.role == "returned" else called(claim)
     always = repair and all(fits(repair, each) for each in case.record.telling if each.alternative == alternative)
     return Problem(
         Fragment(case.contract.doc.text, 0).part(*formula.span) if formula else alternative.at,
-        f"{called(claim)} is documented as {documented}, but is {observed_text(value)}",
+        f"{subject} is documented as {documented}, but is {observed_text(value)}",
         f"the code gives {repair}{'' if always else ' in this case'}" if repair and not formula else verdict.remedy,
         tuple(pair for pair in details if pair[1]),
         reproducer(sighting.call, sighting.observed.path, shape_report(value, documented)),

@@ -12,9 +12,9 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
-from seqcli.docstrings.examples.blocks import find_examples, has_examples
+from seqcli.docstrings.examples.blocks import has_examples
 from seqcli.runtime.tasks import Module
-from seqcli.runtime.worker.examples.names import implied_import, used
+from seqcli.runtime.worker.probes.rehearsal import Rehearsal
 from seqcli.runtime.worker.probes.runner import Runner
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, copied
@@ -47,9 +47,11 @@ def from_setup(need: Need, project: Project, runner: Runner) -> Argument | None:
     return _evaluated([*sources, *[need.name] * is_variable], need, namespace, setup, runner)
 
 
-def from_examples(need: Need, runner: Runner) -> Argument | None:
-    found = (_from_example(need, text, home, runner) for text, home in islice(_lenders(need), MOST_LENDERS))
-    return next(filter(None, found), None)
+def from_examples(need: Need, project: Project, runner: Runner) -> Argument | None:
+    for text, home in islice(_lenders(need), MOST_LENDERS):
+        if found := _from_example(need, text, Rehearsal(Module(home, need.module.root), project, runner), runner):
+            return found
+    return None
 
 
 def _lenders(need: Need) -> Iterator[tuple[str, str]]:
@@ -71,36 +73,14 @@ def _takes(function: Any, name: str) -> bool:
     return name in callee_of(function).parameters
 
 
-def _from_example(need: Need, text: str, home: str, runner: Runner) -> Argument | None:
-    """Run the statements up to the first that fails, and keep the value as the last of them left it."""
-    namespace = dict(vars(sys.modules[home]))
-    script = Script(Module(home, need.module.root))
-    for statement in (each for block in find_examples(text) for each in block.statements if block.kind != "testoutput"):
-        if "+SKIP" in statement.options or statement.requires:
-            continue
-        tree = runner.within_budget(functools.partial(ast.parse, statement.source))
-        if tree is None:
-            break
-        script.take_from_module({name for name in used(tree) if name in vars(sys.modules[home])})
-        imports = (implied_import(name, need.package) for name in sorted(used(tree) - namespace.keys()))
-        for source in filter(None, imports):
-            if _ran(source, namespace, runner):
-                script.add(source)
-        if found := _evaluated(list(_passed(need, tree, namespace)), need, namespace, script.preamble(), runner):
+def _from_example(need: Need, text: str, rehearsal: Rehearsal, runner: Runner) -> Argument | None:
+    """Take what the examples pass under that name, or else an instance as their last statement left it."""
+    namespace = rehearsal.namespace
+    for tree in rehearsal.statements(text):
+        if found := _evaluated(list(_passed(need, tree, namespace)), need, namespace, rehearsal.setup, runner):
             return found
-        if not _ran(statement.source, namespace, runner):
-            break
-        script.add(statement.source)
-    made = {name: value for name, value in namespace.items() if name not in vars(sys.modules[home])}
-    return _evaluated(_held(need, made), need, namespace, script.preamble(), runner)
-
-
-def _ran(source: str, namespace: dict[str, Any], runner: Runner) -> bool:
-    def run() -> bool:
-        exec(source, namespace)
-        return True
-
-    return bool(runner.within_budget(run))
+    made = {name: value for name, value in namespace.items() if name not in rehearsal.given}
+    return _evaluated(_held(need, made), need, namespace, rehearsal.setup, runner)
 
 
 def _passed(need: Need, tree: ast.AST, namespace: Mapping[str, Any]) -> Iterator[str]:

@@ -2,21 +2,27 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from seqcli.runtime.worker.probes.probing import Probing
+from seqcli.docstrings.examples.blocks import has_examples
+from seqcli.runtime.tasks import Module
+from seqcli.runtime.worker.probes.probing import MOST_SAMPLES, Probing
+from seqcli.runtime.worker.probes.rehearsal import Rehearsal
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.sizing import planned
 from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, first_success
 from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.arguments import Argument, Shared
-from seqcli.runtime.worker.recording.callees import callee_of, claims_of
+from seqcli.runtime.worker.recording.callees import callee_of, claims_of, doc_of
 from seqcli.runtime.worker.recording.observing import FITS, History
+from seqcli.runtime.worker.recording.recorder import Sample
+from seqcli.runtime.worker.recording.returned import declared_records
 
 QUERY_SIZES = {"n_samples": 19}
 _MOST_ATTEMPTS = 32
@@ -43,7 +49,8 @@ class Methods:
 
     def makes_claim(self, name: str) -> bool:
         member = self._member(name)
-        return callable(member) and not isinstance(member, type) and bool(claims_of(member))
+        is_method = callable(member) and not isinstance(member, type)
+        return is_method and bool(claims_of(member) or declared_records(member))
 
     def identities(self) -> Iterator[str]:
         for name in (*self.names, *filter(self.makes_claim, ("fit", "__call__"))):
@@ -77,15 +84,28 @@ class Methods:
                     self._vary(start)
 
     def explore_samples(self) -> None:
-        """Vary the methods that only the examples have reached, on the examples' own instances."""
+        """Vary the methods that only examples reach, on those examples' instances: the class's, then their own."""
         for sample in self._probing.samples:
-            name = sample.method or ""
-            target = (
-                name in self.names and name not in self.reached and self._target(name, sample.receiver, sample.history)
-            )
-            if target and (
-                start := Explorer(self._probing.runner).shrunk(planned(Trial(target, keyed(sample.arguments))))
-            ):
+            if sample.method not in self.reached:
+                self._explore_sample(sample)
+        stock = self._probing.stock
+        # An estimator's budget is better spent on its fits.
+        settled = self.reached if hasattr(self._class, "fit") else set()
+        for member in [self._member(name) for name in self.names if name not in settled]:
+            if has_examples(text := doc_of(member).text):
+                home = Module(member.__module__ if member.__module__ in sys.modules else stock.module.name)
+                rehearsal = Rehearsal(replace(home, root=stock.module.root), stock.project, stock.runner)
+                for sample in rehearsal.samples(text, self._class)[:MOST_SAMPLES]:
+                    self._explore_sample(sample)
+
+    def _explore_sample(self, sample: Sample) -> None:
+        name = "forward" if sample.method == "__call__" else sample.method or ""
+        target = self._target(name, sample.receiver, sample.history) if name in self.names else None
+        if target and (start := Explorer(self._probing.runner).shrunk(planned(Trial(target, keyed(sample.arguments))))):
+            if name in self.reached:
+                # The example's options may show a fault that has to be confirmed.
+                self._probing.runner.run(start.trial)
+            else:
                 self.reached.add(name)
                 self._vary(start)
 

@@ -21,6 +21,7 @@ from seqcli.runtime.worker.recording.observing import (
     constructed,
     describe_error,
 )
+from seqcli.runtime.worker.recording.returned import describe_result, returned_records
 from seqcli.runtime.worker.recording.values import describe
 
 MOST_TRIALS = 600
@@ -120,7 +121,7 @@ class Runner:
         self._spend()
         try:
             return work()
-        except StopProbing:
+        except OutOfBudget:
             raise
         except BaseException as error:
             self.last_error = describe_error(error)
@@ -184,12 +185,16 @@ def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Calla
         if target.callee.claims.yields and inspect.isgenerator(result):
             result = next(result)
             call = replace(call, expression=call.expression and f"next({call.expression})", yielded=True)
-        call = replace(call, result=describe(result), measured=measured)
+        call = replace(call, result=describe_result(target.callee, result), measured=measured)
         if history is None:
             write(call)
         else:
             call = replace(call, instance=INSTANCE if target.of_class else target.owner.source or "")
             history = after_method(target.method or "", target.callee, call, history, owner, write)
+        for of_class, record in returned_records(target.callee, call, result, history, owner):
+            write(record)
+            if of_class.identity not in trial.target.contracts:
+                trial = replace(trial, target=replace(trial.target, returned=(*trial.target.returned, of_class)))
     source = INSTANCE if target.of_class else target.owner.source
     instance = Argument(owner, (template.expression and source) or None, f"{template.setup}{template.expression}\n")
     return Outcome(trial, call, instance if history else None, history)

@@ -187,6 +187,7 @@ def sizes_in_use(trial: Trial) -> set[int]:
     used |= {each.value for each in trial.arguments.values() if type(each.value) is int}
     used |= {size for each in trial.arguments.values() if isinstance(each, Dependent) for size in _held(each)}
     if history := trial.target.history:
+        used |= {size for each in history.options.values() for _, size in each.sizes}
         used |= {*history.sizes.values(), *(size for each in history.fitted.values() for size in each.shape or ())}
     written = (each for claim in trial.target.claims for alt in claim.promised for each in alt.shape.dimensions)
     return used | {int(str(each)) for each in written if str(each).isdecimal()}

@@ -100,7 +100,7 @@ class Stock:
             built = self._built(kind, target)
             yield _in_list(built) if built and terms.takes_several else built
         if not self._building:
-            yield borrowing.from_examples(need, self.runner)
+            yield borrowing.from_examples(need, self.project, self.runner)
         owner = target.owner.value
         is_function = not (key.of_class or target.method)
         yield options_read(terms, owner if is_function or isinstance(owner, type) else type(owner))

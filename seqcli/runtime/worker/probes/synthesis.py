@@ -137,8 +137,10 @@ def _kind(target: Target, key: Key) -> Kind | None:
         return "size"
     if terms.kind or terms.is_typed:
         return terms.kind
-    if any(key.name in claim.names for claim in target.claims):
-        return "size"
+    if naming := [claim for claim in target.claims if key.name in claim.names]:
+        # In `config.hidden_size`, the name is that of an object.
+        written = " ".join(str(each.shape) for claim in naming for each in claim.promised)
+        return "array" if f"{key.name}.shape" in written else None if f"{key.name}." in written else "size"
     # The first thing that a layer is called with is its input, whatever its name.
     first = next((each for each in target.parameters if not each.of_class), None)
     return "array" if target.method == "__call__" and key == first else None

@@ -48,6 +48,8 @@ class Target:
     of_class: Callee | None = None
     history: History | None = None
     is_property: bool = False
+    # The classes with documented fields that it has been seen to return.
+    returned: tuple[Callee, ...] = ()
 
     @cached_property
     def parameters(self) -> dict[Key, Parameter]:
@@ -57,7 +59,7 @@ class Target:
     @cached_property
     def contracts(self) -> dict[str, Contract]:
         """The contracts that speak of this call, by the identity of their objects."""
-        callees = (self.history and self.history.of_class, self.of_class, self.callee)
+        callees = (self.history and self.history.of_class, self.of_class, self.callee, *self.returned)
         return {callee.identity: callee.contract for callee in callees if callee}
 
     @cached_property
@@ -67,11 +69,12 @@ class Target:
         if self.of_class and self.method != "__call__":
             unlisted = tuple(claim for claim in parts[0].inputs if not claim.listed)
             parts[0] = replace(parts[0], inputs=unlisted, results=())
+        fields = (claim for each in self.returned for claim in (*each.claims.attributes, *each.claims.inputs))
         return Claims(
             tuple(claim for part in parts for claim in part.inputs),
             tuple(results for part in parts for results in part.results),
             (),
-            tuple(claim for part in parts for claim in part.attributes),
+            (*(claim for part in parts for claim in part.attributes), *fields),
             {name: group for part in parts for name, group in part.definitions.items()},
         )
 

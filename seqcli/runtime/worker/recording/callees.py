@@ -4,7 +4,7 @@ import ast
 import contextlib
 import inspect
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -59,9 +59,12 @@ class Callee:
     identity: str
     contract: Contract
     parameters: Mapping[str, Parameter]
-    # The name of the module in which the names of its types have their meaning.
-    module: str = ""
-    is_class: bool = False
+    function: Any = field(default=None, compare=False, repr=False)
+
+    @property
+    def module(self) -> str:
+        """The name of the module in which the names of its types have their meaning."""
+        return str(getattr(self.function, "__module__", None) or "")
 
     @property
     def claims(self) -> Claims:
@@ -72,7 +75,7 @@ class Callee:
         """Where every parameter is optional, as `input_ids` and `inputs_embeds` are, the first array is needed."""
         name, first = next(iter(self.parameters.items()), ("", None))
         is_claimed = any(claim.name == name and claim.promised for claim in self.claims.inputs)
-        is_open = not (self.is_class or any(each.is_required for each in self.parameters.values()))
+        is_open = not (isinstance(self.function, type) or any(each.is_required for each in self.parameters.values()))
         return name if first and first.default is None and is_claimed and is_open else None
 
     def named(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
@@ -134,8 +137,7 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
         else:
             parameters |= {name: each for name, each in extra.items() if not each.is_required}
     name = getattr(inner, "__name__", type(function).__name__)
-    module = str(getattr(inner, "__module__", None) or "")
-    return Callee(name, identity(function), contract, parameters, module, isinstance(function, type))
+    return Callee(name, identity(function), contract, parameters, inner)
 
 
 def body_of(instance: object) -> Any:

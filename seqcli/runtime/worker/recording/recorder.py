@@ -15,6 +15,7 @@ from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.arguments import Argument, copied, is_literal, literal, operand
 from seqcli.runtime.worker.recording.callees import Callee, body_of, callee_of, claims_of, doc_of
 from seqcli.runtime.worker.recording.observing import History, after_method, before_call, constructed
+from seqcli.runtime.worker.recording.returned import describe_result, returned_records
 from seqcli.runtime.worker.recording.sites import COMMENTED, WATCH, Site, instrument
 from seqcli.runtime.worker.recording.values import describe, describe_attributes
 
@@ -137,14 +138,17 @@ class Recorder:
 
         def finish(result: Any) -> None:
             if known is not None and method is not None:
-                record = replace(call, result=describe(result), instance=site.receiver or "")
+                record = replace(call, result=describe_result(callee, result), instance=site.receiver or "")
                 known.history = after_method(method, callee, record, known.history, receiver, self.write)
             elif isinstance(function, type):
                 history = constructed(callee, replace(call, instance=call.expression), result, self.write)
                 settled = describe_attributes(result, [])
                 self._instances[id(result)] = _Instance(result, history, arguments if sampled else None, settled)
             else:
-                self.write(replace(call, result=describe(result)))
+                self.write(replace(call, result=describe_result(callee, result)))
+            if not isinstance(function, type):
+                for _, returned in returned_records(callee, call, result, history_before, receiver):
+                    self.write(returned)
             if sampled and not any(each.value is Ellipsis for each in arguments.values()):
                 self.samples.append(
                     Sample(owner, method, arguments, before, known.options if known else None, history_before)

@@ -19,7 +19,7 @@ from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
 from seqcli.runtime.worker.recording.classes import package_of
 from seqcli.runtime.worker.recording.observing import FITS, after_method, before_call, constructed, describe_error
-from seqcli.runtime.worker.recording.values import describe
+from seqcli.runtime.worker.recording.returned import describe_result, returned_records
 from seqcli.runtime.worker.watching.arming import Arming
 from seqcli.runtime.worker.watching.instances import Instances, Life, stand_in
 from seqcli.runtime.worker.watching.members import OF_THE_CLASS, Member, function_of, is_test_module
@@ -242,7 +242,14 @@ class _Hook:
         given = _given(subject.callee, args, kwargs)
         call = before_call(subject.callee, given, self._template(notes))
         seed = self._seed(notes, subject, seen, (None, None, given))
-        return lambda result: self._writer(notes, subject, seen, seed)(replace(call, result=describe(result)))
+
+        def finish(result: Any) -> None:
+            write = self._writer(notes, subject, seen, seed)
+            write(replace(call, result=describe_result(subject.callee, result)))
+            for _, returned in returned_records(subject.callee, call, result):
+                write(returned)
+
+        return finish
 
     def _of_constructor(
         self, subject: _Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -282,7 +289,10 @@ class _Hook:
         held = _held(instance)
 
         def finish(result: Any) -> None:
-            write, record = self._writer(notes, subject, seen, seed), replace(call, result=describe(result))
+            write = self._writer(notes, subject, seen, seed)
+            record = replace(call, result=describe_result(subject.callee, result))
+            for _, returned in returned_records(subject.callee, call, result, history, stand_in(held())):
+                write(returned)
             life.history = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
 
         return finish
