@@ -52,20 +52,20 @@ def _other_meaning(broken: Sighting, sightings: list[Sighting]) -> str | None:
     if annotated is None:
         twins = (each for each in sightings if each.outcome == "fits" and not each.observed.claim.annotated)
         has_twin = any(each.observed.path == path for each in twins)
-        return "another section gives this result a shape that holds" if has_twin else None
+        return "another section gives this result a shape that holds" if has_twin else _reused(broken, sightings)
     names = Shape(broken.comparison.wrong).names
     is_borrowed = annotated.record and names and not any(isinstance(each, Fixed) for each in broken.comparison.wrong)
     return f"`{annotated.record}` may mean something else by `{min(names)}`" if is_borrowed else None
 
 
-def _reused(broken: Sighting, others: list[Sighting]) -> str:
+def _reused(broken: Sighting, others: list[Sighting]) -> str | None:
     """Say so if a letter has yet another size in another result. It then stands for any size, as `n` often does."""
     own = _wrong_sizes(broken)
     for other in others:
         for name, size in _wrong_sizes(other).items():
             if len(name) == 1 and own.get(name, size) != size:
                 return f"`{name}` has another size in each result, so it may stand for any size"
-    return ""
+    return None
 
 
 def _wrong_sizes(sighting: Sighting) -> dict[str, int]:
