@@ -25,6 +25,7 @@ from seqcli.lint.parallel import map_batches
 from seqcli.lint.reports.text import render_finding
 from seqcli.lint.results import Report
 from seqcli.lint.targets.discovery import discover
+from seqcli.runtime.tasks import Witnessed
 
 LABELS = Path(__file__).with_name("corpus") / "labels.csv"
 RECORDINGS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "seqcli-corpus")
@@ -36,7 +37,7 @@ def recording(library, settings, again):
         started = time.perf_counter()
         with Workers(settings, Options().job_count, None, lambda *_: None) as workers:
             units = discover([library], settings, workers.resolve)
-            surveys = gather(list(map(survey, units)), workers, examples=True, probes=True)
+            surveys = gather(list(map(survey, units)), workers, Witnessed(), examples=True, probes=True)
         RECORDINGS.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps((surveys, time.perf_counter() - started)))
     return pickle.loads(path.read_bytes())

@@ -20,6 +20,7 @@ from seqcli.lint.config.selection import selected_codes
 from seqcli.lint.config.settings import Options, Settings
 from seqcli.lint.results import Report
 from seqcli.lint.targets.discovery import discover
+from seqcli.runtime.tasks import Witnessed
 
 DATA = Path(__file__).parents[1] / "data"
 MARKER = re.compile(r"<<(.*?)\|\|(.*?)>>", re.DOTALL)
@@ -95,7 +96,7 @@ def surveys(settings):
     """Run every module once. The tests judge the same calls under several wordings."""
     with contextlib.chdir(settings.root), Workers(settings, Options().job_count, None, lambda *_: None) as workers:
         units = discover(["."], settings, workers.resolve)
-        return gather(list(map(survey, units)), workers, examples=True, probes=True)
+        return gather(list(map(survey, units)), workers, Witnessed(), examples=True, probes=True)
 
 
 @pytest.fixture(scope="module")
