@@ -9,6 +9,7 @@ from seqcli.docstrings.claims.model import Alternative, Claim, Claims
 from seqcli.docstrings.prose.vocabulary import names_config
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value, plain_value
+from seqcli.libraries.known import CONVENTIONS, SETTLED_OPTIONS
 from seqcli.shapes.conditions import CLASSES
 from seqcli.shapes.expressions import Array, Expression, parse_expression
 from seqcli.shapes.scope import Definition, Scope, Sizes
@@ -17,19 +18,7 @@ from seqcli.shapes.unify import bind_input
 # Inputs that fit in more ways than this say too little for any way to be trusted.
 MOST_BINDINGS = 64
 
-# Names that libraries use without defining them. `fit_X` and `fit_y` are the first two arguments of `fit`.
-_CONVENTION_TEXTS = {
-    "n_features": "fit_X.shape[1]",
-    "n_classes": CLASSES,
-    "n_targets": "fit_y.shape[1]",
-    "n_outputs": "fit_y.shape[1]",
-    "n_folds": "cv",
-    "num_directions": "2 if bidirectional else 1",
-    "D": "2 if bidirectional else 1",
-    "C_in": "in_channels",
-    "C_out": "out_channels",
-}
-_CONVENTIONS = {name: found for name, text in _CONVENTION_TEXTS.items() if (found := parse_expression(text))}
+_CONVENTIONS = {name: found for name, text in CONVENTIONS.items() if (found := parse_expression(text))}
 _INPUT_WORDS = ("input", "inputs", "x", "data", "image", "tensor", "array")
 
 
@@ -65,7 +54,8 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
     values |= {name: plain_value(value) for name, value in call.attributes.items()}
     for name, value in call.options.items():
         # An option left to None or "auto" is often worked out into the attribute of its name.
-        if not (value.kind in ("none", "text") and isinstance(values.get(name), int | tuple)):
+        worked_out = int | tuple | str if name in SETTLED_OPTIONS else int | tuple
+        if not (value.kind in ("none", "text") and isinstance(values.get(name), worked_out)):
             values[name] = plain_value(value)
     learnt = {name[:-1]: values[name] for name in call.attributes if name.endswith("_") and type(values[name]) is int}
     # A size that was read from the training data stands, whatever an attribute of a like name counts.

@@ -149,6 +149,13 @@ class Terms:
         return tuple(dict.fromkeys(values[word] for word in _SPECIAL.findall(text)))
 
     @property
+    def may_be_random_key(self) -> bool:
+        """Tell whether it would take a key, in a library that has those."""
+        is_said = re.search(r"(?i)PRNG ?key|KeyArray|\b(?:rng|random) key\b", f"{self._type} {self._words[:80]}")
+        is_named = re.fullmatch(r"(?:p?rng_?|random_)?key|p?rng", self.name)
+        return bool(is_said or (is_named and self.kind in (None, "array") and "Generator" not in self._type))
+
+    @property
     def takes_flag(self) -> bool:
         return bool(re.match(r"(?:Optional\[)?bool", self._type))
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from seqcli.libraries.known import LIBRARIES
 from seqcli.lint.check.subject import Subject
 from seqcli.lint.code.trees import identifiers, with_bases
 
@@ -13,9 +14,9 @@ _TRANSPOSE = frozenset(
 _COPY = frozenset({"copy", "contiguous", "clone", "ascontiguousarray"})
 _TEXT_METHODS = frozenset({"find", "index", "startswith", "endswith", "upper", "lower"})
 # These have no strided views, so every transposition writes a new array.
-_ALLOCATING = frozenset({"mxnet", "tensorflow", "jax"})
+_ALLOCATING = frozenset(each.package for each in LIBRARIES if each.transposes == "copy")
 _MXNET_NAMESPACES = frozenset({"F", "nd", "ndarray", "sym", "symbol"})
-_VIEWING = frozenset({"numpy", "torch", "cupy", "paddle", "dask"})
+_VIEWING = frozenset(each.package for each in LIBRARIES if each.transposes == "view")
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,5 +55,7 @@ def setting_in(call: Call, option: str) -> str:
 def as_arguments(call: Call) -> str:
     """Turn ``f(x, y=1)`` into ``f, x, y=1``, for a reproducer that has to get between the arguments and the call."""
     tree = ast.parse(call.expression, mode="eval").body
+    # A Flax layer's result is the first item of what its call returns.
+    tree = tree.value if isinstance(tree, ast.Subscript) else tree
     assert isinstance(tree, ast.Call)
     return ", ".join(map(ast.unparse, [tree.func, *tree.args, *tree.keywords]))

@@ -87,7 +87,8 @@ def _annotated_results(subject: Subject) -> Iterator[Problem | Checked]:
 def _is_fair(subject: Subject, call: Call) -> bool:
     """Tell whether a call's dtypes were all promised. A result may follow that of an array which a probe made up."""
     arrays = {**_arrays(call), **{name: value.dtype for name, value in call.options.items() if value.kind == "array"}}
-    was_chosen = call.origin != "probe" or all(subject.contract.terms(name).dtypes for name in arrays)
+    terms = map(subject.contract.terms, arrays)
+    was_chosen = call.origin != "probe" or all(each.dtypes or each.may_be_random_key for each in terms)
     by_option = any("dtype" in name for name in call.changed)
     return was_chosen and call.role != "inner" and not by_option and _allowed(subject, _arrays(call))
 

@@ -1,26 +1,18 @@
 """Seed the random generators of whichever libraries are loaded, so that two runs give the same report."""
 
 import contextlib
-import random
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from seqcli.libraries.known import LIBRARIES
+
 # Far from the seeds that people choose, so that output copied from a seeded session cannot pass without its seed.
 _BASE = 1_906_011
 
-
-def _seed_numpy(module: Any, seed: int) -> None:
-    module.seed(seed)
-    # `default_rng()` takes its entropy from here.
-    module.bit_generator.randbits = random.Random(seed).getrandbits
-
-
 _SEEDERS: dict[str, Callable[[Any, int], object]] = {
     "random": lambda module, seed: module.seed(seed),
-    "numpy.random": _seed_numpy,
-    "torch": lambda module, seed: module.default_generator.manual_seed(seed),
-    "paddle": lambda module, seed: module.seed(seed),
+    **{name: seeder for each in LIBRARIES for name, seeder in each.seeders.items()},
 }
 
 

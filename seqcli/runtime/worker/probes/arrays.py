@@ -9,15 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from seqcli.libraries.known import with_arrays_of
 from seqcli.runtime.worker.recording.arguments import Argument
 from seqcli.runtime.worker.recording.values import describe
 from seqcli.shapes.scope import Sizes
 
 MOST_ELEMENTS = 2_000_000
 
-Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities", "mixed"]
-# How each library takes a NumPy array; any other goes through the array API or DLPack.
-_CONVERTERS = {"torch": "as_tensor", "paddle": "to_tensor", "tensorflow": "convert_to_tensor"}
+Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities", "mixed", "keys"]
 _GENERAL_CONVERTERS = ("asarray", "from_dlpack")
 
 
@@ -49,6 +48,8 @@ class TooLarge(Exception):
 
 def annotated_filling(dtype: str, library: str, seed: int, *, from_one: bool) -> Filling:
     """Return a filling of a dtype, or of a kind such as "int". Those that NumPy lacks get their kind's usual one."""
+    if dtype == "key":
+        return Filling(library, "keys")
     exact = dtype if dtype == "bool" or (dtype[-1].isdigit() and dtype in np.sctypeDict) else None
     if dtype == "bool" or "int" in dtype:
         return Filling(library, "labels", exact, low=int(from_one and dtype != "bool"))
@@ -69,6 +70,8 @@ def make(filling: Filling, shape: Sizes, copies: int | None = None) -> Made:
 
 def _source(filling: Filling, shape: Sizes) -> str:
     count, fill = math.prod(shape), filling.fill
+    if fill == "keys" and (known := with_arrays_of(filling.library)) and known.keys:
+        return known.keys.format(shape=shape)
     reshaped = "" if len(shape) == 1 else f".reshape({shape})"
     dtype = filling.dtype or ("int64" if fill == "labels" else "float64" if filling.library == "numpy" else "float32")
     if fill == "labels":
@@ -92,9 +95,10 @@ def _source(filling: Filling, shape: Sizes) -> str:
 
 
 def _converter(module: ModuleType) -> str | None:
-    return _CONVERTERS.get(module.__name__) or next(
-        (name for name in _GENERAL_CONVERTERS if name in vars(module)), None
-    )
+    known = with_arrays_of(module.__name__)
+    if known and known.namespace == module.__name__:
+        return known.converter
+    return next((name for name in _GENERAL_CONVERTERS if name in vars(module)), None)
 
 
 def libraries_in(namespace: Mapping[str, Any], package: str) -> list[str]:
@@ -102,10 +106,9 @@ def libraries_in(namespace: Mapping[str, Any], package: str) -> list[str]:
     modules = [value.__name__ for value in namespace.values() if isinstance(value, ModuleType)]
     classes = [value.__module__ for value in namespace.values() if isinstance(value, type)]
     tops = [package, *(name.partition(".")[0] for name in (*modules, *classes) if isinstance(name, str))]
-    candidates = [name for name in tops if name in _CONVERTERS and name in sys.modules]
-    candidates += [
-        name for name in modules if name.partition(".")[0] not in (*_CONVERTERS, "numpy") and _is_namespace(name)
-    ]
+    known = (library.namespace for name in tops if (library := with_arrays_of(name)))
+    candidates = [name for name in known if name != "numpy" and name in sys.modules]
+    candidates += [name for name in modules if not with_arrays_of(name) and _is_namespace(name)]
     return list(dict.fromkeys([*candidates, "numpy"]))
 
 
@@ -127,7 +130,8 @@ def fillings_like(argument: Argument) -> Iterator[Filling]:
         value = value[0]
     library = _library_of(value)
     try:
-        values = np.asarray(value.detach() if library in ("torch", "paddle") else value)
+        known = with_arrays_of(library or "")
+        values = np.asarray(value.detach() if known and known.detaches else value)
     except Exception:
         return
     if library is None or values.dtype.kind not in "biufc" or not values.size:
@@ -146,6 +150,8 @@ def _library_of(value: Any) -> str | None:
     top = type(value).__module__.partition(".")[0]
     if top in ("numpy", "builtins"):
         return "numpy"
-    if top not in _CONVERTERS and hasattr(value, "__array_namespace__"):
+    if known := with_arrays_of(top):
+        top = known.namespace
+    elif hasattr(value, "__array_namespace__"):
         top = value.__array_namespace__().__name__
     return top if top in sys.modules and _converter(sys.modules[top]) else None

@@ -9,6 +9,7 @@ from typing import Any
 
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.docstrings.prose.vocabulary import names_config, names_fraction, names_size
+from seqcli.libraries.known import LIBRARIES, with_arrays_of
 from seqcli.runtime.worker.probes.guesses import simple_value
 from seqcli.runtime.worker.recording.arguments import Argument, Imported, literal
 
@@ -17,18 +18,30 @@ _WIDTHS = (12, 20, 28, 44, 52, 68, 76, 92)
 
 
 def library_value(terms: Terms, library: str) -> Argument | None:
-    """Return the device, the dtype or the generator that a parameter asks for."""
+    """Return the device, the dtype, the random key or the generator that a parameter asks for."""
     words = {terms.name.lower(), *(name.rpartition(".")[2].lower() for name in terms.type_names)}
+    known = with_arrays_of(library)
+    if known and known.key and terms.may_be_random_key:
+        return _evaluated(known.key, library)
+    for word, (module, source) in (pair for each in LIBRARIES for pair in each.objects.items()):
+        if word in words and module in sys.modules:
+            return _evaluated(source, module, changes=True)
     if "device" in words:
-        return _evaluated("torch.device('cpu')", "torch") if library == "torch" else literal("cpu")
+        return _evaluated(known.device, library) if known and known.device else literal("cpu")
     if words & {"dtype", "dtypelike"}:
         return _evaluated(f"{library}.float32", library)
     if words & {"randomstate", "random_state"}:
         return _evaluated("numpy.random.RandomState(0)", "numpy", changes=True)
-    if words & {"rng", "generator"} and library in ("numpy", "torch"):
-        source = "numpy.random.default_rng(0)" if library == "numpy" else "torch.Generator().manual_seed(0)"
-        return _evaluated(source, library, changes=True)
+    if words & {"rng", "generator"} and known and known.generator:
+        return _evaluated(known.generator, library, changes=True)
     return None
+
+
+def wants_key(terms: Terms, siblings: set[str], library: str) -> bool:
+    """Tell whether a parameter takes a random key, though its type may say only that it is an array."""
+    known = with_arrays_of(library)
+    # Attention has a `key` too.
+    return bool(known and known.key) and terms.may_be_random_key and not (terms.name == "key" and "query" in siblings)
 
 
 def options_read(terms: Terms, reader: Any) -> Argument | None:

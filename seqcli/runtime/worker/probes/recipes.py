@@ -1,5 +1,6 @@
 """How to go about a function, a layer, an estimator, and any other class."""
 
+from seqcli.libraries.known import layer_of
 from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.estimators import probe_estimator
 from seqcli.runtime.worker.probes.methods import Methods
@@ -21,7 +22,9 @@ def probe_function(probing: Probing) -> None:
 
 def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
     of_class, methods = callee_of(probing.owner.value), Methods(probing, only_methods)
-    called = methods.wanted(*_CALLS) and bool(of_class.claims or any(map(methods.makes_claim, _CALLS)))
+    layer_class = layer_of(probing.owner.value)
+    bodies = (*_CALLS, layer_class.body) if layer_class else _CALLS
+    called = methods.wanted(*bodies) and bool(of_class.claims or any(map(methods.makes_claim, bodies)))
     if not (of_class.claims or called or methods.names or methods.makes_claim("fit")):
         return
     target = Target(probing.owner, None, of_class=of_class)
@@ -36,7 +39,7 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
     elif callable(instance) and called:
         layer, made_by, calls = _calling(probing, made, "__call__")
         probing.explore(layer, calls, made_by.arguments if probing.samples else None)
-        methods.names = [name for name in methods.names if name != "forward"]
+        methods.names = [name for name in methods.names if name not in bodies]
         methods.explore(made)
     else:
         methods.explore(made)

@@ -13,6 +13,7 @@ from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
 from seqcli.runtime.worker.probes.arrays import Made
 from seqcli.runtime.worker.probes.dead_ends import DeadEnds
 from seqcli.runtime.worker.probes.trials import Item, Key, Target, Trial
+from seqcli.runtime.worker.probes.weightless import call_with_weights, needs_weights, source_with_weights
 from seqcli.runtime.worker.recording.arguments import Argument, Imported, call_source, operand
 from seqcli.runtime.worker.recording.observing import (
     History,
@@ -207,6 +208,8 @@ def _call(
     args, kwargs = target.callee.split(arguments)
 
     def call() -> Any:
+        if needs_weights(target):
+            return call_with_weights(target, owner, args, kwargs)
         if target.method is None or target.method == "__call__":
             return owner(*args, **kwargs)
         member = getattr(owner, target.method)
@@ -238,7 +241,10 @@ def _source(trial: Trial) -> tuple[str, str]:
         made = call_source(source, *target.of_class.split(options))
         lines.append(f"{INSTANCE} = {made}\n")
         source = made and INSTANCE
-    if source and target.callee:
+    if source and target.callee and needs_weights(target):
+        imported, source = source_with_weights(target, source, *target.callee.split(own))
+        lines.append(imported)
+    elif source and target.callee:
         source = operand(source) + ("" if target.method in (None, "__call__") else f".{target.method}")
         source = source if target.is_property else call_source(source, *target.callee.split(own))
     return "".join(lines), source or ""

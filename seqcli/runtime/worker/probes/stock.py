@@ -9,7 +9,7 @@ from itertools import islice
 
 from seqcli.runtime.tasks import Module
 from seqcli.runtime.worker.probes import borrowing
-from seqcli.runtime.worker.probes.objects import library_value, options_read
+from seqcli.runtime.worker.probes.objects import library_value, options_read, wants_key
 from seqcli.runtime.worker.probes.runner import INSTANCE, Outcome, Runner
 from seqcli.runtime.worker.probes.samples import formula, names_in
 from seqcli.runtime.worker.probes.sizing import completed, laid_out, unused_size
@@ -57,9 +57,10 @@ class Stock:
         return classes[0].__name__ if classes else next((name.rpartition(".")[2] for name in terms.type_names), None)
 
     def is_object(self, target: Target, key: Key) -> bool:
-        """Tell whether the first thing that a parameter's type names is an Enum or a class of the package."""
-        names = target.parameters[key].terms.type_names[:1]
-        return bool(classes_named(names, _home(target, key, self.module)))
+        """Tell whether the first thing that a parameter's type names is an Enum or a class of the package, or a key."""
+        terms = target.parameters[key].terms
+        is_key = wants_key(terms, {each.name for each in target.parameters}, self.libraries[0])
+        return is_key or bool(classes_named(terms.type_names[:1], _home(target, key, self.module)))
 
     def value(self, target: Target, key: Key) -> Argument | None:
         terms = target.parameters[key].terms

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from types import MethodType
 from typing import Any
 
 from seqcli.docstrings.claims.model import Claims
@@ -14,6 +15,7 @@ from seqcli.docstrings.model import Doc
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.stated_signature import stated_signature
+from seqcli.libraries.known import layer_of
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.annotations import annotations_of
 from seqcli.runtime.worker.signatures import live_signature
@@ -124,6 +126,9 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
     inner = behind(function)
     if inner is not function and all(each.kind is inspect.Parameter.VAR_POSITIONAL for each in declared):
         declared, open_ended = _declared(inner)
+    if isinstance(function, type) and open_ended and inspect.isfunction(type(function).__call__):
+        # A metaclass that passes everything on hides the constructor's parameters.
+        declared, open_ended = _declared(MethodType(function.__init__, function))  # type: ignore[misc]
     types = {each.name: _annotation(each.annotation) for each in declared}
     contract = Contract(doc, types, more_docs, annotated=annotations_of(function))
     parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
@@ -142,6 +147,8 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
 
 def body_of(instance: object) -> Any:
     """Return the method that does the work when an instance is called."""
+    if layer := layer_of(instance):
+        return getattr(instance, layer.body)
     call = instance.__call__  # type: ignore[operator]
     forward = getattr(instance, "forward", None)
     if callable(forward) and (not doc_of(call).sections or not _declared(call)[0]):

@@ -1,0 +1,1 @@
+"""What is particular to each array library. None of them is imported here."""

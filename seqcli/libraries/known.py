@@ -1,0 +1,93 @@
+"""The libraries that need more than the array API. Any other is reached through `asarray` or DLPack."""
+
+import random
+from typing import Any
+
+from seqcli.libraries.record import Layer, Library
+from seqcli.shapes.conditions import CLASSES
+
+
+def _seed_numpy(module: Any, seed: int) -> None:
+    module.seed(seed)
+    # `default_rng()` takes its entropy from here.
+    module.bit_generator.randbits = random.Random(seed).getrandbits
+
+
+_DIRECTIONS = "2 if bidirectional else 1"
+
+LIBRARIES = (
+    Library(
+        "numpy",
+        namespace="numpy",
+        converter="asarray",
+        transposes="view",
+        seeders={"numpy.random": _seed_numpy},
+        generator="numpy.random.default_rng(0)",
+    ),
+    Library(
+        "torch",
+        namespace="torch",
+        converter="as_tensor",
+        detaches=True,
+        transposes="view",
+        seeders={"torch": lambda module, seed: module.default_generator.manual_seed(seed)},
+        device="torch.device('cpu')",
+        generator="torch.Generator().manual_seed(0)",
+        conventions={"num_directions": _DIRECTIONS, "D": _DIRECTIONS, "C_in": "in_channels", "C_out": "out_channels"},
+    ),
+    Library(
+        "paddle",
+        namespace="paddle",
+        converter="to_tensor",
+        detaches=True,
+        transposes="view",
+        seeders={"paddle": lambda module, seed: module.seed(seed)},
+    ),
+    Library(
+        "jax",
+        users=("jaxlib", "flax", "equinox", "haiku", "optax", "chex"),
+        namespace="jax.numpy",
+        converter="asarray",
+        transposes="copy",
+        key="jax.random.key(0)",
+        keys="jax.random.split(jax.random.key(0), {shape})",
+    ),
+    Library(
+        "flax",
+        objects={"rngs": ("flax.nnx", "flax.nnx.Rngs(0)")},
+        layer=Layer("flax.linen.module.Module", through="init_with_output"),
+    ),
+    # Keras's layers and operations take NumPy arrays on every backend.
+    Library("keras", layer=Layer("keras.src.layers.layer.Layer", body="call", settled=("data_format",))),
+    Library("tensorflow", namespace="tensorflow", converter="convert_to_tensor", transposes="copy"),
+    Library(
+        "sklearn",
+        # `fit_X` and `fit_y` are the first two arguments of `fit`.
+        conventions={
+            "n_features": "fit_X.shape[1]",
+            "n_classes": CLASSES,
+            "n_targets": "fit_y.shape[1]",
+            "n_outputs": "fit_y.shape[1]",
+            "n_folds": "cv",
+        },
+    ),
+    Library("mxnet", transposes="copy"),
+    Library("cupy", transposes="view"),
+    Library("dask", transposes="view"),
+)
+# Other projects take these names over from the library that they build on.
+CONVENTIONS = {name: text for each in LIBRARIES for name, text in each.conventions.items()}
+SETTLED_OPTIONS = frozenset(name for each in LIBRARIES if each.layer for name in each.layer.settled)
+
+
+def with_arrays_of(module: str) -> Library | None:
+    """Return the library whose arrays a module works on."""
+    top = module.partition(".")[0]
+    return next((each for each in LIBRARIES if each.namespace and top in (each.package, *each.users)), None)
+
+
+def layer_of(owner: object) -> Layer | None:
+    """Return how to call a layer, given it or its class."""
+    kind = owner if isinstance(owner, type) else type(owner)
+    bases = {f"{base.__module__}.{base.__qualname__}" for base in kind.__mro__}
+    return next((each.layer for each in LIBRARIES if each.layer and each.layer.base in bases), None)
