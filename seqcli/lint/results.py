@@ -107,7 +107,9 @@ class Report:
 
     @property
     def example_counts(self) -> dict[str, int]:
-        counts = Counter[str](docstring.examples.status for docstring in self.docstrings if docstring.examples)
+        results = [docstring.examples for docstring in self.docstrings if docstring.examples]
+        counts = Counter[str](result.status for result in results)
+        counts["skipped"] += sum(bool(result.left_out) for result in results if result.status != "skipped")
         return {status: counts[status] for status in ("passed", "failed", "skipped")}
 
     @property

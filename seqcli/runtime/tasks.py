@@ -199,6 +199,8 @@ class ExampleResult:
     status: Literal["passed", "failed", "skipped"]
     reason: str | None = None
     failures: tuple[ExampleFailure, ...] = ()
+    # The reason for each block without prompts that was skipped while other examples ran.
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,3 +127,14 @@ def test_a_title_in_a_literal_block_is_no_section():
 )
 def test_a_remark_under_returns_is_no_result(after, count):
     assert len(read_doc(f"Do it.\n\nReturns\n-------\nrows : ndarray\n\n{after}\n").entries("returns")) == count
+
+
+def test_markdown_headings_are_titles_but_comments_in_code_are_not():
+    text = (
+        "Sum.\n\n## Args:\n\n- `x`: The values.\n\n## Method\n\ny: no parameter\n\n# Returns\n    The sum.\n\n"
+        "### Example\n\n```python\nf()\n\n# Output\n```\n"
+    )
+    doc = read_doc(text)
+    assert [section.kind for section in doc.sections] == ["parameters", "other", "returns", "examples"]
+    assert [name.text for entry in doc.entries("parameters") for name in entry.names] == ["x"]
+    assert doc.entries("returns")[0].description.text == "The sum."

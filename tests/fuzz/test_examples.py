@@ -15,6 +15,10 @@ LINE_STARTS = [
     ".. doctest::",
     ":options: +",
     "Examples:",
+    "```",
+    "```python",
+    "~~~{note}",
+    "<!--",
 ]
 PIECES = [*"([{}])'\"#@:\\ \t\r\fx1", "'''", "else", "# doctest: +SKIP", "# xdoctest: +REQUIRES(", ".. code:: python"]
 NUMBERS = ["1", ".", "...", "e", "-", "9999", "0x", "np.float64(", ")", "{", "}", " ", "\n", "nan", ", ", "\u0663"]
@@ -33,7 +37,9 @@ def test_any_text_gives_statements_that_point_into_it(text):
     blocks = find_examples(text)
     for statement in (statement for block in blocks for statement in block.statements):
         for place in filter(None, (statement.at, statement.want_at)):
-            assert text[place.start : place.end] == place.text
+            # The markers of Markdown count as spaces.
+            pairs = zip(text[place.start : place.end], place.text, strict=True)
+            assert all(read in (written, " ") for written, read in pairs)
     assert has_examples(text) or not any(block.kind in ("doctest", "testcode") for block in blocks)
 
 
@@ -43,6 +49,19 @@ def test_any_two_outputs_can_be_compared(want, got):
     assert matches(want, got) or isinstance(doubt_about(want, got), str | None)
 
 
-@pytest.mark.parametrize("piece", [" ", "#", "(\n", ">>> # doctest: +REQUIRES(a)\n", "[\n\n", " .. code:: py\n", "'\\"])
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "\n```{note}",
+        "\n```py\n1\n```",
+        " ",
+        "#",
+        "(\n",
+        ">>> # doctest: +REQUIRES(a)\n",
+        "[\n\n",
+        " .. code:: py\n",
+        "'\\",
+    ],
+)
 def test_a_huge_docstring_is_read(piece):
     assert find_examples(">>> x\n" + piece * (200_000 // len(piece)))

@@ -57,7 +57,7 @@ def test_the_default_target_is_the_packages_or_the_setting(project):
     project(LIBRARY)
     assert names() == names("lib", "src", "lib.Model") == ["lib", "lib._base", "lib.api", "lib.core", "lib.lazy"]
     project({"pyproject.toml": "[tool.seqcli]\ntargets = ['lib.core', 'setup.py']"})
-    assert names() == ["setup", "lib.core"]
+    assert names() == ["setup", "lib._base", "lib.core"]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_the_default_target_is_the_packages_or_the_setting(project):
         ("lib.core.Modle.fit", "cannot find `Modle` in `lib.core`", "`Model`"),
         ("lbi", "not a file, a folder or an installed module", "`lib`"),
         ("setpu.py", "no file or folder", "`setup.py`"),
-        ("pyproject.toml", "neither", ""),
+        ("pyproject.toml", "not a .py", ""),
     ],
 )
 def test_a_missing_target_is_refused(project, target, message, hint):
@@ -140,3 +140,23 @@ def test_scripts_and_tests_are_barred_unless_named(project):
 def test_a_loose_file_that_does_work_is_barred(project, code, barred):
     root = project({"runner.py": "print(1)", "tools/job.py": "print(1)"})
     assert bool(barred_by_content(root / "a.py", ast.parse(code))) == barred
+
+
+def test_a_module_covers_what_it_shows_from_elsewhere_in_its_package(project, report):
+    names = ("plain", "starred", "inner", "listed", "private", "unlisted", "helper")
+    source = "".join(f'def {name}():\n    """Do teh work."""\n' for name in names)
+    project(
+        {
+            "atlas/__init__.py": "",
+            "atlas/_src/__init__.py": "",
+            "atlas/_src/work.py": source,
+            "atlas/_src/some.py": "from .work import starred",
+            "atlas/maps/__init__.py": "from os.path import join\nfrom .._src.some import *\n"
+            "from atlas._src.work import plain as shown, private as _private",
+            "atlas/maps/facade.py": "from atlas._src.work import inner",
+            "atlas/maps/chosen.py": "from atlas._src.work import listed, unlisted\n__all__ = ['listed']",
+            "atlas/maps/user.py": "from atlas._src.work import helper\ndef use(): helper()",
+        }
+    )
+    targets = {finding["target"] for finding in report("--static atlas.maps")["findings"]}
+    assert targets == {f"atlas._src.work.{name}" for name in names[:4]}

@@ -126,7 +126,7 @@ CASES = {
     "placeholder": (">>> double(<your number>)", "skipped", "sketch"),
     "ellipsis as index": (">>> np.ones(2)[..., 5]", "failed", "exception"),
     "snippet": ("Examples:\n  .. code-block:: python\n\n    double(1)", "passed", ""),
-    "broken snippet": ("Examples:\n  .. code-block:: python\n\n    double(y)", "skipped", "no prompts"),
+    "broken snippet": ("Examples:\n  .. code-block:: python\n\n    double(y)", "skipped", "`y`"),
     "broken skipif": (".. doctest::\n  :skipif: nope\n\n  >>> 1\n  1", "failed", "exception"),
 }
 SOURCE = """

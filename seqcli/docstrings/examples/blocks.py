@@ -1,27 +1,31 @@
-"""Find the examples in a docstring or a page: ``>>>`` wherever it stands, and Sphinx's test directives."""
+"""Find the examples in a docstring or a page: ``>>>`` wherever it stands, test directives, and blocks of Python."""
 
 import re
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
-from seqcli.docstrings.examples.marks import block_end, find_marks, marked, restricted
-from seqcli.docstrings.examples.prompts import Statement, indent_of, joined, read_statements
+from seqcli.docstrings import markdown
+from seqcli.docstrings.examples import snippets
+from seqcli.docstrings.examples.listings import TEST_DIRECTIVES, Listing, read_listings
+from seqcli.docstrings.examples.marks import find_marks, marked, restricted
+from seqcli.docstrings.examples.prompts import Statement, read_statements
 from seqcli.docstrings.model import Fragment
 
 BlockKind = Literal["doctest", "testcode", "testoutput", "testsetup", "testcleanup"]
 
-_SIGN = re.compile(r"^[ \t]*(?:>>>(?:[ \t]|$)|\.\. +testcode::)", re.MULTILINE)
-_DIRECTIVE = re.compile(r"\s*\.\. +(doctest|testcode|testoutput|testsetup|testcleanup|code-block|code)::(.*)")
-_COMMENT = re.compile(r"\s*\.\.(?:\s*$| +(?![_\[|]|doctest-|[\w:.+-]+ ?::))")
-_OPTION = re.compile(r"\s*:([\w-]+):(?:\s(.*))?$")
-_EXAMPLES_TITLE = re.compile(r"\s*Examples?:{0,2}\s*$")
+_PROMPT = re.compile(r"^[ \t]*>>>(?:[ \t]|$)", re.MULTILINE)
+_PYTHON = re.compile(r"(?:i?python3?|py3?|pycon)$")
+# The first word, or, in MkDocs, the first class between braces.
+_LANGUAGE = re.compile(r"\{[^.}]*\.([\w+-]+)|\{?\s*([\w+-]*)")
+_MARKUP = ("rst", "rest", "restructuredtext", "md", "markdown", "myst", "diff")
+# How many lines above and below a block are read for what they say of it.
+_NEAR = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Statements that share a directive. Each kind but "doctest" holds its whole content as one statement."""
+    """Statements that share a directive or a fence."""
 
     kind: BlockKind
     statements: tuple[Statement, ...]
@@ -35,99 +39,99 @@ class Block:
     prepares: bool = False
     # Why a failure here would be no fault.
     caveat: str | None = None
+    # Why a snippet is not to be run.
+    not_run: str | None = None
 
 
 def has_examples(text: str) -> bool:
-    """Tell whether there is anything to run."""
-    if ">>>" not in text and ".. " not in text:
-        return False
-    return bool(_SIGN.search(text)) or (".. code" in text and any(b.form == "snippet" for b in find_examples(text)))
+    """Tell whether there is anything to run, or to count as skipped."""
+    if ">>>" in text and _PROMPT.search(text):
+        return True
+    may_have_listing = "::" in text or markdown.has_blocks(text)
+    return may_have_listing and any(block.kind in ("doctest", "testcode") for block in find_examples(text))
 
 
 def find_examples(text: str) -> tuple[Block, ...]:
     """Return the blocks of examples in the order in which they stand."""
     lines = [Fragment(match[0].removesuffix("\r"), match.start()) for match in re.finditer(r"(?m)^.*", text)]
     marks = list(find_marks(lines))
-    blocks = (block for block in _blocks(lines) if block.statements)
+    blocks = (block for block in _blocks(text, lines) if block.statements)
     return tuple(replace(block, statements=tuple(marked(each, marks) for each in block.statements)) for block in blocks)
 
 
-def _blocks(lines: list[Fragment]) -> Iterator[Block]:
-    start = index = 0
-    under_title = False
-    while index < len(lines):
-        line = lines[index].text
-        directive = _DIRECTIVE.match(line)
-        if directive is None and not _opens_comment(lines, index):
-            under_title = bool(_EXAMPLES_TITLE.match(line)) or (under_title and not line.strip(" \t-"))
-            index += 1
+def _blocks(text: str, written: Sequence[Fragment]) -> Iterator[Block]:
+    listings, lines = read_listings(text, written)
+    start = prose = 0
+    # The first title, which is the page's, and the latest two.
+    titles: list[str] = []
+    for listing in listings:
+        titles += snippets.titles_in(lines[prose : listing.start + 1])
+        del titles[1:-2]
+        prose = listing.end
+        filled = [index for index, line in enumerate(listing.body) if line.text.strip()]
+        if not filled:
             continue
-        end = block_end(lines, index, indent_of(line))
-        body = lines[index + 1 : end]
-        block = _directive(directive[1], directive[2].strip(), body, under_title) if directive else _comment(body)
+        listing = replace(listing, body=listing.body[filled[0] : filled[-1] + 1])
+        if listing.name in TEST_DIRECTIVES:
+            block: Block | None = _test(listing)
+        else:
+            block = _comment(listing) if listing.name == "comment" else _code(listing, written, titles)
         if block is not None:
-            yield Block("doctest", read_statements(lines[start:index]))
+            yield Block("doctest", read_statements(lines[start : listing.start]))
             yield block
-            start = end
-        index = end
+            start = listing.end
     yield Block("doctest", read_statements(lines[start:]))
 
 
-def _opens_comment(lines: list[Fragment], index: int) -> bool:
-    """Two dots alone, with a blank line after them, are an empty comment that takes in nothing."""
-    line, following = lines[index].text, "".join(each.text for each in lines[index + 1 : index + 2])
-    is_empty = line.strip() == ".." and not following.strip()
-    in_output = index > 0 and lines[index - 1].text.lstrip().startswith(">>>")
-    return bool(_COMMENT.match(line)) and not is_empty and not in_output
-
-
-def _comment(body: list[Fragment]) -> Block:
+def _comment(listing: Listing) -> Block | None:
     """doctest runs what a comment holds and Sphinx does not, so it is either hidden setup or a retired example."""
-    statements = read_statements(body)
+    statements = read_statements(listing.body)
     if any(statement.want for statement in statements):
         statements = tuple(restricted(statement, ()) for statement in statements)
-    return Block("doctest", statements, prepares=True, caveat="it stands in a comment")
+    return Block("doctest", statements, prepares=True, caveat="it stands in a comment") if statements else None
 
 
-def _options(body: list[Fragment]) -> tuple[dict[str, str], list[Fragment]]:
-    """Return a directive's options and the lines after them. A value goes on in the lines indented under it."""
-    options: dict[str, str] = {}
-    index = 0
-    while index < len(body) and (option := _OPTION.match(body[index].text)):
-        margin, parts = indent_of(body[index].text), [option[2] or ""]
-        index += 1
-        while index < len(body) and body[index].text.strip() and indent_of(body[index].text) > margin:
-            parts.append(body[index].text)
-            index += 1
-        options[option[1]] = " ".join(map(str.strip, parts)).strip()
-    return options, body[index:]
-
-
-def _directive(name: str, argument: str, body: list[Fragment], under_title: bool) -> Block | None:
-    """Read one directive, or return None for a code block that is to be read as ordinary text."""
-    options, body = _options(body)
-    filled = [index for index, line in enumerate(body) if line.text.strip()]
-    if not filled:
-        return None
-    body = body[filled[0] : filled[-1] + 1]
-    content = textwrap.dedent("".join(line.text + "\n" for line in body))
-    at = joined([body[0].part(len(body[0].text) - len(body[0].text.lstrip())), *body[1:]])
-    whole = Statement(content, at)
-    if name.startswith("code"):
-        if under_title and argument in ("python", "python3", "py") and not _SIGN.search(content):
-            return Block("testcode", (replace(whole, any_output=True),), "snippet")
-        return None
+def _test(listing: Listing) -> Block:
+    name, options, whole = listing.name, listing.options, snippets.whole(listing.body)
     prepares = name in ("testsetup", "testcleanup")
-    prompted = name == "doctest" or (prepares and content.startswith(">>>"))
+    prompted = name == "doctest" or (prepares and whole.source.startswith(">>>"))
     # Setup with prompts is written for doctestplus, which has no groups and runs it where it stands.
-    in_place = prepares and prompted and not argument
+    in_place = prepares and prompted and not listing.argument
     return Block(
         "doctest" if in_place else cast(BlockKind, name),
-        read_statements(body) if prompted else (whole,),
+        read_statements(listing.body) if prompted else (whole,),
         "prompts" if in_place else "test",
-        tuple(group.strip() for group in argument.split(",")) if argument else ("default",),
+        tuple(group.strip() for group in listing.argument.split(",")) if listing.argument else ("default",),
         tuple(options.get("options", "").replace(",", " ").split()),
         options.get("skipif") or None,
         options.get("pyversion") or None,
         prepares,
     )
+
+
+def _code(listing: Listing, lines: Sequence[Fragment], titles: Sequence[str]) -> Block | None:
+    """Read a block of code, or return None if it is to be searched for prompts as ordinary text is."""
+    named = _LANGUAGE.match(listing.argument.lower())
+    language = (named[1] or named[2]) if named else ""
+    whole = snippets.whole(listing.body)
+    has_prompts = bool(_PROMPT.search(whole.source))
+    above = "\n".join(line.text for line in lines[max(listing.start - _NEAR, 0) : listing.start + 1])
+    above = "\n".join(re.split(r"\n\s*\n", above)[-2:])
+    not_run = snippets.why_not_run(listing.argument, above, titles)
+    if language in _MARKUP:
+        quoted = "it is quoted as a sample of markup"
+        return Block("testcode", (whole,), "snippet", not_run=quoted) if has_prompts else None
+    if has_prompts and not_run == snippets.MARKED:
+        return Block("doctest", tuple(restricted(each, ()) for each in read_statements(listing.body)))
+    if language and not _PYTHON.match(language):
+        return None
+    # Prompts inside code that parses stand in its strings.
+    tree = snippets.parsed(whole.source)
+    if (has_prompts and tree is None) or not (language or snippets.is_example(tree, "".join(titles[-1:]))):
+        return None
+    below = " ".join(line.text for line in lines[listing.end : listing.end + _NEAR]).partition("Raises")[0]
+    caveat = snippets.caveat_of(whole.source, above, below) if listing.closed else "its fence is never closed"
+    if "raises-exception" in listing.options.get("tags", ""):
+        not_run = "it is marked as raising an exception"
+    statements = snippets.split(listing.body, tree) if tree else (whole,)
+    return Block("testcode", statements, "snippet", caveat=caveat, not_run=not_run)

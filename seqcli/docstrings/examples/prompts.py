@@ -171,7 +171,7 @@ def _end_of_output(lines: Sequence[Fragment], start: int, margin: int) -> int:
             ahead = "".join(line.text.strip() for line in lines[index + 1 : index + 5])
             if depth <= 0 or not ahead.startswith(("[", "...")):
                 return index
-        elif text.startswith((">>>", "```")) or (indent_of(lines[index].text) < margin and depth <= 0):
+        elif text.startswith((">>>", "```", ":::")) or (indent_of(lines[index].text) < margin and depth <= 0):
             return index
         depth += text.count("[") - text.count("]")
     return len(lines)

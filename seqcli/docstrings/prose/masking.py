@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 
+from seqcli.docstrings import markdown
 from seqcli.docstrings.model import Doc
 
 # Inline code stands in a sentence as one noun does. No sentence runs across a break.
@@ -11,7 +13,7 @@ CODE = "\x01"
 BREAK = "\x02"
 
 _BLOCK_START = re.compile(
-    r"\n[ \t]*+(?P<opening>(?P<prompt>>>>|\+[-=]{3,}|={3,} +={3,})|(?P<fence>```|\$\$)"
+    r"\n[ \t]*+(?P<opening>(?P<prompt>>>>|\+[-=]{3,}|={3,} +={3,})|(?P<fence>\$\$)"
     r"|\.\. (?P<directive>[\w:-]+ ?::|[\[_|]))|::[ \t\r]*+(?=\n)"
 )
 _PROSE_DIRECTIVE = re.compile(
@@ -19,10 +21,11 @@ _PROSE_DIRECTIVE = re.compile(
 )
 _BLANK_LINE = re.compile(r"\n[ \t\r]*(?=\n)")
 _INLINE = re.compile(
-    r"""(?=[`:$<%{]|(?<![\w.])(?:[^\W_]*+[^\s,]))
+    r"""(?=[`:$<%{(]|(?<![\w.])(?:[^\W_]*+[^\s,]))
     (?: ``[^`]{1,400}``
     | (?::[\w:+-]{1,30}: ?)?`[^`\x02]{1,400}`_{0,2}
     | \$[^$\x02]{1,200}\$
+    | (?<=\])\([^()\s]{1,300}\)
     | <[a-z/][^<>\n]{0,200}>
     | %\(\w{1,80}\)s | \{[^{}\n]{0,80}\}
     | (?<![\w.])(?:
@@ -59,6 +62,8 @@ def prose(doc: Doc) -> str:
 @lru_cache(maxsize=4)
 def without_blocks(text: str) -> str:
     """Return the text with examples, literal blocks, formulas and tables replaced by `BREAK`."""
+    if markdown.has_blocks(text):
+        text = _hide(text, sorted(_markdown_blocks(text)))
     return _hide(text, list(_blocks(text)))
 
 
@@ -76,6 +81,19 @@ def _hide(text: str, spans: list[tuple[int, int]]) -> str:
             parts += [text[position:start], BREAK * (end - start)]
             position = end
     return "".join(parts) + text[position:]
+
+
+def _markdown_blocks(text: str) -> Iterator[tuple[int, int]]:
+    lines = text.split("\n")
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    for element in markdown.elements(text):
+        if element.kind == "heading":
+            continue
+        # Only the markers of a container are no prose.
+        is_whole = element.kind != "container" and element.closed
+        last = element.end - 1 if element.closed else element.start
+        for first, final in [(element.start, last)] if is_whole else [(element.start,) * 2, (last, last)]:
+            yield starts[first + 1] - 1 - len(lines[first].lstrip()), starts[final + 1] - 1
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:

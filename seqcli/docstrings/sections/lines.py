@@ -24,6 +24,8 @@ class Line(NamedTuple):
     start: int
     indent: int
     after_blank: bool
+    # Markdown makes it a heading.
+    is_heading: bool = False
 
     @property
     def end(self) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from seqcli.docstrings import markdown
 from seqcli.docstrings.model import Doc, Entry, Fragment, Section, SectionKind
 from seqcli.docstrings.sections import google, numpydoc
 from seqcli.docstrings.sections.fields import FIELD, read_fields
@@ -26,6 +27,7 @@ _KINDS = {title: kind for kind, titles in _TITLES.items() for title in titles.sp
 _UNDERLINE = re.compile(r"-{3,}|={3,}")
 _COLON_TITLE = re.compile(r"(?:\*\*)?([A-Z][A-Za-z ]{2,20}?)(?:\*\*)? ?::?(?:\*\*)?(?=\s|$)")
 _DIRECTIVE = re.compile(r"\.\. (\w+) ?::")
+_HEADING = re.compile(r"^[ \t]*#{1,6}[ \t]+\**([^\n*:#]{1,80})[*:# \t\r]*$", re.MULTILINE)
 _NAMES_ONLY = re.compile(r"[\w\s,()*]*")
 
 
@@ -38,7 +40,7 @@ class _Title(NamedTuple):
 
 def read_doc(text: str) -> Doc:
     """Read any text. What stands between two sections becomes a section of the kind "other" with an empty title."""
-    lines = split_lines(text)
+    lines = _with_headings(text, split_lines(text))
     sections: list[Section] = []
     lead = None
     loose = index = 0
@@ -59,9 +61,32 @@ def read_doc(text: str) -> Doc:
     return Doc(text, lead or rest, tuple(sections))
 
 
+def _with_headings(text: str, lines: list[Line]) -> list[Line]:
+    """Mark Markdown's headings, if one of them names a section. A comment in a block of code is none."""
+    if "#" not in text or not any(name.strip().lower() in _KINDS for name in _HEADING.findall(text)):
+        return lines
+    starts = [0, *(end.end() for end in re.finditer("\n", text))]
+    headings = {starts[each.start] for each in markdown.elements(text) if each.kind == "heading"}
+    margin = min(line.indent for line in lines)
+    return [
+        line._replace(is_heading=line.indent == margin and text.rfind("\n", 0, line.start) + 1 in headings)
+        if line.text.startswith("#") and (line.after_blank or line.text.strip("#*: ").lower() in _KINDS)
+        else line
+        for line in lines
+    ]
+
+
 def _sections_at(text: str, lines: Sequence[Line], index: int) -> tuple[list[Section], int]:
     """Return the sections that start at a line, if any, and the index of the next line to look at."""
     line = lines[index]
+    # A heading that names no section only ends the one before it.
+    if line.is_heading and (heading := _HEADING.match(line.text)) and heading[1].strip().lower() in _KINDS:
+        name = between(text, line.start + heading.start(1), line.start + heading.end(1))
+        kind = _KINDS[name.text.lower()]
+        end = index + 1
+        while end < len(lines) and not _ends_flat_body(lines, end, line.indent, kind):
+            end += 1
+        return [_section(text, _Title(kind, name, line.end), lines[index + 1 : end], underlined=False)], end
     if title := _underlined_title(lines, index):
         end = index + 2
         while end < len(lines) and not _ends_flat_body(lines, end, line.indent, title.kind):
@@ -118,6 +143,8 @@ def _is_misplaced_title(line: Line) -> bool:
 def _ends_flat_body(lines: Sequence[Line], index: int, indent: int, kind: SectionKind) -> bool:
     """Tell whether a line starts a new section, after a body that stands at its title's own indentation."""
     line = lines[index]
+    if line.is_heading:
+        return True
     if title := _underlined_title(lines, index):
         return line.indent <= indent or title.kind != "other"
     if line.indent > indent or not line.after_blank:

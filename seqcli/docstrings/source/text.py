@@ -91,7 +91,7 @@ def parse_source(data: bytes) -> Source:
 
 
 def read_page(data: bytes) -> Source:
-    """Decode a reStructuredText page as Sphinx would."""
+    """Decode a page as Sphinx would."""
     encoding = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     return Source(data, encoding, _decode(data, encoding, "save it as UTF-8"), ast.Module([], []))
 

@@ -75,3 +75,6 @@ def _gaps(report: Report) -> Iterator[str]:
         if docstring.examples and docstring.examples.status == "skipped":
             where = location(docstring.place, docstring.target)
             yield printable(f"{where}: skipped: the examples of {docstring.target}: {docstring.examples.reason}")
+        for reason in dict.fromkeys(docstring.examples.left_out if docstring.examples else ()):
+            where = location(docstring.place, docstring.target)
+            yield printable(f"{where}: skipped: a code block of {docstring.target}: {reason}")

@@ -16,6 +16,8 @@ from seqcli.lint.targets.scripts import TEST_FOLDERS, barred_by_name
 from seqcli.lint.targets.walk import walk
 from seqcli.runtime.tasks import Module, Resolve, Resolved
 
+PAGE_SUFFIXES = (".rst", ".md")
+SUFFIXES = (".py", *PAGE_SUFFIXES)
 _NOT_PACKAGES = (*TEST_FOLDERS, "docs", "doc", "examples", "benchmarks", "scripts", "tools")
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 
@@ -46,7 +48,7 @@ class Unit:
 
     @property
     def is_page(self) -> bool:
-        return (self.module.file or "").endswith(".rst")
+        return (self.module.file or "").endswith(PAGE_SUFFIXES)
 
     def includes(self, qualname: str) -> bool:
         return self.only is None or any(f"{qualname}.".startswith(f"{name}.") for name in self.only)
@@ -96,21 +98,21 @@ class _Finder:
     def units(self, target: str) -> Iterator[Unit]:
         path = Path(os.path.abspath(target))
         if target and os.path.isdir(path):
-            yield from self._folder(path, (".py", ".rst"))
+            yield from self._folder(path, SUFFIXES)
         elif os.path.isfile(path):
             yield from self._file(path, target)
-        elif _DOTTED.fullmatch(target) and not (target.endswith((".py", ".rst")) and not self._names.resolve(target)):
+        elif _DOTTED.fullmatch(target) and not (target.endswith(SUFFIXES) and not self._names.resolve(target)):
             yield from self._dotted(target)
         else:
             close = did_you_mean(path.name, os.listdir(path.parent)) if os.path.isdir(path.parent) else None
             raise SeqcliError(f"there is no file or folder `{target}`.", close)
 
     def _file(self, path: Path, target: str) -> Iterator[Unit]:
-        if path.suffix not in (".py", ".rst"):
-            raise SeqcliError(f"cannot lint `{target}`: it is neither a .py nor a .rst file.")
+        if path.suffix not in SUFFIXES:
+            raise SeqcliError(f"cannot lint `{target}`: it is not a .py, .rst or .md file.")
         # Hooks pass every changed file by name, and expect `exclude` to hold.
         if not covered(parse_patterns(self._settings.exclude, self._settings.root), path):
-            yield _page(path) if path.suffix == ".rst" else Unit(self._namer.module(path), named=True)
+            yield _page(path) if path.suffix in PAGE_SUFFIXES else Unit(self._namer.module(path), named=True)
 
     def _folder(self, folder: Path, suffixes: tuple[str, ...], root: Path | None = None) -> Iterator[Unit]:
         for path in walk(folder, self._settings, suffixes):
@@ -156,13 +158,20 @@ class _Finder:
         module = found.module
         if module.file or not found.folders:
             yield Unit(module, named=True)
+        showing = [found]
         for folder in found.folders:
-            yield from self._folder(folder, (".py",), folder.parents[module.name.count(".")])
+            for unit in self._folder(folder, (".py",), folder.parents[module.name.count(".")]):
+                yield unit
+                is_public = not unit.barred and "._" not in unit.module.name.removeprefix(module.name)
+                # Everything in a top-level package has been found already.
+                inner = self._names.module(unit.module.name) if is_public and "." in module.name else None
+                showing += [inner] if inner and self._names.is_facade(inner) else []
         # A public module is often only a list of names that live in private ones.
-        for name in self._names.exports(found) or ():
-            export = self._names.member(found, name)
-            if export and export.qualname and _is_elsewhere_in_package(export.module.name, module.name):
-                yield Unit(export.module, only=(export.qualname,))
+        for facade in showing:
+            for name in self._names.public_names(facade):
+                export = self._names.member(facade, name)
+                if export and export.qualname and _is_elsewhere_in_package(export.module.name, module.name):
+                    yield Unit(export.module, only=(export.qualname,))
 
     def _not_found(self, name: str) -> SeqcliError:
         owner_name, _, last = name.rpartition(".")

@@ -63,7 +63,49 @@ class NameResolver:
                     | ast.AnnAssign(ast.Name("__all__"), _, ast.List(items) | ast.Tuple(items))
                 ):
                     names = (names or []) + [str(item.value) for item in items if isinstance(item, ast.Constant)]
+                    if not all(isinstance(item, ast.Constant) for item in items):
+                        return None
+                case (
+                    ast.Assign([ast.Name("__all__")])
+                    | ast.AugAssign(ast.Name("__all__"))
+                    | ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__"), "extend" | "append")))
+                ):
+                    return None
         return names
+
+    def public_names(self, module: Found, visiting: frozenset[str] = frozenset()) -> list[str]:
+        """Return the names in ``__all__``, or else those without an underscore that a module binds."""
+        if (listed := self.exports(module)) is not None:
+            return listed
+        names = []
+        visiting |= {module.module.name}
+        used = {node.id for each in self._body(module) for node in ast.walk(each) if isinstance(node, ast.Name)}
+        for statement in self._body(module):
+            match statement:
+                case (
+                    ast.Assign([ast.Name(name)])
+                    | ast.FunctionDef(name)
+                    | ast.AsyncFunctionDef(name)
+                    | ast.ClassDef(name)
+                ):
+                    names.append(name)
+                case ast.ImportFrom(origin, [ast.alias("*")], level):
+                    source = self._origin(module, origin, level)
+                    if source and source.module.name not in visiting and _top(source) == _top(module):
+                        names += self.public_names(source, visiting)
+                case ast.ImportFrom(origin, aliases, level) if level or (origin or "").partition(".")[0] == _top(
+                    module
+                ):
+                    bound = [alias.asname or alias.name for alias in aliases]
+                    # What has a public home of its own, and is used here, was imported for that use.
+                    is_shown = module.folders or "._" in f".{origin}"
+                    names += [name for name in bound if is_shown or name not in used]
+        return [name for name in dict.fromkeys(names) if not name.startswith("_")]
+
+    def is_facade(self, module: Found) -> bool:
+        """Tell whether a module imports names to show them, and not only for its own use."""
+        defines = any(isinstance(statement, (*FUNCTIONS, ast.ClassDef)) for statement in self._body(module))
+        return not defines or self.exports(module) is not None
 
     def names_in(self, owner: Found) -> set[str]:
         """Return the names that a misspelt one may have been meant for."""
@@ -129,10 +171,13 @@ class NameResolver:
             case _ if isinstance(statement, (*FUNCTIONS, ast.ClassDef)) and statement.name == name:
                 yield Found(owner.module, f"{owner.qualname}.{name}".lstrip("."), node=statement)
 
-    def _imported(self, owner: Found, origin: str | None, level: int, imported: str, name: str) -> Found | None:
+    def _origin(self, owner: Found, origin: str | None, level: int) -> Found | None:
         package = owner.module.name.split(".")[: None if owner.folders else -1]
         parts = package[: len(package) - level + 1] if level else []
-        source = self.module(".".join([*parts, *filter(None, [origin])]))
+        return self.module(".".join([*parts, *filter(None, [origin])]))
+
+    def _imported(self, owner: Found, origin: str | None, level: int, imported: str, name: str) -> Found | None:
+        source = self._origin(owner, origin, level)
         if source is None:
             return None
         if imported != "*":
@@ -156,6 +201,10 @@ class NameResolver:
                 owner = self._evaluate(scope, value)
                 return self.member(owner, name) if owner else None
         return None
+
+
+def _top(found: Found) -> str:
+    return found.module.name.partition(".")[0]
 
 
 def _in_folders(name: str, last: str, folders: Sequence[Path], root: str | None) -> Found | None:

@@ -57,7 +57,9 @@ class Needs:
         for block in find_examples(task.text) if task.run_examples else ():
             for statement in block.statements:
                 options = (*block.options, *statement.options)
-                runs = not (block.skipif or block.pyversion or statement.requires or "+SKIP" in options)
+                runs = not (
+                    block.not_run or block.skipif or block.pyversion or statement.requires or "+SKIP" in options
+                )
                 if runs and not statement.want:
                     names = self._imported(statement.source, root, "")
                     needed |= {name for name in names if attributes.isdisjoint(name.split(".")[1:])}

@@ -20,6 +20,9 @@ class Transcript:
         self._files = files
         self._phase = "examples" if task.run_examples else "probes"
         self._running = (0, 0)
+        # Code without prompts may be a server or a training run, which nobody promised would end.
+        self._may_stall = False
+        self._left_out: list[str] = []
         self._failures: list[ExampleFailure] = []
         self._calls: list[Call] = []
         self._has_examples = False
@@ -35,6 +38,9 @@ class Transcript:
                 self._has_examples |= self._phase == "examples"
             case "statement":
                 self._running = from_json(message["source"])
+                self._may_stall = message["may_stall"]
+            case "left_out":
+                self._left_out.append(message["reason"])
             case "failure":
                 self._failures.append(_unless_placeholder(from_json(message["failure"]), self._task.text))
             case "unchecked":
@@ -58,6 +64,8 @@ class Transcript:
         self._has_examples = True
         if self._task.probe:
             self._probe_trouble = "the examples did not finish, so no probe ran"
+        if self._may_stall:
+            self._unchecked = self._unchecked or f"a block without prompts did not finish ({what})"
         # An example that lacks something, such as the network, may well wait for it for ever.
         if self._unchecked is None:
             self.examples_cut_short = True
@@ -91,11 +99,12 @@ class Transcript:
     def _examples(self) -> ExampleResult:
         failures = tuple(self._failures)
         if any(failure.doubt is None for failure in failures):
-            return ExampleResult("failed", None, failures)
+            return ExampleResult("failed", None, failures, tuple(self._left_out))
         # Output that is left out makes no claim, so nothing about it remains to be checked.
         doubts = (failure.doubt for failure in failures if failure.kind != "output" or failure.want)
         reason = self._unchecked or next(doubts, None)
-        return ExampleResult("skipped" if reason else "passed", reason, failures)
+        others = tuple(each for each in self._left_out if each != reason)
+        return ExampleResult("skipped" if reason else "passed", reason, failures, others)
 
 
 def _depends_on_values(failure: ExampleFailure, even_doubtful: bool = False) -> bool:

@@ -27,7 +27,7 @@ def prepare(conditions: Conditions, walls: Walls) -> None:
     _prepared["conditions"] = conditions
     # Whatever is loaded, compiled or specialised on first use would otherwise be so again in every fork.
     for _ in range(10):
-        list(phases(Exercise(None, "", ">>> x = str(1)\n>>> print(x)\n1"), 0, lambda *_, **__: None, walls))
+        list(phases(Exercise(None, "", "```\n>>> x = str(1)\n>>> print(x)\n1\n```"), 0, lambda *_, **__: None, walls))
     doctests.configure(_prepared["builder"], conditions)
 
 

@@ -15,6 +15,7 @@ from seqcli.runtime.worker.importing import asks_to_skip
 
 NETWORK = refusals.NETWORK
 SKETCH = "it is a sketch, with placeholders"
+NO_FILE = "it needs a file or program that is not there"
 
 _DEVICE = re.compile(r"(?<![a-z])(?:cuda|cudnn|gpus?|nvidia|nccl|rocm|xpu|mps|tpu)(?![a-z])|CUDAPlace", re.IGNORECASE)
 _ABSENT = re.compile(
@@ -67,18 +68,29 @@ def need_behind(error: BaseException, package: str) -> str | None:
 def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -> str | None:
     """Say why an exception may be no fault of the example."""
     if tree is None:
-        return SKETCH if _PLACEHOLDER.search(source) else None
+        return SKETCH if has_marks_of_sketch(source) else None
     if has_placeholder(tree):
         return SKETCH
     if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
-        return "it needs a file or program that is not there"
-    texts = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))
-    names = (text for text in texts if len(text) < 200 and _FILE_NAME.fullmatch(text) and not os.path.exists(text))
+        return NO_FILE
+    names = filter(names_absent_file, strings(tree))
     if re.search(r"exist|not found|no such|open|load|read", _text(error), re.I) and any(
         n in _text(error) for n in names
     ):
-        return "it needs a file or program that is not there"
+        return NO_FILE
     return None
+
+
+def strings(tree: ast.AST) -> list[str]:
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+
+def names_absent_file(text: str) -> bool:
+    return len(text) < 200 and bool(_FILE_NAME.fullmatch(text)) and not os.path.exists(text)
+
+
+def has_marks_of_sketch(source: str) -> bool:
+    return bool(_PLACEHOLDER.search(source))
 
 
 def has_placeholder(tree: ast.AST) -> bool:

@@ -29,6 +29,13 @@ def bound(tree: ast.AST) -> set[str]:
     return names
 
 
+def local(tree: ast.AST) -> set[str]:
+    """Return the names that parameters, `except` clauses and patterns bind."""
+    nodes = list(ast.walk(tree))
+    caught = (node.name for node in nodes if isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar))
+    return {node.arg for node in nodes if isinstance(node, ast.arg)} | set(filter(None, caught))
+
+
 def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
     """Return the names whose objects a statement may change, as `model` in ``model.fit(x)``."""
     holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))

@@ -12,10 +12,12 @@ from types import CodeType
 from typing import Any, Literal
 
 from seqcli.docstrings.examples.prompts import Statement
+from seqcli.docstrings.examples.snippets import MARKED
 from seqcli.runtime.tasks import ExampleFailure, Module, to_json
 from seqcli.runtime.worker.examples import excuses, names, output
 from seqcli.runtime.worker.examples.addresses import hide_addresses
 from seqcli.runtime.worker.examples.doctests import Turn
+from seqcli.runtime.worker.examples.sketches import Snippet
 from seqcli.runtime.worker.examples.spoiled import Spoiled
 from seqcli.runtime.worker.examples.uninitialised import Uninitialised
 from seqcli.runtime.worker.importing import describe_error
@@ -64,11 +66,15 @@ class Session:
         self._skipped: list[Statement] = []
         self._ran: list[Statement] = []
         self._loop: Any = None
+        self._snippets: list[Snippet] = []
+        # The one that the running statement belongs to.
+        self._snippet: Snippet | None = None
 
     def network_refused(self) -> None:
         self._network_attempts += 1
         self._halt(excuses.NETWORK)
         if self._network_attempts > MAX_NETWORK_ATTEMPTS:
+            self._emit("unchecked", reason=excuses.NETWORK)
             os._exit(1)
         raise _NoNetwork
 
@@ -87,9 +93,13 @@ class Session:
             self._namespace = turn.namespace
             turn.namespace.update(self._globals)
             self._script = Script(self._module)
+        self._snippet = self._snippet_of(turn)
+        if self._snippet and self._snippet.stopped:
+            self._spoiled.add(turn.statement.source, turn.namespace, self._snippet.left_out, False)
+            return False
         self._turn, self._tree = turn, None
         self._seeder.seed_new_libraries()
-        self._emit("statement", source=(turn.statement.at.start, turn.statement.at.end))
+        self._emit("statement", source=(turn.statement.at.start, turn.statement.at.end), may_stall=bool(self._snippet))
         return True
 
     def compile(self, filename: str, flags: int) -> CodeType:
@@ -110,7 +120,7 @@ class Session:
     def finish(self, got: str, error: BaseException | None) -> bool:
         """Judge the statement that has just run, and tell whether it did what the docstring says."""
         statement = self._turn.statement
-        if self._network_attempts and self._halted:
+        if self._network_attempts and (self._halted or (self._snippet and self._snippet.stopped)):
             return False
         if error is not None and not _is_expected(error, statement.want, self._turn.flags):
             self._judge_error(error)
@@ -119,25 +129,39 @@ class Session:
         if self._tree is not None:
             self._spoiled.follow(statement.source, self._tree, self._turn.namespace, bool(statement.want))
             self._uninitialised.follow(self._tree, self._turn.namespace)
+            if self._snippet:
+                self._snippet.follow(self._tree, self._turn.namespace)
             if "..." in statement.source and excuses.has_placeholder(self._tree):
                 self._spoiled.add(statement.source, self._turn.namespace, excuses.SKETCH, bool(statement.want))
         if error is None:
             self._script.add(statement.source)
-        if self._turn.block is not None and not self._turn.block.prepares:
+        if self._turn.block is not None and not self._turn.block.prepares and not self._snippet:
             self._ran.append(statement)
         return passed
 
     def close(self) -> None:
         self._report_unshown()
-        did_work = any(not statement.source.startswith(("import ", "from ")) for statement in self._ran)
+        finished = (s for each in self._snippets if not each.stopped for s in each.block.statements)
+        did_work = any(not statement.source.startswith(("import ", "from ")) for statement in (*self._ran, *finished))
+        for reason in filter(None, (each.left_out for each in self._snippets)):
+            self._emit("left_out", reason=reason)
+            if not did_work:
+                self._emit("unchecked", reason=reason)
         compared = any(s.want for s in self._ran) or not any(s.want for s in self._skipped)
         if self._skipped and not (did_work and compared):
             needs = self._skipped[0].requires
-            self._emit("unchecked", reason=f"it requires {', '.join(needs)}" if needs else "it is marked to be skipped")
+            self._emit("unchecked", reason=f"it requires {', '.join(needs)}" if needs else MARKED)
 
     @property
     def _echoes(self) -> bool:
         return self._turn.block is not None and self._turn.block.kind == "doctest"
+
+    def _snippet_of(self, turn: Turn) -> Snippet | None:
+        if turn.block is None or turn.block.form != "snippet":
+            return None
+        if not self._snippets or self._snippets[-1].block is not turn.block:
+            self._snippets.append(Snippet(turn.block, turn.namespace, self._package))
+        return self._snippets[-1]
 
     def _awaiting(self, code: CodeType) -> CodeType:
         """Return code that drives a statement with a top-level `await`. All such statements share one event loop."""
@@ -167,13 +191,21 @@ class Session:
     def _follows_from_earlier(self, undefined: str | None = None) -> bool:
         """Tell whether the statement used a spoiled value, in which case its failure says nothing new."""
         reasons = self._spoiled.in_use(self._tree, undefined)
-        if reasons and reasons[0]:
+        if reasons and self._snippet:
+            self._snippet.leave("it depends on a block that did not run to its end")
+        elif reasons and reasons[0]:
             self._emit("unchecked", reason=reasons[0])
         return bool(reasons)
 
     def _judge_error(self, error: BaseException) -> None:
         source, tree = self._turn.statement.source, self._tree
-        if need := excuses.need_behind(error, self._package):
+        snippet, raised_here = self._snippet, _raised_by_example(error)
+        doubt = None if snippet and tree is None else excuses.doubt_about_error(error, source, tree)
+        need = excuses.need_behind(error, self._package)
+        if snippet:
+            need = need or doubt or snippet.lack_behind(error, raised_here)
+            doubt, snippet.stopped = snippet.doubt_about(error, tree, raised_here), True
+        if need:
             self._halt(need)
             return
         if not self._follows_from_earlier(error.name if isinstance(error, NameError) else None):
@@ -181,7 +213,7 @@ class Session:
             got, reproducer = describe_error(error), self._script.raises(source, tree is not None)
             if isinstance(error, SyntaxError) and tree is None:
                 kind, got = "syntax", error.msg
-            elif isinstance(error, NameError) and error.name and _raised_by_example(error):
+            elif isinstance(error, NameError) and error.name and raised_here:
                 kind, got = "name", error.name
             elif isinstance(error, AttributeError) and (name := self._implied_submodule(error.obj)):
                 got = f"{got} (nothing defines `{name}`, so it was taken for that module)"
@@ -191,7 +223,7 @@ class Session:
                 kind, reproducer = "memory", ""
             if self._turn.block is None:
                 got = f"{got} (in the project's setup or cleanup code)"
-            self._report(self._failure(kind, got, excuses.doubt_about_error(error, source, tree), reproducer))
+            self._report(self._failure(kind, got, doubt, reproducer))
         shows_output = bool(self._turn.statement.want)
         self._spoiled.fail(source, tree, self._turn.namespace, shows_output)
         self._output_lost = not shows_output
@@ -253,8 +285,6 @@ class Session:
     def _failure(self, kind: Any, got: str, doubt: str | None, reproducer: str) -> ExampleFailure:
         at, want, block = self._turn.statement.at, self._turn.statement.want_at, self._turn.block
         doubt = doubt or (block.caveat if block else None)
-        if block is not None and block.form == "snippet":
-            doubt = doubt or "it is a code block with no prompts, which may not be meant to run"
         if kind in ("output", "exception") and self._spoiled.may_lack_preparation(self._tree):
             doubt = doubt or "an earlier call failed, which may have been meant to prepare for this one"
         # Addresses and the scratch folder are different in every run.
@@ -273,6 +303,11 @@ class Session:
         self._unshown.clear()
 
     def _halt(self, reason: str) -> None:
+        if self._snippet:
+            # Other blocks are programs of their own.
+            self._snippet.leave(reason)
+            self._spoiled.add(self._turn.statement.source, self._turn.namespace, reason, False)
+            return
         self._halted = True
         self._emit("unchecked", reason=reason)
 
