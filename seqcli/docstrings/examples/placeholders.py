@@ -13,8 +13,10 @@ def is_placeholder(name: str, statement: str, text: str) -> bool:
 
     A name that is called, or one that resembles a name which the examples define, is a mistake instead.
     """
-    statements = [each for block in find_examples(text) for each in block.statements]
-    if any(each.want for each in statements):
+    blocks = find_examples(text)
+    statements = [each for block in blocks for each in block.statements]
+    # What is written for Sphinx's doctest builder is meant to run.
+    if any(each.want for each in statements) or any(block.form == "test" for block in blocks):
         return False
     source = next((each.source for each in statements if each.at.text == statement), statement)
     try:

@@ -86,9 +86,9 @@ class Snippet:
                 is_function = inspect.isroutine(value) and (name in namespace or name in called)
                 if is_own_module or not (is_function or inspect.isclass(value) or inspect.ismodule(value)):
                     self._borrowed.add(name)
-            elif not names.implied_import(name, package) and not has_star:
+            elif not (implied := names.implied_import(name, package)) and not has_star:
                 return _undefined(name)
-            elif name not in ("np", package):
+            elif implied and implied.startswith(f"import {package}."):
                 self._borrowed.add(name)
         # `x = f(x)` takes `x` from an earlier block, too.
         self._borrowed |= {name for name in names.bound(tree) if name in namespace}
