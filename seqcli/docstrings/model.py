@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+MAX_DOCSTRING_CHARACTERS = 500_000
+
 SectionKind = Literal[
     "parameters",  # of the callable, or of the constructor in a class docstring
     "returns",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from seqcli.docstrings.examples.blocks import has_examples
-from seqcli.docstrings.model import Doc
+from seqcli.docstrings.model import MAX_DOCSTRING_CHARACTERS, Doc
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.annotations import AnnotationReader, Annotations
 from seqcli.docstrings.source.definitions import Definition, read_signature
@@ -16,7 +16,7 @@ from seqcli.lint.check.ignores import Ignore, ignorable_lines, read_ignores
 from seqcli.lint.check.locator import Locator, shown_path
 from seqcli.lint.check.registry import RULES
 from seqcli.lint.check.subject import Subject
-from seqcli.lint.collect.survey import MAX_DOCSTRING_CHARACTERS, Docstring, Survey, read_unit, written_docstrings
+from seqcli.lint.collect.survey import Docstring, Survey, read_unit, written_docstrings
 from seqcli.lint.config.selection import EXERCISED_FAMILIES, codes_for_file, configured_rule
 from seqcli.lint.config.settings import Settings
 from seqcli.lint.english.spelling import Misspellings, misspellings

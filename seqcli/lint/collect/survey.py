@@ -9,6 +9,7 @@ from pathlib import Path
 
 from seqcli.docstrings.claims.reader import has_array_claim
 from seqcli.docstrings.examples.blocks import has_examples
+from seqcli.docstrings.model import MAX_DOCSTRING_CHARACTERS
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.annotations import AnnotationReader
 from seqcli.docstrings.source.definitions import Definition, Kind, read_definitions
@@ -19,7 +20,6 @@ from seqcli.lint.targets.discovery import Unit
 from seqcli.lint.targets.scripts import barred_by_content
 from seqcli.runtime.tasks import ExampleResult, Hindrance, ImportFailure
 
-MAX_DOCSTRING_CHARACTERS = 500_000
 _SHARED_NAME = "it shares its name with another definition, so no call can be credited to it"
 PLACEHOLDER = re.compile(r"%[(s]|\{\w*\}|\$\w")
 

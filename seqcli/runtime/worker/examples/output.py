@@ -103,8 +103,9 @@ def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
     Text and integers must be the same, and floats right to the digits shown. Spacing, line breaks,
     addresses, the order within a set or dict, and the differences between NumPy 1 and 2 do not count.
     """
-    if doctest.OutputChecker().check_output(want, got if got.endswith("\n") or not got else got + "\n", flags):
-        return True
+    for text in dict.fromkeys([got, _NUMPY_SCALAR.sub(r"\1\2", got)]):
+        if doctest.OutputChecker().check_output(want, text if text.endswith("\n") or not text else text + "\n", flags):
+            return True
     want, got = _normalised(want, got)
     return any(_agree(text, got, flags, _same) for text in {want, _COMMENT.sub("", want)}) or _same_items(want, got)
 

@@ -9,7 +9,6 @@ from seqcli.runtime.worker.probes.trials import Key, Trial
 from seqcli.runtime.worker.recording.arguments import literal
 from seqcli.runtime.worker.recording.values import array_shape
 
-MOST_CHOICES = 16
 MOST_FLAGS = 8
 NONSENSE = "qzxjv"
 
@@ -20,7 +19,7 @@ def try_choices(runner: Runner, success: Outcome) -> None:
         takes_text = isinstance(value, str) or (value is None and terms.takes_text)
         if terms.entry is None or not takes_text:
             continue
-        stated = stated_choices(terms.entry)[:MOST_CHOICES]
+        stated = stated_choices(terms.entry)
         choices = [str(each.value) for each in stated]
         # Words without quotes are values only if the one in use is among them.
         if value in choices or not any(each.bare for each in stated):

@@ -11,7 +11,7 @@ from typing import Any
 
 from seqcli.docstrings.claims.model import Claims
 from seqcli.docstrings.contract import Contract
-from seqcli.docstrings.model import Doc
+from seqcli.docstrings.model import MAX_DOCSTRING_CHARACTERS, Doc
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.stated_signature import stated_signature
@@ -24,7 +24,6 @@ from seqcli.runtime.worker.wrappers import behind
 REQUIRED: Any = inspect.Parameter.empty
 # The default of a parameter that only the docstring lists, where it does not give the value.
 UNSTATED: Any = Ellipsis
-LONGEST_DOCSTRING = 100_000
 
 _KINDS = {
     "positional": inspect.Parameter.POSITIONAL_ONLY,
@@ -110,7 +109,7 @@ def _read(text: str) -> Doc:
 
 def doc_of(documented: object) -> Doc:
     text = getattr(behind(documented), "__doc__", None)
-    return _read(text if isinstance(text, str) and len(text) <= LONGEST_DOCSTRING else "")
+    return _read(text if isinstance(text, str) and len(text) <= MAX_DOCSTRING_CHARACTERS else "")
 
 
 def claims_of(documented: object) -> Claims:
