@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from seqcli.docstrings.claims.annotated import declared_type, with_annotations
 from seqcli.docstrings.claims.model import Claim, Claims
 from seqcli.docstrings.claims.reader import read_claims
+from seqcli.docstrings.claims.summary import unplaced_shapes
 from seqcli.docstrings.claims.wording import SHAPE_TALK, Wording, read_wording
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.docstrings.prose.layouts import sentences
@@ -37,6 +38,10 @@ class Contract:
     @cached_property
     def claims(self) -> Claims:
         return with_annotations(read_claims(self.doc), self.annotated)
+
+    @property
+    def unplaced_shapes(self) -> list[Fragment]:
+        return list(unplaced_shapes(self.doc, self.claims))
 
     @cached_property
     def wording(self) -> Mapping[Claim, Wording]:
@@ -99,7 +104,8 @@ class Contract:
 
 def _wording(claim: Claim) -> Wording:
     if (said := claim.annotated) is None:
-        return read_wording(claim)
+        wording = read_wording(claim)
+        return replace(wording, unread=wording.unread or claim.tentative)
     return Wording(
         may_be_container=said.may_be_container, may_be_scalar=said.may_be_scalar, may_be_none=said.may_be_none
     )

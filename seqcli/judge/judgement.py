@@ -32,7 +32,7 @@ class Judgement:
 def judge(contract: Contract, calls: Sequence[Call], symbols: Mapping[str, str]) -> Judgement:
     """`symbols` are the meanings that the project gives to names."""
     claims = contract.claims
-    made = [call for call in calls if call.role != "comment"] if any(claims) else []
+    made = [call for call in calls if call.role != "comment"]
     failures = [call for call in made if call.error is not None]
     bound = [(call, bind(call, claims, symbols)) for call in made if call.error is None]
     allowed = [(call, binding) for call, binding in bound if is_allowed(call, binding, contract)]

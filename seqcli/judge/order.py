@@ -49,7 +49,11 @@ def miscounted(contract: Contract, judgement: Judgement) -> Iterator[tuple[Resul
         if len(slots) < 2 or results.count_varies or results.may_be_forms_of_one:
             continue
         distinct = len({slot.name for slot in slots}) in (1, len(slots)) and not any(slot.optional for slot in slots)
-        if not distinct or not any(slot.claim for slot in slots):
+        if (
+            not distinct
+            or contract.is_stub
+            or not (results.counted or any(slot.claim and slot.claim.alternatives for slot in slots))
+        ):
             continue
         if any(call.result and paired(results, call.result, scope) for call, scope in calls):
             continue

@@ -1,6 +1,8 @@
 """The libraries that need more than the array API. Any other is reached through `asarray` or DLPack."""
 
+import contextlib
 import random
+import sys
 from typing import Any
 
 from seqcli.libraries.record import Layer, Library
@@ -49,6 +51,8 @@ LIBRARIES = (
         namespace="jax.numpy",
         converter="asarray",
         transposes="copy",
+        # Every new shape is compiled, and runs only once.
+        prepare=lambda jax: jax.config.update("jax_disable_most_optimizations", True),
         key="jax.random.key(0)",
         keys="jax.random.split(jax.random.key(0), {shape})",
     ),
@@ -57,6 +61,8 @@ LIBRARIES = (
         objects={"rngs": ("flax.nnx", "flax.nnx.Rngs(0)")},
         layer=Layer("flax.linen.module.Module", through="init_with_output"),
     ),
+    # A checker at run time would raise in place of returning the result that shows the fault.
+    Library("jaxtyping", prepare=lambda jaxtyping: jaxtyping.config.update("jaxtyping_disable", True)),
     # Keras's layers and operations take NumPy arrays on every backend.
     Library("keras", layer=Layer("keras.src.layers.layer.Layer", body="call", settled=("data_format",))),
     Library("tensorflow", namespace="tensorflow", converter="convert_to_tensor", transposes="copy"),
@@ -84,6 +90,14 @@ def with_arrays_of(module: str) -> Library | None:
     """Return the library whose arrays a module works on."""
     top = module.partition(".")[0]
     return next((each for each in LIBRARIES if each.namespace and top in (each.package, *each.users)), None)
+
+
+def prepare_loaded() -> None:
+    for each in LIBRARIES:
+        # A module of that name may be a mock, or a release without the setting.
+        with contextlib.suppress(Exception):
+            if each.prepare and each.package in sys.modules:
+                each.prepare(sys.modules[each.package])
 
 
 def layer_of(owner: object) -> Layer | None:

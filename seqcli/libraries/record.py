@@ -32,6 +32,8 @@ class Library:
     transposes: Literal["view", "copy"] | None = None
     # For each module with a global random state, how to seed it.
     seeders: Mapping[str, Callable[[Any, int], object]] = field(default_factory=dict)
+    # Given the package, sets it up for probes.
+    prepare: Callable[[Any], object] | None = None
     # Expressions that make these values, after `import` of the namespace.
     device: str = ""
     generator: str = ""

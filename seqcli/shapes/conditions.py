@@ -64,6 +64,10 @@ def none_of(conditions: list[Expression]) -> Expression:
     return (conditions and parse_expression(f"not ({either})")) or unread_condition()
 
 
+def all_of(conditions: list[Expression]) -> Expression:
+    return parse_expression(" and ".join(f"({condition.text})" for condition in conditions)) or unread_condition()
+
+
 def _atom(text: str) -> str:
     if found := _COMPARISON.fullmatch(text):
         name, verb, literals = found.groups()

@@ -29,3 +29,19 @@ def report(cli):
 def found(report):
     """Return a function that lints, and gives each finding's code, path and line."""
     return lambda line="", status=1: [(f["code"], f["path"], f["line"]) for f in report(line, status)["findings"]]
+
+
+@pytest.fixture
+def unexpected_verdicts(project, report):
+    """Return a function that lints a module, and gives the lines whose statuses and errors are not in their comment."""
+
+    def lint(module):
+        lines = [line.partition("  # ") for line in textwrap.dedent(module).lstrip("\n").split("\n")]
+        project({"marked.py": "\n".join(code for code, _, _ in lines)})
+        result = report("marked.py --no-cache -v")
+        seen = [(claim["line"], claim["status"]) for claim in result["claims"]]
+        seen += [(each["line"], each["code"]) for each in result["findings"] if each["severity"] == "error"]
+        verdicts = ({verdict for line, verdict in seen if line == number} for number in range(1, len(lines) + 1))
+        return [(line[0], got) for line, got in zip(lines, verdicts, strict=True) if got != set(line[2].split())]
+
+    return lint

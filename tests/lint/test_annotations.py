@@ -1,7 +1,5 @@
 """Shapes in jaxtyping annotations. Each line that holds one says which statuses, and which error, it must get."""
 
-import re
-
 import pytest
 
 from seqcli.shapes.axes import parse_axes
@@ -153,19 +151,14 @@ MODULE = '''
 '''
 
 
-def test_each_annotation_gets_its_status(project, report):
-    lines = (project({"shaped.py": MODULE}) / "shaped.py").read_text().splitlines()
-    result = report("shaped.py --no-cache -v")
-    seen = {number: set() for number in range(1, len(lines) + 1)}
-    for claim in result["claims"]:
-        seen[claim["line"]].add(claim["status"])
-    for finding in result["findings"]:
-        if finding["severity"] == "error":
-            seen[finding["line"]].add(finding["code"])
-    expected = [set("".join(re.findall(r"  # (.*)", line)).split()) for line in lines]
-    assert [(line, seen[n]) for n, line in enumerate(lines, 1) if seen[n] != expected[n - 1]] == []
-    first = next(each for each in result["findings"] if each["code"] == "SHP101")
-    assert lines[first["line"] - 1][first["column"] - 1 :].startswith("\"S[A, ' columns']\"")
+def test_each_annotation_gets_its_status(unexpected_verdicts):
+    assert unexpected_verdicts(MODULE) == []
+
+
+def test_a_static_run_counts_an_annotation_at_its_place(project, report):
+    project({"short.py": 'def f(é, x: Float[Array, "n"]): ...'})
+    (claim,) = report("short.py --static -v", 0)["claims"]
+    assert (claim["line"], claim["column"], claim["text"]) == (1, 13, 'Float[Array, "n"]')
 
 
 @pytest.mark.parametrize(

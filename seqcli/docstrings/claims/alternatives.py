@@ -8,7 +8,7 @@ from typing import Literal
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Mention, Place, mentions, sentences
 from seqcli.docstrings.claims.model import Alternative
 from seqcli.docstrings.model import Fragment
-from seqcli.shapes.conditions import UNREAD, none_of, parse_condition, unread_condition
+from seqcli.shapes.conditions import UNREAD, all_of, none_of, parse_condition, unread_condition
 from seqcli.shapes.expressions import MAX_LENGTH, Expression
 from seqcli.shapes.notation import unmarked
 
@@ -114,7 +114,7 @@ def _read_sentence(
         trailing, position = _trailing_condition(text, mention.end, following, known)
         condition = leading or trailing
         if leading and trailing and UNREAD not in trailing.names:
-            condition = trailing if own is None else _both(leading, trailing)
+            condition = trailing if own is None else all_of([leading, trailing])
         restates = mention.kind == "copy" and result and not (own or trailing or _OR.search(before))
         if restates:
             continue
@@ -129,10 +129,6 @@ def _read_sentence(
         )
         result.append(Reading(mention, at, fragment.start + span[0], condition, linked, before, illustrative, in_list))
     return _with_shared_conditions(result)
-
-
-def _both(first: Expression, second: Expression) -> Expression:
-    return none_of([none_of([first]), none_of([second])])
 
 
 def _with_shared_conditions(sentence: list[Reading]) -> list[Reading]:

@@ -1,9 +1,9 @@
-"""Shapes that are written without brackets: "an Nx3 array" and "a 1-D array of length n"."""
+"""Shapes that are written without brackets: "an Nx3 array", "a 1-D array of length n" and "in NCHW format"."""
 
 import re
 from collections.abc import Iterator
 
-from seqcli.shapes.shape import Fixed, Shape, Unread, parse_shapes
+from seqcli.shapes.shape import Fixed, Named, Shape, Unread, parse_shapes
 
 _ARRAY = r"(?:(?:numpy|float|int|integer|boolean)\s+)?(?i:(?:nd)?array|matrix|tensor)\b"
 _PRODUCT = (
@@ -17,6 +17,9 @@ _OPENING_LENGTH = re.compile(
     rf"\A\s*(?:(?:An?|The|an?|the)\s+)?(?:1-?[dD]|[Oo]ne-dimensional)\s+{_ARRAY}\s+of\s+(?:length|size)\s+"
     r"([\w(][\w*/+() -]{0,60}?)(?=\s*(?:$|[,;]|\.(?!\w)|\b(?:with|containing|holding|giving|that|which|where)\b))"
 )
+_LETTERED = re.compile(r"\b(?:in|with)\s+(?:the\s+)?['\"]?([NBCTDHWL]{3,5})['\"]?\s+(?:format|layout|order)\b")
+_OTHER_LAYOUT = re.compile(r"\b(?:[NBCTDHWL]{2,5}|or|if|when|unless|to|e\.g)\b")
+_PICTURE = re.compile(rf"{_ARRAY}|(?i:image|volume|video|batch|feature map)")
 
 
 def bracketless(text: str) -> Iterator[tuple[int, int, Shape]]:
@@ -31,3 +34,18 @@ def bracketless(text: str) -> Iterator[tuple[int, int, Shape]]:
         for shape in parse_shapes(f"{length[1]},"):
             if not any(isinstance(each, Unread) for each in shape.dimensions):
                 yield length.start(1), length.end(1), shape
+
+
+def lettered(text: str, *, is_array: bool) -> Iterator[tuple[int, int, Shape]]:
+    """Yield the span and the shape of "in NCHW format", if it is the one layout that the text gives an array."""
+    found = _LETTERED.search(text)
+    if not found or len(_OTHER_LAYOUT.findall(text)) > 1 or not (is_array or _PICTURE.search(text, 0, found.start())):
+        return
+    letters = found[1]
+    # LCH and HWB are colour spaces.
+    if (
+        len(set(letters)) == len(letters)
+        and ("H" not in letters or "HW" in letters or "WH" in letters)
+        and letters != "HWB"
+    ):
+        yield *found.span(1), Shape(tuple(map(Named, letters)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from seqcli.docstrings.claims.alternatives import Reading, readings
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Place
-from seqcli.docstrings.claims.model import Claim, Role, Slot
+from seqcli.docstrings.claims.model import Claim, Results, Role, Slot
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.shapes.conditions import none_of, parse_condition
 from seqcli.shapes.expressions import Expression
@@ -14,6 +14,7 @@ from seqcli.shapes.shape import split_outside_brackets
 
 _MAY_HOLD_SHAPE = re.compile(
     r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |[ -]by[ -]| of (?:length|size)"
+    r"|[A-Z]{3}\W{1,4}(?:format|layout|order)"
 )
 _ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
 _ONLY_ARRAYS = re.compile(r"(?is)(?!.*\b(?:int|float|bool|number|scalar)\b).*(?:array|tensor)")
@@ -43,6 +44,11 @@ _OPTIONAL = re.compile(
 _PRESENCE = re.compile(
     r"\b(not\s+)?(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when)\s+([^.]+)", re.IGNORECASE
 )
+_VARYING_COUNT = re.compile(
+    r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+`*\w+=|attributes?|fields?)\b",
+    re.IGNORECASE,
+)
+_ANNOUNCED = re.compile(r"\b(?:of|with|has|have|having)\s+(?:the\s+|a\s+)?shape\b[\s:=]*([^\s.,;:][^\n.]{0,80})")
 
 
 def flat(fragment: Fragment) -> str:
@@ -72,6 +78,12 @@ def read_slots(entry: Entry, place: Place = "prose") -> list[Slot]:
         Slot(name, at, _claim(entry, "result", name, typed, shared), optional, _presence(words))
         for name, at in zip(names, entry.names or [_first_line(entry.whole)], strict=True)
     ]
+
+
+def listed_results(slots: list[Slot], body: Fragment) -> Results:
+    nameless = (flat(slot.claim.parts[0]) for slot in slots if not slot.name and slot.claim and slot.claim.parts)
+    forms = any(declared.lower().startswith("list") for declared in nameless)
+    return Results(tuple(slots), len(slots) > 1 and bool(_VARYING_COUNT.search(body.text)), forms)
 
 
 def _first_line(fragment: Fragment) -> Fragment:
@@ -113,7 +125,7 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
 def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading]) -> Claim | None:
     cued = _cued(typed) or _cued(described)
     if not cued:
-        return None
+        return _unreadable(entry, role, name)
     first = cued[0]
     alternatives = []
     for reading in typed:
@@ -133,7 +145,21 @@ def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described:
         if role == "input" and first.mention.kind == "copy" and not _ARRAY.search(entry.type.text):
             return None
         alternatives = []
-    return Claim(role, name, first.at, tuple(alternatives), parts, bool(_ONLY_ARRAYS.match(entry.type.text)))
+    only_arrays, tentative = bool(_ONLY_ARRAYS.match(entry.type.text)), flat(first.at) * first.mention.tentative
+    return Claim(role, name, first.at, tuple(alternatives), parts, only_arrays, tentative=tentative)
+
+
+def _unreadable(entry: Entry, role: Role, name: str) -> Claim | None:
+    """Return a claim with no shape if an array's entry announces one, so that it is counted."""
+    for part in (entry.type, entry.description):
+        found = _ANNOUNCED.search(unmarked(part.text)) if "shape" in part.text else None
+        if (
+            found
+            and _ARRAY.search(f"{entry.type.text} {part.text[: found.start()]}")
+            and not _CALLABLE.search(entry.type.text)
+        ):
+            return Claim(role, name, part.part(*found.span(1)), (), (entry.type, entry.description))
+    return None
 
 
 def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:

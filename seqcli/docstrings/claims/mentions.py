@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
-from seqcli.docstrings.claims.bracketless import bracketless
+from seqcli.docstrings.claims.bracketless import bracketless, lettered
 from seqcli.docstrings.model import Fragment
 from seqcli.shapes.expressions import MAX_LENGTH
 from seqcli.shapes.notation import unmarked
@@ -27,6 +27,8 @@ class Mention:
     kind: Literal["brackets", "copy", "scalar"]
     # Whether the words around it say that it is a shape.
     cued: bool
+    # A layout names the axes, but may leave out the batch.
+    tentative: bool = False
 
 
 ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w{0,20}tensors?|matri(?:x|ces)|vectors?|dataframe|series|variable"
@@ -50,7 +52,7 @@ _MORE_ARITHMETIC = re.compile(r"[ \t]*[+*]\s*[\w(\[]")
 _COPY = re.compile(
     r"(?:\b(?:same|identical)\s+(?:(?:data\s+)?(?:d?type|dimensions?|size|device),?\s+(?:and\s+)?){0,2}shapes?"
     r"(?:,?\s+(?:and\s+)?(?:the\s+same\s+)?(?:data\s+)?(?:d?type|device|size|layout)){0,2}\s+(?:as|with|of|to)"
-    r"|\bshaped\s+like|\bshape\s+(?:is\s+|must\s+be\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+as|identical\s+to"
+    r"|\bsame\s+as(?=\s+(?:the\s+)?input\s+shape\b)|\bshaped\s+like|\bshape\s+(?:is\s+|must\s+be\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+as|identical\s+to"
     r"|matches|matching|equal\s+to))"
     r"\s+(?:that\s+of\s+)?(?:the\s+)?(?:shape\s+of\s+)?(?:the\s+)?"
     r"(?:(?:input|original|given)\s+(?:(?:tensor|array|image|data)\s+)?(?=\w))?(\w+)(?:\.shape)?",
@@ -80,6 +82,10 @@ _SCALAR_WORD = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<![.,] )(?<!\.)(?<!\be\.g)(?<!\bi\.e)\.(?!\.)(?=\s|$)|\n\s*\n|\n\s*[-*] ")
 _TENSOR_SUBSCRIPT = re.compile(r"\[(?:(?:[A-Z]\w?|[A-Z]_\w+|\d+|\.\.\.|\*|(?:batch|num|n)_\w+)(?:, ?|\]$)){1,8}")
+# `Array[T]` has a type variable, and `ndarray[f8]` a dtype.
+_ARRAY_SUBSCRIPT = re.compile(
+    r"\[(?![A-Z]\]|\.\.\.\])(?:(?:[A-Za-z]|[A-Za-z]_\w+|n[a-z]|\d+|\.\.\.|(?:batch|num)_\w+)(?:, ?|,?\]$)){1,8}"
+)
 _BATCH = re.compile(r"B|N|bs|\*|\.\.\.|#?[Bb]atch\w*|n_samples|nobs")
 _LOOK_BACK = 80
 _MOST_SUMS = 64
@@ -96,7 +102,9 @@ def mentions(fragment: Fragment, place: Place) -> list[Mention]:
         found += _outside(found, iter(sums))
     if not any(each.cued for each in found):
         bare = (Mention(start, end, (shape,), "brackets", True) for start, end, shape in bracketless(text))
-        if first := next(bare, None):
+        layouts = lettered(text, is_array=place != "prose")
+        named = (Mention(start, end, (shape,), "brackets", True, tentative=True) for start, end, shape in layouts)
+        if first := next(bare, None) or next(named, None):
             found = [first, *_outside([first], iter(found))]
     found += _outside(found, _scalars(text, place))
     return sorted(found, key=lambda mention: mention.start)
@@ -158,7 +166,9 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
 
 
 def _subscripts_tensor(before: str, brackets: str) -> bool:
-    """Read ``Tensor[N, 4]``."""
+    """Read ``Tensor[N, 4]`` and ``ndarray[n, d]``."""
+    if before.lower().endswith("array"):
+        return bool(_ARRAY_SUBSCRIPT.fullmatch(brackets))
     return before.endswith("Tensor") and bool(_TENSOR_SUBSCRIPT.fullmatch(brackets))
 
 
@@ -229,7 +239,9 @@ def _attributes(text: str) -> Iterator[Mention]:
 def _copies(text: str) -> Iterator[Mention]:
     for found in _COPY.finditer(text):
         name, end = found[1], found.end()
-        if _NOT_A_NAME.fullmatch(name):
+        if name == "shape" and "input" in found[0]:
+            name = "input"
+        elif _NOT_A_NAME.fullmatch(name):
             name, end = "input", len(text[: found.start(1)].rstrip())
         shape = None if _qualified(text, found) or text[end : end + 1] in ("[", "(", "'") else spliced(f"{name}.shape")
         yield Mention(found.start(), end, (shape,) if shape else (), "copy", True)

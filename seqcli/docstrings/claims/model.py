@@ -57,6 +57,8 @@ class Claim:
     listed: bool = False
     position: int | None = None
     annotated: Annotated | None = None
+    # The words that it was read from, if they may as well mean something else. Only exchanged axes prove it false.
+    tentative: str = ""
 
     @property
     def about(self) -> str:
@@ -95,6 +97,8 @@ class Results:
     may_be_forms_of_one: bool = False
     # These are the fields of one result, so their order says nothing.
     by_name: bool = False
+    # The words give the number of results, as in "the 3-tuple (u, s, v)".
+    counted: bool = False
     # For an annotation: the members of a tuple pair by position alone, and the fields of a record by name.
     annotated: Literal["tuple", "record"] | None = None
 
@@ -123,4 +127,4 @@ class Claims:
         return names | {name.removesuffix("s") for name in names}
 
     def __bool__(self) -> bool:
-        return any(True for _ in self) or self.has_others()
+        return any(True for _ in self) or any(each.counted for each in self.results) or self.has_others()

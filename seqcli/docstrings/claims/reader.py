@@ -1,24 +1,20 @@
 """The shape claims of a docstring, as its author wrote them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
-from seqcli.docstrings.claims.entries import flat, read_claim, read_slots
+from seqcli.docstrings.claims.cases import is_about_one_value, read_cases
+from seqcli.docstrings.claims.entries import listed_results, read_claim, read_slots
 from seqcli.docstrings.claims.fields import listed_fields
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Slot
+from seqcli.docstrings.claims.summary import counted_results, introduced_lists, opening_results, told_in_passing
 from seqcli.docstrings.claims.where_clauses import LazyDefinitions
-from seqcli.docstrings.model import Doc, Entry, Fragment, Section
+from seqcli.docstrings.model import Doc, Entry, Section
 from seqcli.docstrings.prose.behaviour import has_behaviour_claim
 
 _OUTPUT_NAME = re.compile(r"out(?:put)?s?(?:_?\d+|_\w+)?|returns?|results?|loss|\w+_(?:out|output)", re.IGNORECASE)
 _STATE_NAME = re.compile(r"weights?|bias|params", re.IGNORECASE)
-_VARYING_COUNT = re.compile(
-    r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+`*\w+=|attributes?|fields?)\b",
-    re.IGNORECASE,
-)
-_RETURNS_IN_PROSE = re.compile(r"(?:^|(?<=\. )|(?<=\n\n))\s*Returns? (?:an?|the) (?:[^.]|\.(?!\s|$)){1,300}")
 
 
 def read_claims(doc: Doc) -> Claims:
@@ -47,7 +43,7 @@ def _read(key: _ByText) -> Claims:
     yields: list[Claim | None] = []
     attributes: list[Claim | None] = []
     results: list[Results] = []
-    for section in doc.sections:
+    for section in (*introduced_lists(doc), *doc.sections):
         named = [(entry, name.text) for entry in section.entries for name in entry.names]
         if section.kind == "parameters":
             inputs += [read_claim(entry, "input", name) for entry, name in named]
@@ -55,18 +51,26 @@ def _read(key: _ByText) -> Claims:
             attributes += [read_claim(entry, "attribute", name) for entry, name in named]
         elif section.kind == "yields":
             yields += [read_claim(entry, "yield", _name(entry)) for entry in section.entries]
+        elif section.kind == "inputs" and is_about_one_value(section):
+            first = next((_name(entry) for each in doc.sections if each.kind == "inputs" for entry in each.entries), "")
+            inputs.append(read_cases(doc.text, section, "input", first))
+        elif section.kind == "outputs" and is_about_one_value(section):
+            if claim := read_cases(doc.text, section, "result", ""):
+                results.append(Results((Slot("", claim.at, claim),)))
         elif section.kind == "inputs":
             inputs += [read_claim(entry, "input", _name(entry), "prose", i) for i, entry in enumerate(section.entries)]
         elif section.kind in ("returns", "outputs"):
             slots = [slot for entry in section.entries for slot in read_slots(entry)]
-            results.append(_results(slots, section.body))
+            results.append(listed_results(slots, section.body))
             if not any(slot.claim for slot in slots):
                 results += filter(None, (listed_fields(doc.text, entry) for entry in section.entries))
         elif section.kind == "shape":
             item_inputs, slots = _shape_items(section, doc)
             inputs += item_inputs
-            results.append(_results(slots, section.body))
-    results = [each for each in results or _in_prose(doc.lead) if each.slots]
+            results.append(listed_results(slots, section.body))
+    told_inputs, told_results = _told_in_summary(doc, inputs, results)
+    inputs += told_inputs
+    results = [each for each in (*results, *told_results, *counted_results(doc)) if each.slots]
     claims = Claims(
         _present(inputs),
         tuple(results),
@@ -79,12 +83,6 @@ def _read(key: _ByText) -> Claims:
     if not symbols:
         return claims
     return replace(claims, definitions=LazyDefinitions(doc, symbols))
-
-
-def _results(slots: list[Slot], body: Fragment) -> Results:
-    nameless = (flat(slot.claim.parts[0]) for slot in slots if not slot.name and slot.claim and slot.claim.parts)
-    forms = any(declared.lower().startswith("list") for declared in nameless)
-    return Results(tuple(slots), len(slots) > 1 and bool(_VARYING_COUNT.search(body.text)), forms)
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:
@@ -116,10 +114,15 @@ def _shape_items(section: Section, doc: Doc) -> tuple[list[Claim | None], list[S
     return inputs, slots
 
 
-def _in_prose(lead: Fragment) -> Iterator[Results]:
-    """Read "Return an array of shape (n, 3)." where no section speaks of results."""
-    found = _RETURNS_IN_PROSE.search(lead.text) if "shape" in lead.text else None
-    if found and not re.search(r"\b(?:given|from|for|of (?:an?|the)|that|whose|which)\b.*shape", found[0], re.DOTALL):
-        sentence = lead.part(*found.span())
-        slots = read_slots(Entry((), Fragment("", sentence.start), sentence, sentence))
-        yield _results([slot for slot in slots if slot.claim], sentence)
+def _told_in_summary(doc: Doc, inputs: list[Claim | None], results: list[Results]) -> tuple[list[Claim], list[Results]]:
+    """Return what the summary says of the inputs and of the result, where no section gives their shapes."""
+    slots = [slot for each in results for slot in each.slots]
+    if len(slots) > 1 or any(slot.claim for slot in slots):
+        return [], []
+    if not results and (opening := opening_results(doc.lead)):
+        return [], [opening]
+    told, shaped = told_in_passing(doc), {claim.name for claim in inputs if claim}
+    return (
+        [claim for claim in told if claim.role == "input" and claim.name not in shaped],
+        [Results((Slot("", claim.at, claim),)) for claim in told if claim.role == "result"],
+    )

@@ -94,6 +94,13 @@ _ABOUT_RESULT = re.compile(
     rf"|Returns?\s+(?=an?\s+{_ONE}\s+{_ARRAY}\b|[^,]*\bas\s+an?\s+{_ONE}\s+{_ARRAY}\s*$))"
 )
 _OF_INPUT = re.compile(r"\bof\s+(?:the\s+)?`*(?:input|x)\b", re.IGNORECASE)
+_RESULT_WORD = re.compile(r"\b(?:return|output|result)", re.IGNORECASE)
+_OTHER_DEFAULT = re.compile(r"\b(?:infer|global|same|input)", re.IGNORECASE)
+_WHEN_LEFT_OUT = re.compile(
+    rf"(?:\bdefaults?(?:\s+(?:is|to))?:?\s+(?:if\s+`*None`*,\s+)?|\bif\s+`*None`*(?:\s+\(default\))?,\s+)"
+    rf"(?:(?:uses?|defaults\s+to)\s+)?(?::\w+:)?(?P<dtype>{_ONE})(?:\s+is\s+used)?\s*(?:\.(?!\w)|$)",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"(?:[^.;]|\.(?=\S))+")
 _OUTPUT = re.compile(r"out(?:put)?s?", re.IGNORECASE)
 
@@ -161,6 +168,18 @@ def result_dtypes(entry: Entry) -> list[DtypeClaim]:
     return claims
 
 
+def default_dtype(doc: Doc) -> DtypeClaim | None:
+    """Read "dtype: the type of the result. If None, int64.", which is about the calls that leave `dtype` out."""
+    for entry in doc.entries("parameters"):
+        words = entry.description
+        found = _WHEN_LEFT_OUT.search(words.text) if [name.text for name in entry.names] == ["dtype"] else None
+        if found and _RESULT_WORD.search(words.text, 0, found.start()):
+            rest = words.text[: found.start()] + words.text[found.end() :]
+            hedged = bool(_HEDGE.search(rest) or _OTHER_DEFAULT.search(rest))
+            return DtypeClaim(words.part(*found.span("dtype")), _dtypes(found["dtype"]), hedged=hedged)
+    return None
+
+
 def input_dtypes(entry: Entry) -> dict[str, Fragment]:
     """Map each exact dtype that a parameter is said to take, without any condition, to where that is said."""
     found: dict[str, Fragment] = {}
@@ -188,7 +207,8 @@ def _kinds_of_input(entry: Entry) -> Iterator[tuple[str, Fragment]]:
 
 
 def has_dtype_claim(doc: Doc) -> bool:
-    return any(map(result_dtypes, result_entries(doc))) or any(map(input_dtypes, doc.entries("parameters", "inputs")))
+    of_results = any(map(result_dtypes, result_entries(doc))) or default_dtype(doc) is not None
+    return of_results or any(map(input_dtypes, doc.entries("parameters", "inputs")))
 
 
 def _clauses(entry: Entry, cue: re.Pattern[str]) -> Iterator[tuple[bool, Fragment]]:

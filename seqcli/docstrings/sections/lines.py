@@ -13,7 +13,7 @@ BULLET = re.compile(r"(?:[-*+\u2022]|\d{1,2}[.)]|#\.)[ \t]+")
 _TYPE_WORD = re.compile(
     "array|array_like|bool|boolean|bytes|callable|complex|dict|double|float|function|generator|int|integer|iterable|"
     "iterator|list|matrix|ndarray|number|object|scalar|self|sequence|set|str|string|tensor|tuple|type|"
-    r".*\..*|[A-Z][A-Za-z0-9]*[a-z]"
+    r"(?:nd)?array\[[a-z]\]|.*\..*|[A-Z][A-Za-z0-9]*[a-z]"
 )
 
 

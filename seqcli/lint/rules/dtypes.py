@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import digits
 
 from seqcli.docstrings.model import Code, Entry
-from seqcli.docstrings.prose.dtypes import DtypeClaim, input_dtypes, is_of, result_dtypes, result_entries
+from seqcli.docstrings.prose.dtypes import DtypeClaim, default_dtype, input_dtypes, is_of, result_dtypes, result_entries
 from seqcli.docstrings.prose.terms import Terms
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
@@ -52,6 +52,7 @@ def wrong_result_dtype(subject: Subject) -> Iterator[Problem | Checked]:
             return x.any(axis=1)
     '''
     yield from _annotated_results(subject)
+    yield from _default_result(subject)
     entries = result_entries(subject.doc)
     for position, entry in enumerate(entries):
         claims = result_dtypes(entry)
@@ -68,6 +69,22 @@ def wrong_result_dtype(subject: Subject) -> Iterator[Problem | Checked]:
                 if (expected := _expected(subject, entry, claim, claims, call))
             ]
             yield from _judge(subject, claim, about, f"[{position}]" if len(entries) > 1 else "", seen)
+
+
+def _default_result(subject: Subject) -> Iterator[Problem | Checked]:
+    """A default that the signature spells out is another rule's. One that stands for None shows only in the result."""
+    parameters = subject.signature.parameters if subject.signature and subject.kind != "class" else ()
+    if not any(each.name == "dtype" and each.default == "None" for each in parameters):
+        return
+    if claim := default_dtype(subject.doc):
+        seen = [
+            (call, result.dtype, claim.dtypes)
+            for call in (successes(subject) if not claim.hedged else ())
+            if (result := _result(call, 0, 1)) and result.dtype and not {"dtype", "out"} & set(call.changed)
+            # A result that follows its input says nothing of the default, unless it differs from it.
+            if any(is_of(result.dtype, each) for each in claim.dtypes) or result.dtype not in _arrays(call).values()
+        ]
+        yield from _judge(subject, claim, "dtype of result", "", seen)
 
 
 def _annotated_results(subject: Subject) -> Iterator[Problem | Checked]:

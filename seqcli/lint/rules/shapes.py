@@ -13,6 +13,7 @@ from seqcli.lint.check.registry import rule
 from seqcli.lint.check.subject import Subject
 from seqcli.lint.explain.calls import reproducer, show_call, show_value
 from seqcli.lint.explain.causes import with_cause
+from seqcli.lint.explain.observations import successes, unchecked
 from seqcli.lint.explain.shapes import called, checked, mismatch, shape_report
 from seqcli.lint.findings import Checked, Fix, Problem
 from seqcli.shapes.scope import Scope
@@ -61,7 +62,10 @@ def wrong_result_shape(subject: Subject) -> Iterator[Problem | Checked]:
             """
             return a[:, None] * b
     '''
-    return _of_role(subject, "result", "yield")
+    yield from _of_role(subject, "result", "yield")
+    for at in subject.contract.unplaced_shapes if subject.kind != "module" else ():
+        reason = "the text does not tie it to a parameter, a result or an attribute"
+        yield Checked(at, "unchecked", "shape in prose", reason, "move it into the entry of its value")
 
 
 @rule("SHP102")
@@ -100,7 +104,7 @@ def wrong_attribute_shape(subject: Subject) -> Iterator[Problem | Checked]:
 
 
 @rule("SHP103")
-def wrong_result_count(subject: Subject) -> Iterator[Problem]:
+def wrong_result_count(subject: Subject) -> Iterator[Problem | Checked]:
     '''The docstring, or a ``tuple[...]`` annotation, lists more or fewer results than the call returns.
 
     A reader who unpacks them gets a ``ValueError``. Nothing is reported where the docstring makes the count depend on
@@ -135,7 +139,16 @@ def wrong_result_count(subject: Subject) -> Iterator[Problem]:
             """
             return x.min(axis=0), x.max(axis=0)
     '''
-    for results, call in miscounted(subject.contract, subject.judgement):
+    wrong = list(miscounted(subject.contract, subject.judgement))
+    for results in (each for each in subject.contract.claims.results if each.counted):
+        at, about = results.slots[0].at, "number of results"
+        if any(results is each for each, _ in wrong):
+            yield Checked(at, "contradicted", about)
+        elif any(call.result and call.result.length == len(results.slots) for call in successes(subject)):
+            yield Checked(at, "verified", about)
+        else:
+            yield unchecked(subject, at, about)
+    for results, call in wrong:
         yield _miscount(results.slots[0].at, f"{len(results.slots)} results", "documented", call)
     for tuples, call in misannotated(subject.contract, subject.judgement):
         counts = " or ".join(dict.fromkeys(str(len(each.members)) for each in tuples))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from seqcli.evidence.calls import Call
+from seqcli.libraries.known import prepare_loaded
 from seqcli.runtime.tasks import Exercise, Hindrance, Seed
 from seqcli.runtime.worker.probes.arrays import libraries_in
 from seqcli.runtime.worker.probes.choices import try_choices
@@ -42,6 +43,7 @@ FOLLOW_UPS: list[Callable[[Runner, Outcome], None]] = [
 def probe(task: Exercise, subject: object, recorder: Recorder, project: Project) -> tuple[str | None, Hindrance | None]:
     """Probe a function or a class. Return what stood in the way, if anything did, and its kind if it lay outside."""
     assert task.module
+    prepare_loaded()
     script = Script(task.module)
     script.take_from_module({task.qualname.partition(".")[0]})
     package = task.module.name.partition(".")[0]

@@ -1,0 +1,168 @@
+"""Shapes outside the usual entries. A comment gives the statuses, and the error, that its line must get."""
+
+MODULE = '''
+    import numpy as np
+
+
+    def turn(codes):
+        """For codes of shape (N, S),  # verified
+        it returns scores of shape (N, S, 3).  # contradicted SHP101
+        """
+        return np.stack([codes] * 3, axis=1)
+
+
+    def flatten(codes):
+        """Given codes of shape (N, S),  # verified
+        this function returns rows of shape (N, S).  # disputed
+        """
+        return codes.ravel()
+
+
+    def other(x):
+        """Unlike turn, which returns an array of shape (N, S, 3), this keeps two axes.  # unchecked
+
+        Args:
+            x: Array of shape (N, S).  # verified
+        """
+        return x
+
+
+    def one_case(x):
+        """In training, it returns an array of shape (S, N).  # unchecked
+
+        Args:
+            x: Array of shape (N, S).  # verified
+        """
+        return x
+
+
+    def channels_last(image):
+        """Move the channels.
+
+        Args:
+            image: An image in CHW format.  # verified
+
+        Returns:
+            An image in WHC format.  # contradicted SHP101
+        """
+        return image.transpose(1, 2, 0)
+
+
+    def batch_of_one(image, colours):
+        """Add a batch.
+
+        Args:
+            image: An image in CHW format.  # verified
+            colours: An array in LCH format.
+
+        Returns:
+            The images, in CHW format.  # disputed
+        """
+        return image[None]
+
+
+    def column_sums(x, codes=None):
+        """Add up.
+
+        Parameters
+        ----------
+        x : ndarray[n, d]  # verified
+        codes : ndarray[int]
+
+        Returns
+        -------
+        ndarray[n]  # contradicted SHP101
+        """
+        return x.sum(axis=0)
+
+
+    def extremes(x: np.ndarray):
+        """Returns the 3-tuple (low, high, width)."""  # contradicted SHP103
+        return x.min(), x.max()
+
+
+    def ends(x: np.ndarray):
+        """Returns the 2-tuple (low, high)."""  # verified
+        return x.min(), x.max()
+
+
+    def perhaps(x: np.ndarray):
+        """If all is well, returns the 3-tuple (low, high, width)."""  # unchecked
+        return x.min(), x.max()
+
+
+    def ramp(n: int, dtype=None):
+        """Count.
+
+        Args:
+            dtype: The type of the result. If None, float32.  # contradicted DTY101
+        """
+        return np.arange(n, dtype=dtype)
+
+
+    def knots(rope):
+        """Tie it.
+
+        Returns:
+            Array of shape <strands, see the table>.  # unchecked
+        """
+        return rope
+
+
+    class Tally:
+        """Count.
+
+        As input to ``forward`` it takes:
+
+        - ``preds`` (array): An array of shape ``(N, C)``  # verified
+
+        As output to ``forward`` it gives:
+
+        - ``sums`` (array): An array of shape ``(N,)``  # contradicted SHP101
+        """
+
+        def __call__(self, preds):
+            return preds.sum(axis=0)
+
+
+    class Pool:
+        """Average over time.
+
+        Args:
+            data_format: "last" or "first".
+            keepdims: Whether to keep the time axis.
+
+        Call arguments:
+            inputs: A 3D tensor.
+
+        Input shape:
+
+        - If `data_format="last"`:
+            3D tensor with shape `(batch_size, steps, features)`.  # verified
+        - If `data_format="first"`:
+            3D tensor with shape `(batch_size, features, steps)`.
+
+        Output shape:
+
+        - If `keepdims=False`:
+            2D tensor with shape `(batch_size, features)`.  # verified
+        - If `keepdims=True`:
+            - If `data_format="last"`:
+                3D tensor with shape `(batch_size, 1, features)`.
+            - If `data_format="first"`:
+                3D tensor with shape `(batch_size, features, 1)`.
+
+        Example:
+            >>> y = Pool("first", keepdims=True)(np.ones((2, 3, 5)))
+        """
+
+        def __init__(self, data_format=None, keepdims=False):
+            self.data_format, self.keepdims = data_format or "last", keepdims
+
+        def __call__(self, inputs):
+            return inputs.mean(axis=1 if self.data_format == "last" else 2, keepdims=self.keepdims)
+'''
+
+
+def test_each_reading_gets_its_status(unexpected_verdicts):
+    assert unexpected_verdicts(MODULE) == []
