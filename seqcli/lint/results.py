@@ -41,6 +41,8 @@ class Linted:
     footing: Footing = Footing()
     # The codes that comments and settings silence for it.
     ignored: tuple[str, ...] = ()
+    # Entries that make no claim, and may be what an edit has left of one.
+    shapeless: tuple[PlacedClaim, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seqcli.lint.baseline.file import ClaimEntry
 from seqcli.lint.baseline.names import is_gone, named
-from seqcli.lint.baseline.pairing import Pair, pair_claims
+from seqcli.lint.baseline.pairing import Pair, garbled, pair_claims
 from seqcli.lint.config.settings import Options
 from seqcli.lint.findings import Finding
 from seqcli.lint.results import Report
@@ -17,7 +17,8 @@ _BROKEN = ("disputed", "contradicted")
 def with_setbacks(report: Report, entries: tuple[ClaimEntry, ...], baseline: Path) -> tuple[Finding, ...]:
     """Return the report's findings, with an error for each claim that stands worse than it did."""
     findings = list(report.findings)
-    for pair in pair_claims(report, entries, baseline)[0]:
+    pairs, left = pair_claims(report, entries, baseline)
+    for pair in (*pairs, *garbled(report, left, baseline)):
         if not (_is_new_dispute(pair) or _is_lost(pair)):
             continue
         note = _note_on(pair, findings)
@@ -44,6 +45,8 @@ def renewed(
     pairs, left = pair_claims(report, entries or (), baseline)
     gone = is_gone(report, baseline)
     read = {named(item.place.path, item.target, baseline) for item in report.docstrings if not item.footing.hindered}
+    accepted = [pair.before for pair in garbled(report, left, baseline)]
+    left = [entry for entry in left if entry not in accepted]
     kept = [entry for entry in left if not (gone(entry.name) or (entry.name in read and entry.code in report.codes))]
     claims = [*map(_to_record, pairs), *kept]
     # The other claims of a docstring are recorded only so that none is taken for an edit of a guarded one.

@@ -1,10 +1,11 @@
 """Which of today's claims is which of the baseline's, although lines, files and words have changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seqcli.docstrings.claims.remains import has_remains
 from seqcli.lint.baseline.file import ClaimEntry
 from seqcli.lint.baseline.names import Name, is_gone, named, short_name
 from seqcli.lint.findings import PlacedClaim
@@ -44,6 +45,17 @@ def pair_claims(report: Report, entries: Iterable[ClaimEntry], baseline: Path) -
     broken = [pair for pair in newcomers if pair.now.status == "disputed"]
     homeless = _take(broken, homeless, lambda entry: (entry.about, _squeezed(entry), entry.status))
     return pairs, left + homeless
+
+
+def garbled(report: Report, left: list[ClaimEntry], baseline: Path) -> Iterator[Pair]:
+    """Pair the verified entries that match no claim with what is left of them, if they were not just removed."""
+    verified = {(entry.name, entry.about): entry for entry in left if entry.status == "verified"}
+    for docstring in report.docstrings if verified else ():
+        name = named(docstring.place.path, docstring.target, baseline)
+        for remains in docstring.shapeless:
+            if (before := verified.get((name, remains.about))) and has_remains(remains.text, before.text):
+                claim = replace(remains, code=before.code)
+                yield Pair(docstring, claim, _entry(name, docstring, claim), before)
 
 
 def _squeezed(entry: ClaimEntry) -> str:

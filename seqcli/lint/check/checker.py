@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from seqcli.docstrings.examples.blocks import has_examples
@@ -20,7 +21,7 @@ from seqcli.lint.collect.survey import Docstring, Survey, read_unit, written_doc
 from seqcli.lint.config.selection import EXERCISED_FAMILIES, codes_for_file, configured_rule
 from seqcli.lint.config.settings import Settings
 from seqcli.lint.english.spelling import Misspellings, misspellings
-from seqcli.lint.explain.footing import footing_of
+from seqcli.lint.explain.footing import footing_of, shapeless_in
 from seqcli.lint.findings import Checked, Finding, Place, PlacedClaim, Problem, Severity
 from seqcli.lint.results import Footing, Linted, Report, Unreached
 from seqcli.lint.rules import source as faults
@@ -86,6 +87,7 @@ class _File:
         for index, docstring in enumerate(self._docstrings):
             locator = self._locator(self._definition(docstring), docstring)
             claims: tuple[PlacedClaim, ...] = ()
+            shapeless: tuple[PlacedClaim, ...] = ()
             footing = Footing(hindered=True)
             if index in self.docs:
                 subject = self._subject(docstring, self.docs[index], locator, class_docs)
@@ -94,11 +96,12 @@ class _File:
                 verdicts = self._apply_rules(subject, self._definition(docstring), locator)
                 claims = tuple(sorted(verdicts, key=lambda claim: (claim.place.line or 0, claim.place.column or 0)))
                 footing = footing_of(subject, self._code_of(docstring) if claims else "")
+                shapeless = self._shapeless(subject, locator)
             examples = docstring.examples
             if examples is None and has_examples(docstring.text):
                 examples = ExampleResult("skipped", docstring.not_run or "they were not run")
-            ignored = self._ignored(self._definition(docstring), claims)
-            linted.append(Linted(locator.target, locator.header(), claims, examples, footing, ignored))
+            ignored = self._ignored(self._definition(docstring), claims, bool(shapeless))
+            linted.append(Linted(locator.target, locator.header(), claims, examples, footing, ignored, shapeless))
         if self._source and not self._survey.unit.is_page:
             self._check_literals(self._source)
             self._apply_ignores()
@@ -193,6 +196,14 @@ class _File:
                 for fault in (*faults.not_a_docstring(source, definition), *faults.stray_escape(source, definition)):
                     self._findings.append((definition, self._locator(definition).fault(fault)))
 
+    def _shapeless(self, subject: Subject, locator: Locator) -> tuple[PlacedClaim, ...]:
+        if not self._checker.thorough or self._survey.unit.is_page or self._codes.isdisjoint(_GATE_CODES):
+            return ()
+        # A docstring whose claims cannot be read at all has been reported by the rules.
+        with suppress(Exception):
+            return tuple(locator.claim(each, "") for each in shapeless_in(subject))
+        return ()
+
     def _code_of(self, docstring: Docstring) -> str:
         definition = self._definition(docstring)
         node = definition.node if definition else None
@@ -200,10 +211,12 @@ class _File:
             return docstring.text
         return "".join(map(self._source.line, range(node.lineno, (node.end_lineno or node.lineno) + 1)))
 
-    def _ignored(self, definition: Definition | None, claims: Sequence[PlacedClaim]) -> tuple[str, ...]:
+    def _ignored(
+        self, definition: Definition | None, claims: Sequence[PlacedClaim], shapeless: bool
+    ) -> tuple[str, ...]:
         lines = ignorable_lines(definition) if definition and self._ignores else ()
         own = [ignore for ignore in self._ignores if ignore.line in lines]
-        codes = dict.fromkeys([*_GATE_CODES, *(claim.code for claim in claims)] if claims else [])
+        codes = dict.fromkeys([*_GATE_CODES, *(claim.code for claim in claims)] if claims or shapeless else [])
         return tuple(code for code in codes if code not in self._codes or any(each.silences(code) for each in own))
 
     def _apply_ignores(self) -> None:

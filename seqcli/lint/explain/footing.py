@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterator
 
 from seqcli.docstrings.claims.model import Claim
+from seqcli.docstrings.claims.remains import shapeless_entries
 from seqcli.lint.check.subject import Subject
 from seqcli.lint.explain.calls import show_call
-from seqcli.lint.findings import Flaw
+from seqcli.lint.findings import Checked, Flaw
 from seqcli.lint.results import Footing, Source
 
 
@@ -62,6 +63,13 @@ def wording_of(claim: Claim, subject: Subject) -> str:
         for each in claims.definitions.get(name, ())
     ]
     return "; ".join([" or ".join(dict.fromkeys(shapes)) or claim.at.flat(), *formulas])
+
+
+def shapeless_in(subject: Subject) -> Iterator[Checked]:
+    for about, at in shapeless_entries(subject.doc, subject.contract.claims):
+        yield Checked(
+            at, "unchecked", about, "it cannot be read as a shape", "write it as a list of sizes", flaw="unreadable"
+        )
 
 
 def flaw_of(claim: Claim, subject: Subject) -> Flaw | None:

@@ -27,7 +27,8 @@ def checked(verdict: Verdict, subject: Subject) -> Checked:
     claim, reason, remedy = verdict.claim, verdict.reason, verdict.remedy
     if verdict.status == "unchecked" and reason is None:
         reason, remedy = _why_unseen(claim, subject)
-    flaw = flaw_of(claim, subject) if verdict.status != "verified" and not subject.not_run else None
+    had_means = not subject.not_run and subject.hindrance != "means"
+    flaw = flaw_of(claim, subject) if verdict.status != "verified" and had_means else None
     return Checked(claim.at, verdict.status, claim.about, reason, remedy, wording_of(claim, subject), flaw)
 
 

@@ -13,7 +13,7 @@ _MOST_STEPS = 3
 _NO_VALUE = re.compile(r"no value can be made up for the parameter `([^`]+)`(?: \(an? `([^`]+)`\))?")
 _NO_SIZE = re.compile(r"nothing gives a size to (`[^`]+`)")
 _NO_PACKAGE = re.compile(r"it needs the package (`[^`]+`)")
-_NO_CALL = "no call reaches: add an example that makes one"
+_NO_CALL = "no successful call reaches: add an example that makes one"
 
 
 def next_steps(report: Report, unused_tests: str | None) -> tuple[str, ...]:
