@@ -43,6 +43,7 @@ def _run_modules(
     calls: dict[str | None, list[Call]] = defaultdict(list)
     for call in (*(call for outcome in outcomes.values() for call in outcome.calls), *earlier):
         calls[call.target].append(call)
+    hurried = {call.target for task in seeded if outcomes[task].hindrance == "time" for call in outcomes[task].calls}
 
     def with_evidence(survey: Survey, table: Tasks) -> Survey:
         ran = {key: outcomes[task] for key, task in table.items()}
@@ -53,7 +54,8 @@ def _run_modules(
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
                 own = probed.get(_prober(survey, docstring), Exercised())
                 trouble = _why_not_probed(docstring, probes) or own.probe_trouble
-                docstring = replace(docstring, hindrance=own.hindrance if probes else "means")
+                hindrance = "time" if docstring.identity in hurried else own.hindrance
+                docstring = replace(docstring, hindrance=hindrance if probes else "means")
                 seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
                 docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)
             docstrings.append(docstring)

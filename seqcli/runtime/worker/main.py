@@ -156,7 +156,7 @@ class _Worker:
                 # Only this task needs pytest.
                 from seqcli.runtime.worker.watching.running import run_tests
 
-                run_tests(task, self._emit, self._walls)
+                run_tests(task, self._emit, self._walls, self._loaded.note_read)
         else:
             with importing.Pulse(lambda: self._emit("pulse")):
                 outcome = describing.describe(task) if isinstance(task, Describe) else describing.resolve(task)

@@ -23,6 +23,7 @@ class Life:
     # The constructor's arguments, and the attributes of the same names as it left them.
     made_with: Outline
     settled: Mapping[str, Outline]
+    fitted_with: Outline | None = None
 
 
 def stored(instance: object) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class Watching:
         return False
 
     def _distrust_within(self, manager: Any, applies: Callable[[Any], bool]) -> None:
-        distrust, enter, leave = self._witness.distrust, manager.__enter__, manager.__exit__
+        distrust, enter, leave = self._witness.notebook.distrust, manager.__enter__, manager.__exit__
 
         def entering(context: object) -> Any:
             __tracebackhide__ = True
@@ -98,7 +98,7 @@ class Watching:
 
     def _distrust_stubs(self) -> None:
         """A function whose helper is replaced returns whatever the replacement makes it return."""
-        distrust, replace, undo = self._witness.distrust, pytest.MonkeyPatch.setattr, pytest.MonkeyPatch.undo
+        distrust, replace, undo = self._witness.notebook.distrust, pytest.MonkeyPatch.setattr, pytest.MonkeyPatch.undo
 
         @functools.wraps(replace)
         def replacing(patch: pytest.MonkeyPatch, *args: Any, **kwargs: Any) -> None:

@@ -1,11 +1,13 @@
 """Run a project's tests inside a worker, for the sake of their calls."""
 
 import contextlib
+import functools
 import io
 import os
 import sys
 import tempfile
 from collections.abc import Generator
+from pathlib import PurePath
 from typing import Any
 
 import pytest
@@ -13,7 +15,8 @@ import pytest
 from seqcli.runtime.confinement.walls import Walls
 from seqcli.runtime.tasks import RunTests, Witnessed, to_json
 from seqcli.runtime.worker.examples.session import Emit
-from seqcli.runtime.worker.importing import MAX_MESSAGE
+from seqcli.runtime.worker.importing import MAX_MESSAGE, file_of
+from seqcli.runtime.worker.reads import Note
 from seqcli.runtime.worker.seeds import Seeder
 from seqcli.runtime.worker.watching.plugin import Watching
 
@@ -36,12 +39,13 @@ _OVERRIDDEN: dict[str, Any] = {
 _NOT_STARTED = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR)
 
 
-def run_tests(task: RunTests, emit: Emit, walls: Walls) -> None:
+def run_tests(task: RunTests, emit: Emit, walls: Walls, note_read: Note) -> None:
     cache = tempfile.mkdtemp()
     os.chdir(task.folder)
     sys.path[:0] = [root for root in task.roots if root not in sys.path]
     # As `python -m pytest` does.
     sys.path.append(task.folder)
+    sys.addaudithook(functools.partial(_follow_data, task))
     known = 0
 
     def disturbed() -> bool:
@@ -53,15 +57,35 @@ def run_tests(task: RunTests, emit: Emit, walls: Walls) -> None:
     watching.start()
     options = ["-q", "--tb=no", "--continue-on-collection-errors", "-o", f"cache_dir={cache}"]
     with contextlib.redirect_stderr(io.StringIO()) as errors:
-        status = pytest.main([*options, *task.paths], [_Steering(task, emit), watching])
+        status = pytest.main([*options, *task.paths], [_Steering(task, emit, note_read), watching])
     if status in _NOT_STARTED:
         emit("not_started", reason=" ".join(errors.getvalue().split())[-MAX_MESSAGE:] or "pytest met an internal error")
 
 
+def _follow_data(task: RunTests, event: str, arguments: tuple[Any, ...]) -> None:
+    """Some suites must be run from their own folder. That shows when they read a file that is only there."""
+    if event not in ("open", "os.scandir", "os.listdir") or not isinstance(name := arguments[0], str | PurePath):
+        return
+    is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
+    if os.path.isabs(name) or is_written or os.path.exists(name) or not os.path.samefile(".", task.folder):
+        return
+    for path in (each.partition("::")[0] for each in task.paths):
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        if os.path.exists(os.path.join(folder, name)):
+            os.chdir(folder)
+            return
+
+
 class _Steering:
-    def __init__(self, task: RunTests, emit: Emit) -> None:
+    def __init__(self, task: RunTests, emit: Emit, note_read: Note) -> None:
         self._done = frozenset(task.done)
         self._emit = emit
+        self._note_read = note_read
+
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        # pytest may read only its own bytecode of a conftest.py, and then drop the module for a namesake.
+        if file := file_of(plugin):
+            self._note_read(file)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, None, None]:

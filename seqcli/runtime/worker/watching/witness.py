@@ -6,7 +6,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from traceback import walk_tb
 from types import MethodType
@@ -19,43 +19,18 @@ from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
 from seqcli.runtime.worker.recording.classes import package_of
 from seqcli.runtime.worker.recording.observing import FITS, after_method, before_call, constructed, describe_error
-from seqcli.runtime.worker.recording.returned import describe_result, returned_records
+from seqcli.runtime.worker.recording.returned import declared_records, describe_result, returned_records
 from seqcli.runtime.worker.watching.arming import Arming
 from seqcli.runtime.worker.watching.instances import Instances, Life, stand_in
 from seqcli.runtime.worker.watching.members import OF_THE_CLASS, Member, function_of, is_test_module
-from seqcli.runtime.worker.watching.novelty import Outline, Tally, outline
-from seqcli.runtime.worker.watching.packing import LARGEST, pack
+from seqcli.runtime.worker.watching.notebook import Entry, Notebook, Subject
+from seqcli.runtime.worker.watching.novelty import Outline, outline
 
 # After so many calls in a row that teach nothing, a function is watched only for the first few calls of each test.
 PATIENCE = 1000
 PATIENCE_PER_TEST = 20
-MOST_SEEDS = 3
-_MOST_PACKINGS = 6
-# A callable that has a seed takes further ones only if they are this small.
-_SMALL_SEED = 256 << 10
 
 Finish = Callable[[Any], None]
-
-
-@dataclass
-class _Subject:
-    """What was learnt of a function, or of a method for the instances of one class."""
-
-    callee: Callee
-    of_class: Callee | None = None
-    tally: Tally = field(default_factory=Tally)
-    seeds: int = 0
-    packings: int = 0
-
-
-@dataclass
-class Notes:
-    """What one test has shown so far. It counts only once the test has passed."""
-
-    test: str
-    calls: list[Call] = field(default_factory=list)
-    seeds: list[tuple[_Subject, Seed]] = field(default_factory=list)
-    kept: list[tuple[Tally, Outline]] = field(default_factory=list)
 
 
 class Witness:
@@ -64,9 +39,7 @@ class Witness:
     def __init__(self, files: Iterable[str]) -> None:
         self.arming = Arming(files, lambda member: _Hook(member, self))
         self.instances = Instances()
-        self.notes: Notes | None = None
-        # Calls are no evidence while this holds something, such as an open `pytest.raises`.
-        self.distrust: set[int] = set()
+        self.notebook = Notebook()
         # The hooks that this test has reached, and the threads that are inside one.
         self.reached: set[_Hook] = set()
         self.busy: set[int] = set()
@@ -74,21 +47,17 @@ class Witness:
 
     def begin(self, test: str) -> None:
         self.arming.renew()
-        self.notes = Notes(test)
+        self._rest()
+        self.notebook.test = test
 
     def end(self, passed: bool) -> tuple[list[Call], list[Seed]]:
         """Return the evidence of the test that has ended."""
-        notes, self.notes = self.notes or Notes(""), None
+        self._rest()
+        return self.notebook.close(passed)
+
+    def _rest(self) -> None:
         while self.reached:
             self.reached.pop().rest()
-        if passed:
-            return notes.calls, [seed for _, seed in notes.seeds]
-        for tally, call in notes.kept:
-            tally.remove(call)
-        for subject, _ in notes.seeds:
-            subject.seeds -= 1
-            subject.packings -= 1
-        return [], []
 
     def dead_ends(self, error: BaseException) -> list[Call]:
         """Return a record for each watched function that an error came out of, unless the machine lacks something."""
@@ -96,8 +65,7 @@ class Witness:
             return []
         constants = (each for frame, _ in walk_tb(error.__traceback__) for each in frame.f_code.co_consts)
         hooks = dict.fromkeys(each for each in constants if type(each) is _Hook)
-        call = Call("", "call", "test", error=describe_error(error), change=Change("dead end"))
-        call = replace(call, test=self.notes.test if self.notes else "")
+        call = Call("", "call", "test", error=describe_error(error), change=Change("dead end"), test=self.notebook.test)
         return [replace(call, target=identity(hook.member.function)) for hook in hooks]
 
     def class_callee(self, owner: type) -> Callee:
@@ -114,7 +82,7 @@ class _Hook:
         self._witness = witness
         self._code = member.function.__code__
         self._patience = PATIENCE
-        self._subjects: dict[type | None, _Subject | None] = {}
+        self._subjects: dict[type | None, Subject | None] = {}
         # By the id of each running frame.
         self._pending: dict[int, Finish] = {}
 
@@ -163,7 +131,7 @@ class _Hook:
         is_own = self.member.binding in ("method", "property")
         owner = type(instance) if is_own else None
         if owner not in self._subjects:
-            self._subjects[owner] = self._subject(owner, instance)
+            self._subjects[owner] = self._subject(owner)
         self._patience -= 1
         if (subject := self._subjects[owner]) is None:
             return None
@@ -180,71 +148,42 @@ class _Hook:
         kwargs = dict(zip(code.co_varnames[positional:named], values[positional:named], strict=True))
         return args, kwargs | (values[-1] if code.co_flags & inspect.CO_VARKEYWORDS else {})
 
-    def _subject(self, owner: type | None, instance: object) -> _Subject | None:
+    def _subject(self, owner: type | None) -> Subject | None:
         member, witness = self.member, self._witness
-        callee = callee_of(member.function if member.binding == "function" else MethodType(member.function, instance))
+        # Binding it to a real instance would keep that alive.
+        function = member.function if member.binding == "function" else MethodType(member.function, object())
+        callee = callee_of(function)
+        has_claims = bool(callee.claims or declared_records(function))
         if self._code.co_flags & inspect.CO_GENERATOR:
             is_wanted = bool(callee.claims.yields)
         else:
-            is_wanted = bool(callee.claims or (owner and OF_THE_CLASS.fullmatch(member.name)))
+            is_wanted = has_claims or bool(owner and OF_THE_CLASS.fullmatch(member.name))
         if not is_wanted:
             witness.arming.release(member.function)
             return None
         if owner is None:
-            return _Subject(callee)
+            return Subject(member, callee)
         # A test's own subclass keeps none of the promises that it inherits, and `super()` gives only half an answer.
         is_theirs = package_of(owner) in witness.arming.packages and not is_test_module(owner.__module__)
         if not is_theirs or "<locals>" in owner.__qualname__ or function_of(owner, member.name) is not member.function:
             return None
         of_class = witness.class_callee(owner)
         if member.name in ("__call__", "forward"):
-            callee = callee_of(MethodType(member.function, instance), of_class.contract.doc)
-        if not (callee.claims or of_class.claims or member.name == "__init__" or self._makes_history):
+            callee = callee_of(function, of_class.contract.doc)
+        has_claims = has_claims or bool(of_class.claims)
+        if not (has_claims or member.name == "__init__" or self._makes_history):
             return None
-        return _Subject(of_class if member.name == "__init__" else callee, of_class)
+        return Subject(member, of_class if member.name == "__init__" else callee, of_class, has_claims)
 
-    def _notes_for(self, subject: _Subject, call: Outline) -> Notes | None:
-        """Return where to record a call, if it teaches something."""
-        notes = self._witness.notes
-        if notes is None or self._witness.distrust:
-            self._patience += 1
-            return None
-        return notes if subject.tally.wants(call) else None
-
-    def _writer(
-        self, notes: Notes | None, subject: _Subject, call: Outline, seed: Seed | None
-    ) -> Callable[[Call], None]:
-        """Count a call that has returned, and return the function that takes its records."""
-        if notes is None or notes is not self._witness.notes:
-            return lambda _: None
-        self._patience = PATIENCE
-        subject.tally.add(call)
-        notes.kept.append((subject.tally, call))
-        if seed:
-            subject.seeds += 1
-            notes.seeds.append((subject, seed))
-        return notes.calls.append
-
-    def _seed(self, notes: Notes | None, subject: _Subject, call: Outline, parts: tuple[Any, ...]) -> Seed | None:
-        if notes is None or subject.seeds >= MOST_SEEDS or subject.packings >= _MOST_PACKINGS:
-            return None
-        if subject.seeds and not subject.tally.is_first(call):
-            return None
-        subject.packings += 1
-        data = pack(parts, _SMALL_SEED if subject.seeds else LARGEST)
-        owner = subject.of_class.name if subject.of_class else ""
-        return Seed(self.member.module, self.member.qualname, owner, notes.test, data) if data else None
-
-    def _of_function(self, subject: _Subject, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Finish | None:
-        seen = outline((*args, *kwargs.values()))
-        if (notes := self._notes_for(subject, seen)) is None:
+    def _of_function(self, subject: Subject, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Finish | None:
+        if (entry := self._witness.notebook.open(subject, outline((*args, *kwargs.values())))) is None:
             return None
         given = _given(subject.callee, args, kwargs)
-        call = before_call(subject.callee, given, self._template(notes))
-        seed = self._seed(notes, subject, seen, (None, None, given))
+        call = before_call(subject.callee, given, self._template())
+        entry.keep_for_probes(None, None, given)
 
         def finish(result: Any) -> None:
-            write = self._writer(notes, subject, seen, seed)
+            write = self._writer(entry)
             write(replace(call, result=describe_result(subject.callee, result)))
             for _, returned in returned_records(subject.callee, call, result):
                 write(returned)
@@ -252,54 +191,63 @@ class _Hook:
         return finish
 
     def _of_constructor(
-        self, subject: _Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, subject: Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Finish:
         seen, of_class = outline((*args, *kwargs.values())), subject.callee
-        notes = self._notes_for(subject, seen) if of_class.claims else None
+        entry = self._witness.notebook.open(subject, seen) if subject.has_claims else None
         given = _given(of_class, args, kwargs)
-        call = before_call(of_class, given, self._template(notes))
-        has_arrays = any(value.shape for value in call.arguments.values())
-        seed = self._seed(notes, subject, seen, (type(instance), None, given)) if has_arrays else None
+        call = before_call(of_class, given, self._template())
+        if entry and any(value.shape for value in call.arguments.values()):
+            entry.keep_for_probes(type(instance), None, given)
         held = _held(instance)
 
         def finish(_: None) -> None:
-            write = self._writer(notes, subject, seen, seed)
-            self._witness.instances.add(held(), constructed(of_class, call, stand_in(held()), write), seen)
+            history = constructed(of_class, call, stand_in(held()), self._writer(entry))
+            self._witness.instances.add(held(), history, seen)
 
         return finish
 
     def _of_method(
-        self, subject: _Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, subject: Subject, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Finish | None:
         assert subject.of_class
-        instances = self._witness.instances
+        instances, notebook = self._witness.instances, self._witness.notebook
         if (life := instances.find(instance) or instances.infer(instance, subject.of_class)) is None:
             return None
-        seen = _with_life(outline((*args, *kwargs.values())), life)
-        notes = self._notes_for(subject, seen) if subject.callee.claims or subject.of_class.claims else None
-        if notes is None and not self._makes_history:
+        own, fits = outline((*args, *kwargs.values())), self._makes_history
+        entry = notebook.open(subject, _with_life(own, life)) if subject.has_claims else None
+        if entry is None and (not fits or own == life.fitted_with):
             return None
-        history = life.history
-        if self._makes_history:
+        if fits:
             # What an earlier fit bound does not hold for the calls that this one makes.
-            life.history = history = replace(history, fitted={}, off_the_record=False)
-        given = _given(subject.callee, args, kwargs)
-        call = before_call(subject.callee, given, self._template(notes))
-        seed = self._seed(notes, subject, seen, (instance, replace(history, of_class=None), given))  # type: ignore[arg-type]
+            life.history, life.fitted_with = replace(life.history, fitted={}, off_the_record=False), None
+        history, given = life.history, _given(subject.callee, args, kwargs)
+        call = before_call(subject.callee, given, self._template())
+        if entry:
+            entry.keep_for_probes(instance, replace(history, of_class=None), given)  # type: ignore[arg-type]
         held = _held(instance)
 
         def finish(result: Any) -> None:
-            write = self._writer(notes, subject, seen, seed)
-            record = replace(call, result=describe_result(subject.callee, result))
+            write, record = self._writer(entry), replace(call, result=describe_result(subject.callee, result))
             for _, returned in returned_records(subject.callee, call, result, history, stand_in(held())):
                 write(returned)
-            life.history = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
+            after = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
+            if fits:
+                life.history, life.fitted_with = after, own
 
         return finish
 
-    def _template(self, notes: Notes | None) -> Call:
+    def _writer(self, entry: Entry | None) -> Callable[[Call], None]:
+        """Count a call that has returned, and return the function that takes its records."""
+        if entry is None:
+            return lambda _: None
+        self._patience = PATIENCE
+        self._witness.notebook.add(entry)
+        return entry.records.append
+
+    def _template(self) -> Call:
         is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
-        return Call("", "call", "test", test=notes.test if notes else "", yielded=is_generator)
+        return Call("", "call", "test", test=self._witness.notebook.test, yielded=is_generator)
 
 
 def _given(callee: Callee, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,81 @@
+"""What the running test has shown. It counts only once the test has passed."""
+
+from dataclasses import dataclass, field
+
+from seqcli.evidence.calls import Call
+from seqcli.runtime.tasks import Seed
+from seqcli.runtime.worker.recording.callees import Callee
+from seqcli.runtime.worker.watching.members import Member
+from seqcli.runtime.worker.watching.novelty import Outline, Tally
+from seqcli.runtime.worker.watching.packing import LARGEST, pack
+
+MOST_SEEDS = 3
+_MOST_PACKINGS = 6
+# A callable that has a seed takes further ones only if they are this small.
+_SMALL_SEED = 256 << 10
+
+
+@dataclass
+class Subject:
+    """What was learnt of a function, or of a method for the instances of one class."""
+
+    member: Member
+    callee: Callee
+    of_class: Callee | None = None
+    # False for a constructor or a fit that is watched only for what it tells of its instance.
+    has_claims: bool = True
+    tally: Tally = field(default_factory=Tally)
+    seeds: int = 0
+    packings: int = 0
+
+
+@dataclass
+class Entry:
+    """A call that teaches something, from before it returns."""
+
+    subject: Subject
+    outline: Outline
+    test: str
+    seed: Seed | None = None
+    records: list[Call] = field(default_factory=list)
+
+    def keep_for_probes(self, *parts: object) -> None:
+        subject, member = self.subject, self.subject.member
+        if subject.seeds >= MOST_SEEDS or subject.packings >= _MOST_PACKINGS:
+            return
+        if subject.seeds and not subject.tally.is_first(self.outline):
+            return
+        subject.packings += 1
+        if data := pack(parts, _SMALL_SEED if subject.seeds else LARGEST):
+            owner = subject.of_class.name if subject.of_class else ""
+            self.seed = Seed(member.module, member.qualname, owner, self.test, data)
+
+
+class Notebook:
+    def __init__(self) -> None:
+        # Empty between tests.
+        self.test = ""
+        # Calls are no evidence while this holds something, such as an open `pytest.raises`.
+        self.distrust: set[int] = set()
+        self._entries: list[Entry] = []
+
+    def open(self, subject: Subject, call: Outline) -> Entry | None:
+        is_wanted = self.test and not self.distrust and subject.tally.wants(call)
+        return Entry(subject, call, self.test) if is_wanted else None
+
+    def add(self, entry: Entry) -> None:
+        # A thread may outlive its test.
+        if entry.test == self.test:
+            entry.subject.tally.add(entry.outline)
+            entry.subject.seeds += bool(entry.seed)
+            self._entries.append(entry)
+
+    def close(self, passed: bool) -> tuple[list[Call], list[Seed]]:
+        entries, self._entries, self.test = self._entries, [], ""
+        if passed:
+            return [call for each in entries for call in each.records], [each.seed for each in entries if each.seed]
+        for each in entries:
+            each.subject.tally.remove(each.outline)
+            each.subject.seeds -= bool(each.seed)
+            each.subject.packings -= bool(each.seed)
+        return [], []

@@ -1,0 +1,199 @@
+"""`seqcli lint --tests` and `pytest --seqcli`, on one small project."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+LIBRARY = '''
+import numpy as np
+
+def _pairs(names):
+    """Returns:
+        Array of shape (2, len(names)).
+    """
+    return np.array([_split(name) for name in names])
+
+def _split(name):
+    return "abcdefgh".index(name[0]), int(name[1])
+
+def distance(names):
+    return _pairs(names).sum()
+
+def squares(names):
+    """Returns:
+        Array of shape (len(names), 2).
+    """
+    return np.array([_split(name) for name in names])
+
+def tone(image, recipe):
+    """Args:
+        image: Array of shape (H, W).
+        recipe: The steps.
+
+    Returns:
+        Array of shape (H, W).
+    """
+    return recipe.apply(image.T)
+
+class Board:
+    """A board."""
+
+    def __init__(self, source):
+        self.marks = source.marks()
+
+    def heat(self, moves):
+        """Args:
+            moves: Array of shape (n, k).
+
+        Returns:
+            Array of shape (k, n).
+        """
+        return moves.T * self.marks
+'''
+TESTS = """
+import os, time
+from unittest import mock
+import numpy as np
+import pytest
+import chess
+from chess import Board, squares, tone
+
+class Darkroom:
+    def apply(self, image):
+        return image * 2
+
+    def marks(self):
+        return 3
+
+def test_deep():
+    assert chess.distance(["a1", "b2", "c3"]) and chess.distance(["a1"] * 5)
+
+def test_true():
+    assert squares(["a1"] * 3).any() and squares(["a1"] * 5).any()
+
+def test_square():
+    assert tone(np.ones((4, 4)), Darkroom()).all()
+
+def test_method():
+    assert Board(Darkroom()).heat(np.ones((4, 4))).all()
+
+def test_stubs(monkeypatch):
+    with mock.patch("chess._split", return_value=(1, 2, 3)):
+        squares(["a1"] * 7)
+    monkeypatch.setattr(chess, "_split", lambda name: (1, 2, 3))
+    squares(["a1"] * 7)
+
+class Odd(list):
+    def __len__(self):
+        return 9
+
+def test_raises():
+    with pytest.raises(ZeroDivisionError):
+        len(squares(Odd(["a1"]))) / 0
+
+def test_fails():
+    assert not squares(Odd(["a1"])).any()
+"""
+HARMFUL = """
+import os, pathlib
+
+def test_crashes():
+    os._exit(3)
+
+def test_writes():
+    pathlib.Path(__file__).with_name("litter").write_text("")
+
+def test_reads_its_own_folder():
+    assert open("data/move.txt").read() == "a1"
+"""
+PYTEST_SETTINGS = '[tool.seqcli]\ntargets = ["chess"]\n[tool.pytest.ini_options]\npythonpath = ["."]\n'
+
+
+@pytest.fixture
+def chess(project):
+    return project({"chess/__init__.py": LIBRARY, "tests/test_chess.py": TESTS, "pyproject.toml": PYTEST_SETTINGS})
+
+
+def run_pytest(*arguments):
+    environment = os.environ | {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": "seqcli.pytest_plugin,xdist.plugin",
+    }
+    command = [sys.executable, "-B", "-m", "pytest", "-rA", "--seqcli", *arguments]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    outcomes = re.findall(r"^(PASSED|FAILED|ERROR) \S+::(\S+)", done.stdout, re.MULTILINE)
+    return done, {name: outcome for outcome, name in outcomes}
+
+
+def results(report):
+    return {claim["target"]: claim["status"] for claim in report["claims"] if "result" in claim["about"]}
+
+
+def test_tests_decide_claims_harm_nothing_and_are_followed_by_the_cache(chess, project, report):
+    addopts = 'addopts = "-x -n 2 --junitxml=out.xml"\n'
+    project({"tests/test_a.py": HARMFUL, "tests/data/move.txt": "a1", "pyproject.toml": PYTEST_SETTINGS + addopts})
+    first = report("--tests tests -v")
+    assert results(first) == {
+        "chess._pairs": "contradicted",
+        "chess.squares": "verified",
+        "chess.tone": "contradicted",
+        "chess.Board.heat": "verified",
+    }
+    named = {each["target"]: json.dumps(each["details"]) for each in first["findings"] if each["code"] == "SHP101"}
+    assert "tests/test_chess.py::test_deep" in named["chess._pairs"]
+    assert "varied from tests/test_chess.py::test_square" in named["chess.tone"]
+    assert first["summary"]["tests"] == {
+        "passed": 7,
+        "skipped": 0,
+        "failed": ["tests/test_a.py::test_writes", "tests/test_chess.py::test_fails"],
+        "unfinished": ["tests/test_a.py::test_crashes"],
+        "reached": 4,
+    }
+    assert not (chess / "tests/litter").exists() and not (chess / "out.xml").exists()
+
+    (chess / "tests/test_a.py").unlink()
+    assert report("--tests tests")["summary"]["tests"]["passed"] == 6
+    project({"tests/test_new.py": "def test_more(): pass\n"})
+    assert report("--tests tests")["summary"]["tests"]["passed"] == 7
+
+
+def test_tests_that_cannot_run_are_an_error(chess, project, cli):
+    assert "no tests at" in cli("lint --tests absent", 2).stderr
+    project({"tests/conftest.py": "import not_installed_here\n"})
+    assert "not_installed_here" in cli("lint --tests tests", 2).stderr
+
+
+def test_the_calls_of_a_page_count(chess, project, report):
+    page = ">>> from chess import squares\n>>> a, b = squares(['a1'] * 3), squares(['a1'] * 5)\n"
+    project({"guide.rst": page})
+    assert results(report("chess guide.rst -v --no-probes", 0))["chess.squares"] == "verified"
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_pytest_uses_its_own_tests_and_the_names_of_conftest(chess, project, workers):
+    conftest = """
+        import numpy, pytest
+        @pytest.fixture(autouse=True)
+        def names(doctest_namespace):
+            doctest_namespace.update(xp=numpy, opening=numpy.arange(3))
+    """
+    example = '"""Openings.\n\n>>> int(xp.sum(opening))\n3\n"""\n'
+    broken = '"""Old.\n\n>>> 1\n2\n"""\nraise RuntimeError\n'
+    project({"chess/conftest.py": conftest, "chess/book.py": example, "chess/old/rules.py": broken})
+    project({"pyproject.toml": PYTEST_SETTINGS + 'testpaths = ["tests"]\n'})
+    done, outcomes = run_pytest("-n", workers, "--ignore", "chess/old")
+    failed = {name for name, outcome in outcomes.items() if outcome != "PASSED"}
+    assert failed == {"test_fails", "chess._pairs", "chess.tone"}, done.stdout
+    assert {"chess.book", "chess.squares", "chess.Board.heat"} < outcomes.keys()
+    assert "varied from tests/test_chess.py::test_square" in done.stdout
+
+
+def test_pytest_fails_under_the_threshold(chess, project):
+    project({"pyproject.toml": '[tool.seqcli]\ntargets = ["chess"]\nfail-under = 90\n'})
+    done, outcomes = run_pytest("-m", "seqcli")
+    assert (done.returncode, "FAILED" in outcomes.values()) == (1, False)
+    assert "which is under 90%" in done.stdout
