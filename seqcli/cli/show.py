@@ -40,7 +40,9 @@ def command(source: str, bfloat16: bool, output: str | None) -> None:
       seqcli show model-0000.params -o weights.npz
     """
     with open_argument(source) as (file, key):
-        if output is not None:
+        if output is not None and file.plain:
+            array = unmarked(_load(file, key, bfloat16))
+        elif output is not None:
             _convert(file, key, bfloat16, output)
         elif key is None and len(file.members) > 1:
             click.echo(f"{file.name}: {file.format} file with {len(file.members):,} arrays")
@@ -52,6 +54,9 @@ def command(source: str, bfloat16: bool, output: str | None) -> None:
             click.echo(f"{file.name}: {file.format} file" + (f", member {printable(member)}" if member else ""))
             _show_table(list(zip(FACTS, _facts(array), strict=True)))
             click.echo(np.array2string(array, separator=", ", threshold=100, edgeitems=2 if array.ndim > 2 else 3))
+    if output is not None and file.plain:
+        # With its file closed, a lone array may replace it.
+        save({"arr_0": partial(write_array, array=array)}, output, is_archive(output))
 
 
 def _show_layers(file: ArrayFile) -> None:
@@ -86,7 +91,7 @@ def _convert(file: ArrayFile, key: str | None, bfloat16: bool, target: str) -> N
 
     spare(file, target)
     archive = is_archive(target)
-    members = list(file.members) if archive and key is None and file.members and not file.plain else [key]
+    members = list(file.members) if archive and key is None and file.members else [key]
     # An array without a name gets the one that np.savez would give it.
     save({member or "arr_0": partial(write, member) for member in members}, target, archive)
 

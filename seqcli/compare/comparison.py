@@ -181,7 +181,9 @@ def _measured(pairing: Pairing, criteria: Criteria) -> Comparison:
 
 def _under_our_names(theirs: Mapping[str, Array], ours: Mapping[str, Array]) -> dict[str, Array]:
     def ours_for(name: str) -> str:
-        guess = _OTHER_NAMES.get(name.lower(), f"grad_params.{name}")
+        # A checkpoint puts its own keys before the name that a model gives a weight.
+        weights = [each for each in ours if each.endswith(f".{name.removeprefix('grad_params.')}")]
+        guess = _OTHER_NAMES.get(name.lower(), weights[0] if len(weights) == 1 else name)
         guess = guess if guess in ours or len(theirs) > 1 else next(iter(ours))
         return guess if guess in ours and guess not in theirs and name not in ours else name
 

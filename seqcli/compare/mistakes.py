@@ -134,6 +134,7 @@ def _gate_order(stack: Stack, theirs: str, arrays: Iterable[int]) -> Mistake:
     finding = f"the port takes the gates to be in the order {', '.join(theirs)}"
     if theirs in _KNOWN_ORDERS:
         finding += f", as in {_KNOWN_ORDERS[theirs]}"
+        finding += ", or was given weights from there unconverted" * (_inverse(ours, theirs) == theirs)
     elif (stored := _inverse(ours, theirs)) in _KNOWN_ORDERS:
         finding += f", as if weights arranged for {_KNOWN_ORDERS[stored]} ({', '.join(stored)}) were read unconverted"
     where = "each weight and bias" if len(affected) == len(_ARRAYS) else " and ".join(affected)

@@ -32,8 +32,8 @@ def write_plot(comparison: Comparison, file: BinaryIO) -> None:
     for axes, member in zip(figure.subplots(len(members), squeeze=False)[:, 0], members, strict=True):
         _draw(axes, member)
     title = "Match" if comparison.match else "Mismatch"
-    for cause in comparison.shared.causes if comparison.shared else ():
-        title += f" ({cause.name})" * bool(cause.name) + f": {cause.finding}"
+    if shared := comparison.shared:
+        title += ": " + "; ".join(cause.finding + f" ({cause.name})" * bool(cause.name) for cause in shared.causes)
     if len(comparison.members) > len(members):
         title += f" [{len(members)} of {len(comparison.members)} members]"
     figure.suptitle(textwrap.fill(title, 90), fontweight="bold", fontsize=11)

@@ -90,11 +90,14 @@ def unused_beside(params: Mapping[str, Array], prefix: str, layers: Mapping[str,
     def belongs(name: str) -> bool:
         if re.match(_OWN_STEM, under[name]):
             return True
-        vector = np.asarray(params[name])
         # A dense layer is a matrix with a vector beside it. A gain, a shift or a peephole has no such matrix.
         sibling = re.sub(r"bias\Z", "weight", str(name))
-        dense = sibling in params and np.ndim(params[sibling]) > 1
-        return vector.dtype.kind == "f" and vector.ndim == 1 and len(vector) in per_unit and not dense
+        try:
+            vector, dense = params[name], sibling in params and len(np.shape(params[sibling])) > 1
+        except ValueError:  # Pickled objects, which are no weights.
+            return False
+        floats = "float" in str(getattr(vector, "dtype", ""))
+        return floats and len(vector.shape) == 1 and len(vector) in per_unit and not dense
 
     return list(filter(belongs, under))
 

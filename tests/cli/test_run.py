@@ -190,6 +190,11 @@ def test_every_result_goes_to_an_archive_and_the_rest_are_named(cli, more):
     assert "also writes state, cell" in cli("run lstm x.npy --params w.npz -o y.npy").stderr
 
 
+def test_weights_without_a_prefix_may_share_a_file_with_anything(cli):
+    np.savez("all.npz", **layer(), x=X, lengths=[3, 1], notes=np.array([{}]))
+    cli("run lstm all.npz:x --params all.npz --sequence-length all.npz:lengths")
+
+
 def test_a_plain_rnn_needs_its_activation(cli):
     np.savez("w.npz", **layer(gates=1))
     assert "Hint: pass --activation tanh" in cli("run rnn x.npy --params w.npz", status=2).stderr
@@ -222,7 +227,7 @@ def test_printed_numbers_match_to_their_last_digit_if_they_have_enough(cli, scal
 
 
 def test_checking_gradients(cli):
-    np.savez("w.npz", **layer())
+    np.savez("w.npz", **layer("state_dict."))
     np.save("g.npy", upstream := np.sin(np.arange(30, dtype="f4")).reshape(3, 2, 5))
     line = "grad lstm x.npy --params w.npz --grad-output g.npy --sequence-length 3,1 --check theirs.npz"
     right = ops.lstm_grad(X, layer(), grad_output=upstream, sequence_length=[3, 1])

@@ -46,6 +46,7 @@ def test_converting(cli, params_bytes):
     assert cli("show a.params -o a.npz").output == ""
     np.testing.assert_equal(dict(np.load("a.npz")), arrays)
     cli("show a.npz:aux:steps -o steps.npy")
+    cli("show steps.npy -o steps.npy")
     cli("show steps.npy -o steps.npz")
     np.testing.assert_equal(dict(np.load("steps.npz")), {"arr_0": [0, 1]})
     assert cli("show steps.npz -o -").stdout_bytes == Path("steps.npy").read_bytes()

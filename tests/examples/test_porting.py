@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -31,9 +30,9 @@ def follow(steps, folder):
         assert doctest.OutputChecker().check_output(shown, done.stdout, doctest.ELLIPSIS), done.stdout
 
 
-def test_up_to_the_golden_files(tmp_path):
-    follow(takewhile(lambda step: "port.py" not in step[0], STEPS), tmp_path)
-    assert {"golden.npz", "golden-grads.npz", "weights.npz"} < {path.name for path in tmp_path.iterdir()}
+def test_the_steps_that_need_no_port(tmp_path):
+    follow([step for step in STEPS if not re.search(r"\bport\b", step[0])], tmp_path)
+    assert {"golden.npz", "kernels.npz", "weights.npz", "golden-mxnet.npz"} < {path.name for path in tmp_path.iterdir()}
 
 
 @pytest.mark.peers
