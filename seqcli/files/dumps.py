@@ -11,6 +11,8 @@ from seqcli.errors import SeqcliError
 from seqcli.files.stored import Array, Contents, Stored
 
 _DTYPE = r"bfloat16|bool|float(16|32|64)|u?int(8|16|32|64)|complex(64|128)|[<>](f[248]|[iu][1248])"
+# A spreadsheet writes #N/A or #DIV/0! in the place of a value.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")
 _WORDS = re.compile(r"[^\s,;\[\]{}]+")
 
 
@@ -45,10 +47,10 @@ def read_text(name: str, text: str, description: Description | None) -> Contents
     """Read the numbers in order. Rows of one length make a matrix, unless a shape is given."""
     rows = []
     for number, line in enumerate(text.splitlines(), 1):
-        line = line.partition("#")[0]
-        if re.search(r"\d,\d", line) and re.search(r"\d(;|\s+[-+]?\d)", line):
+        line = _COMMENT.sub("", line)
+        if re.search(r"\d,\d", line) and re.search(r'\d(;|\s+[-+]?\d)|(^|[,;\s])"[-+\d.]+,\d', line):
             raise SeqcliError(
-                f"{name}, line {number}, has commas inside its fields, which may be decimal commas: {line[:60]!r}.",
+                f"{name}, line {number}, may have decimal commas, or commas that mark thousands: {line[:60]!r}.",
                 "write numbers with a decimal point, and with one kind of separator.",
             )
         if re.search(r"(^|[,;])\s*[,;]", line) and (re.search(r"[,;]\s*[^,;\s]", line)):

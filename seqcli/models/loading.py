@@ -65,7 +65,7 @@ def read_layer(file: ArrayFile, choice: str | None, operator: str | None = None)
     if not found:
         raise SeqcliError(
             f"{file.name} holds no recurrent weights; its arrays are: {listed(list(file.members)) or 'none'}.",
-            "the model needs an RNN, GRU or LSTM node; an unrolled loop has none."
+            "it needs an RNN, GRU or LSTM node, which a loop of single steps lacks; use the model that it came from."
             if file.format == "ONNX"
             else "name them as PyTorch does (weight_ih_l0) or as Gluon does (l0_i2h_weight).",
         )

@@ -91,8 +91,9 @@ def _read(arrays: Arrays, name: str, node: Node) -> Layer:
                 slots[Slot(0, direction, "c2h_weight")] = reordered(found["P"][direction], "iof", "ifo").reshape(3, -1)
         return slots
 
-    options = _options(name, node, operator, directions) | _fixed_inputs(arrays, node, (directions, hidden))
-    return Layer(operator, name, values.used, arrange, options)
+    fixed, fed = _other_inputs(arrays, node, (directions, hidden))
+    remark = f"the file does not hold the node's {' and '.join(fed)}" * bool(fed)
+    return Layer(operator, name, values.used, arrange, _options(name, node, operator, directions) | fixed, remark)
 
 
 def _options(name: str, node: Node, operator: str, directions: int) -> dict[str, Any]:
@@ -132,13 +133,14 @@ def _activations(name: str, attributes: Mapping[str, Any], operator: str, direct
     return {"activation": candidate} | ({} if operator == "rnn" else {"gate_activation": gate})
 
 
-def _fixed_inputs(arrays: Arrays, node: Node, sizes: tuple[int, int]) -> dict[str, Array]:
-    """Return the lengths and the initial states that the file holds. Zeros are as good as none."""
-    found = {}
+def _other_inputs(arrays: Arrays, node: Node, sizes: tuple[int, int]) -> tuple[dict[str, Array], list[str]]:
+    """Return the lengths and initial states that the file holds, but for zeros, and name those that it lacks."""
+    found, fed = {}, []
     for key in ("sequence_length", "state", "cell"):
         try:
             value = Values(arrays).of(node, INPUTS.index(key), any_batch=True) if node.has(INPUTS.index(key)) else None
         except NotConstantError:
+            fed.append(key)
             continue
         if value is None or not value.any():
             continue
@@ -148,7 +150,7 @@ def _fixed_inputs(arrays: Arrays, node: Node, sizes: tuple[int, int]) -> dict[st
             found[key] = np.broadcast_to(value, (sizes[0], value.shape[1], sizes[1]))
         elif isinstance(node.source(INPUTS.index(key)), str):
             found[key] = value
-    return found
+    return found, fed
 
 
 def export(source: Source) -> Export:

@@ -95,10 +95,13 @@ class Values:
                 starts, index = bounds("starts", 1), [slice(None)] * x.ndim
                 axes, steps = bounds("axes", 3, range(len(starts))), bounds("steps", 4, [1] * len(starts))
                 for axis, start, end, step in zip(axes, starts, bounds("ends", 2), steps, strict=True):
-                    index[axis] = slice(start, end, step)
+                    # An axis of size 1 in a state may have been spread since, and is then the same in every slice.
+                    index[axis] = slice(None) if role == "state" and x.shape[axis] == 1 else slice(start, end, step)
                 return x[tuple(index)]
             case "Concat":
                 parts = [x, *(self._value(node, each, role) for each in range(1, len(node.inputs)))]
+                if role == "state" and all(part.size == 1 and part.item() == x.item() for part in parts):
+                    return x
                 _check_size(node.outputs[0], sum(part.size for part in parts), MAX_ELEMENTS)
                 return np.concatenate(parts, node.attributes["axis"])
             case "Split":

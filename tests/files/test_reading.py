@@ -121,6 +121,8 @@ BROKEN = {
     "lfs pointer": (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n", "git lfs pull"),
     "html": (b"\n\n<!DOCTYPE html>\n<html>", "HTML"),
     "decimal commas": (b"1,5;2\n3;4\n", "decimal commas"),
+    "thousands": (b'"1,250.5",2\n', "mark thousands"),
+    "spreadsheet error": (b"#DIV/0!,2\n3,4\n", "more than numbers"),
     "empty field": (b"1,,2\n", "empty field"),
     "json": (b'{"x": [1]}', "JSON"),
     "csv with titles": ("größe,b\r\n3,4\r\n".encode("utf-16"), "line 1, holds more than numbers"),

@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_allclose
+from onnx.reference import ReferenceEvaluator
 
 from seqcli import SeqcliError, load_params, ops
 from seqcli.files import hdf5
@@ -206,3 +207,35 @@ def test_a_model_through_a_pipe(cli):
     np.save("x.npy", X)
     cli("run rnn x.npy --params - -o y.npy", input=io.BytesIO((MODELS / "relu.onnx").read_bytes()))
     assert_allclose(np.load("y.npy"), RECORDED["rnn relu.onnx"], atol=1e-5)
+
+
+@pytest.mark.parametrize(("layout", "dtype"), [(0, "f8"), (1, "f4"), (1, "f2")])
+@pytest.mark.parametrize("start", ["zeros", "shared", "fed"])
+def test_onnx_initial_states_against_the_reference_runtime(tmp_path, layout, dtype, start):
+    random, node = np.random.default_rng(0), onnx.helper.make_node
+    constants = {"W": (2, 12, 3), "R": (2, 12, 4), "learned": (1, 1, 4)}
+    constants = {name: random.uniform(-1, 1, shape).astype(dtype) for name, shape in constants.items()}
+    constants |= {"zero": np.zeros((), dtype), "half": np.array([2, 1, 4] if layout else [1, 2, 4])}
+    constants |= {"more": np.array([3, 3, 4]), "from": np.array([1, 1]), "to": np.array([3, 3])}
+    nodes = {
+        "zeros": [node("Expand", ["zero", "half"], ["one"]), node("Concat", ["one", "one"], ["h"], axis=layout)],
+        "shared": [node("Expand", ["learned", "more"], ["all"]), node("Slice", ["all", "from", "to"], ["h"])],
+        "fed": [],
+    }[start]
+    nodes.append(
+        node("GRU", ["X", "W", "R", "", "", "h"], ["Y"], hidden_size=4, direction="bidirectional", layout=layout)
+    )
+    feed = {"X": X.swapaxes(0, 1 - layout).astype(dtype)} | (
+        {"h": np.zeros((2, 2, 4), dtype)} if start == "fed" else {}
+    )
+    ends = [[onnx.helper.make_empty_tensor_value_info(name) for name in names] for names in (feed, "Y")]
+    graph = onnx.helper.make_graph(
+        nodes, "g", *ends, [onnx.numpy_helper.from_array(v, k) for k, v in constants.items()]
+    )
+    onnx.save(model := onnx.helper.make_model(graph), tmp_path / "m.onnx")
+    (y,) = ReferenceEvaluator(model).run(None, feed)
+    layer = load_params(tmp_path / "m.onnx")
+    assert_allclose(
+        ops.gru(feed["X"], layer).output, y.swapaxes(1, 2 - layout).reshape(*feed["X"].shape[:2], 8), atol=5e-3
+    )
+    assert ("state" in layer.options, "state" in layer.remark) == (start == "shared", start == "fed")
