@@ -50,6 +50,7 @@ def assert_close(
     Examples
     --------
     >>> import numpy as np
+    >>> from seqcli.testing import assert_close
     >>> assert_close(np.ones(3, np.float32), np.ones(3) + 1e-7)
     """
     __tracebackhide__ = True
@@ -93,6 +94,7 @@ def assert_matches(
     --------
     >>> import numpy as np
     >>> from seqcli import ops
+    >>> from seqcli.testing import assert_matches
     >>> assert_matches([5, 4], ops.sequence_last, np.array([[1, 2], [3, 4], [5, 0]]), [3, 2])
     """
     __tracebackhide__ = True
@@ -137,6 +139,7 @@ def check_implementation(
     Examples
     --------
     >>> from seqcli import ops
+    >>> from seqcli.testing import check_implementation
     >>> def last(data, lengths):
     ...     return data[lengths - 1, range(len(lengths))]
     >>> check_implementation(last, ops.sequence_last)
