@@ -132,7 +132,8 @@ def _is_overlooked(option: str, case: Case) -> bool:
         is_formula = any(call.passed(name) for name in case.formula_names) and case.is_steady
         if case.reorderings or is_formula:
             return True
-    if not case.repairs or not case.controls:
+    is_cause = case.controls or any(option in each.names for each in case.repairs)
+    if not case.repairs or not is_cause:
         return False
     if option in call.arguments and contract.leaves_out(option):
         return True

@@ -80,6 +80,7 @@ def _one_axis_changed(written: Shape, broken: Sighting) -> Iterator[Shape]:
     old = str(wrong) if isinstance(wrong, Named | Fixed) else f"({wrong})"
     texts = [f"2 * {old}", f"{old} // 2", f"{old} // 2 + 1", _plus_one(wrong, "+"), _plus_one(wrong, "-")]
     texts += [f"ceil({str(wrong).replace('//', '/')})"] if str(wrong).count("//") == 1 else []
+    texts += [f"{old} * {name}" for name in broken.call.changed if type(broken.scope.values.get(name)) is int]
     known = _known_axes(broken)
     formulas = [shape.dimensions[0] for text in texts for shape in parse_shapes(text) if not isinstance(wrong, Fixed)]
     formulas += [shape.dimensions[0] for each in known for shape in parse_shapes(f"{each} + 1") if shape.names]
