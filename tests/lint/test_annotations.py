@@ -155,6 +155,25 @@ def test_each_annotation_gets_its_status(unexpected_verdicts):
     assert unexpected_verdicts(MODULE) == []
 
 
+def test_an_alias_from_another_file_is_reported_where_it_is_used(project, found):
+    project(
+        {
+            "pkg/__init__.py": "",
+            "pkg/types.py": 'from jaxtyping import Float\nRow = Float[ndarray, "d"]\nRows = Float[Row, "n"]',
+            "pkg/sums.py": """
+                from __future__ import annotations
+                import typing
+                if typing.TYPE_CHECKING:
+                    from .types import Row, Rows
+                def total(x: Rows
+                ) -> Row:
+                    return x.sum(axis=1)
+                """,
+        }
+    )
+    assert found("pkg/sums.py") == [("SHP101", "pkg/sums.py", 6)]
+
+
 def test_a_static_run_counts_an_annotation_at_its_place(project, report):
     project({"short.py": 'def f(é, x: Float[Array, "n"]): ...'})
     (claim,) = report("short.py --static -v", 0)["claims"]

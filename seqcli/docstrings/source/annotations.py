@@ -1,15 +1,19 @@
 """What the annotations in a file say about arrays. They are read from the source, so jaxtyping need not be there."""
 
 import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
+from pathlib import Path
 
 from seqcli.docstrings.model import Code
-from seqcli.docstrings.source.definitions import Definition, statements
-from seqcli.docstrings.source.text import Source
+from seqcli.docstrings.source.definitions import FUNCTIONS, Definition, statements
+from seqcli.docstrings.source.neighbours import imported_file, type_modules
+from seqcli.docstrings.source.text import Source, UnreadableSource, parse_source
 
 _SIZED = r"B?Float\d\w*|U?Int\d+|Complex\d+"
 _UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
@@ -33,7 +37,9 @@ _TRANSFORM = re.compile(
     r"(?:[vpx]|shard_)map|vectorize|\b(?:filter_)?(?:value_and_)?grad\b|jac(?:fwd|rev)|hessian|scan\b"
 )
 _COLLECTIONS = {"list", "sequence", "mutablesequence", "dict", "mapping"}
-_DEEPEST = 12
+_DEEPEST = 16
+# An alias may name itself, so each one uses up more of the depth than a bracket does.
+_ALIAS_DEPTH = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,32 +111,39 @@ def arrays_in(forms: Forms) -> Iterator[ArrayType]:
                 yield from arrays_in(inner)
 
 
-def may_have_shapes(text: str) -> bool:
+def may_have_shapes(file: Path, text: str) -> bool:
     """Tell, without parsing it, whether a file is worth reading for shapes in annotations."""
-    return _MAY_HAVE_SHAPES.search(text) is not None
+    try:
+        imported = (each.read_text(errors="replace") for each in type_modules(file, text))
+        return any(map(_MAY_HAVE_SHAPES.search, chain([text], imported)))
+    except OSError:
+        return False
 
 
 class AnnotationReader:
     """Reads the annotations of one file, with its aliases and its classes."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, file: str | Path) -> None:
         self._source = source
-        self.may_have_shapes = may_have_shapes(source.text)
+        self._file = Path(file)
+        self._neighbours: dict[tuple[int, str], AnnotationReader | None] = {}
+        self.may_have_shapes = may_have_shapes(self._file, source.text)
 
     def read(self, definition: Definition) -> Annotations:
         node = definition.node
         if isinstance(node, ast.ClassDef) and self.may_have_shapes:
             return self._of_class(node)
-        if not isinstance(node, ast.FunctionDef) or node.name == "__init__":
+        if not isinstance(node, FUNCTIONS) or node.name == "__init__":
             return Annotations()
         parameters, returns = self._parameters(node), self._forms(node.returns, records=True)
-        if any(_TRANSFORM.search(ast.unparse(each)) for each in node.decorator_list):
-            # The annotations are those of a function that nobody can call.
+        is_transformed = any(_TRANSFORM.search(ast.unparse(each)) for each in node.decorator_list)
+        if is_transformed or isinstance(node, ast.AsyncFunctionDef):
+            # A call does not take and return what is annotated.
             parameters = {name: (OtherType("", forms),) for name, forms in parameters.items()}
             returns = (OtherType("", returns),)
         return Annotations(parameters, returns)
 
-    def _parameters(self, node: ast.FunctionDef) -> dict[str, Forms]:
+    def _parameters(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[str, Forms]:
         args = node.args
         if not self.may_have_shapes:
             return {}
@@ -177,6 +190,27 @@ class AnnotationReader:
                     names[vars(statement)["name"].id] = vars(statement)["value"]
         return names
 
+    @cached_property
+    def _imports(self) -> dict[str, tuple[ast.ImportFrom, str]]:
+        body = statements(self._source.tree.body) if self.may_have_shapes else ()
+        imports = (each for each in body if isinstance(each, ast.ImportFrom))
+        return {alias.asname or alias.name: (each, alias.name) for each in imports for alias in each.names}
+
+    def _imported(self, node: ast.Name, at: Code | None, depth: int) -> Forms:
+        """Return what an alias from another file of the package stands for, if it has shapes."""
+        if node.id not in self._imports:
+            return ()
+        statement, name = self._imports[node.id]
+        key = (statement.level, statement.module or "")
+        if key not in self._neighbours:
+            self._neighbours[key] = None
+            with contextlib.suppress(OSError, UnreadableSource):
+                if file := imported_file(self._file, *key):
+                    self._neighbours[key] = AnnotationReader(parse_source(file.read_bytes()), file)
+        other = self._neighbours[key]
+        forms = other._forms(ast.Name(name), at or self._code(node), depth + _ALIAS_DEPTH) if other else ()
+        return forms if any(arrays_in(forms)) else ()
+
     def _forms(self, node: ast.expr | None, at: Code | None = None, depth: int = 0, records: bool = False) -> Forms:
         """`at` is the place of the string or the alias that led here, if one did."""
         if node is None or depth > _DEEPEST:
@@ -192,10 +226,12 @@ class AnnotationReader:
                 return self._generic(self._name(base), arguments, node, at, depth + 1, records)
             case ast.List(items):
                 return tuple(form for item in items for form in self._forms(item, at, depth + 1))
+            case ast.Name() if imported := self._imported(node, at, depth):
+                return imported
             case ast.Name(name) if name in self._names:
                 meaning = self._names[name]
                 if not isinstance(meaning, ast.ClassDef):
-                    return self._forms(meaning, at or self._code(node), depth + _DEEPEST // 4, records)
+                    return self._forms(meaning, at or self._code(node), depth + _ALIAS_DEPTH, records)
                 record = RecordType(name, self._fields(meaning, depth + 1) if records else {})
                 return (record if any(arrays_in((record,))) else OtherType(name),)
         return (OtherType(self._name(node)),)
@@ -228,9 +264,11 @@ class AnnotationReader:
         match self._forms(container, at, depth):
             case (ArrayType() as inner,) if text is not None and inner.axes is not None:
                 return replace(inner, at=at, axes=f"{text} {inner.axes}", dtypes=inner.dtypes or array.dtypes)
-            case forms if all(isinstance(each, OtherType) and _ARRAY_TYPE.search(each.name) for each in forms):
+            case forms if forms and all(
+                isinstance(each, OtherType) and _ARRAY_TYPE.search(each.name) for each in forms
+            ):
                 return array
-        # An alias from another file may bring further axes.
+        # An alias from another package may bring further axes.
         return replace(array, axes=None)
 
     def _name(self, node: ast.expr) -> str:

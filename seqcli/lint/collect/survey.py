@@ -83,7 +83,7 @@ def written_docstrings(
     """Return the docstrings that were asked for, as the source has them."""
     if source and unit.is_page:
         return (Docstring("", "page", source.text.replace("\r\n", "\n").replace("\r", "\n"), 0, not_run=not_run),)
-    annotated = _annotated(source, definitions) if source else {}
+    annotated = _annotated(AnnotationReader(source, unit.module.file or ""), definitions) if source else {}
     return tuple(
         Docstring(
             item.qualname, item.kind, text, index, not_run=not_run or annotated.get(item), annotated=item in annotated
@@ -93,9 +93,8 @@ def written_docstrings(
     )
 
 
-def _annotated(source: Source, definitions: list[Definition]) -> dict[Definition, str | None]:
+def _annotated(reader: AnnotationReader, definitions: list[Definition]) -> dict[Definition, str | None]:
     """Return the definitions whose annotations give shapes, each with the reason why no call can bear on them."""
-    reader = AnnotationReader(source)
     if not reader.may_have_shapes:
         return {}
     namesakes = Counter(item.qualname for item in definitions if not item.is_accessory)

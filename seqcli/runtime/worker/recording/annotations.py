@@ -29,10 +29,10 @@ def annotations_of(documented: Any) -> Annotations:
 def _in_file(file: str) -> dict[str, Annotations]:
     try:
         data = Path(file).read_bytes()
-        if not may_have_shapes(data.decode(errors="replace")):
+        if not may_have_shapes(Path(file), data.decode(errors="replace")):
             return {}
         source = parse_source(data)
     except (OSError, UnreadableSource):
         return {}
-    reader = AnnotationReader(source)
+    reader = AnnotationReader(source, file)
     return {each.qualname: reader.read(each) for each in read_definitions(source.tree) if not each.is_accessory}

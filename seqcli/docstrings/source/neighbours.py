@@ -1,0 +1,27 @@
+"""The other files of a package that a file imports from, found without running anything."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+_TYPES_IMPORT = re.compile(r"^\s*from (\.*)([\w.]*(?:typ|alias|annot|shape)\w*) import", re.MULTILINE)
+
+
+def imported_file(importer: Path, level: int, module: str) -> Path | None:
+    """Return the file behind ``from <level dots><module> import``, if it lies in the importer's own package."""
+    folders = importer.absolute().parents
+    parts = [part for part in module.split(".") if part]
+    if level:
+        roots = list(folders[level - 1 : level])
+    else:
+        roots = [folder.parent for folder in folders if [folder.name] == parts[:1]]
+        roots += [] if (folders[0] / "__init__.py").exists() else [folders[0]]
+    places = (root.joinpath(*parts) for root in roots)
+    files = (file for place in places for file in (place / "__init__.py", place.parent / f"{place.name}.py"))
+    return next((file for file in files if file.is_file()), None)
+
+
+def type_modules(importer: Path, text: str) -> Iterator[Path]:
+    """Yield the imported files whose names say that they hold types. To open every import would slow each run."""
+    found = (imported_file(importer, len(dots), module) for dots, module in _TYPES_IMPORT.findall(text))
+    return filter(None, found)
