@@ -64,7 +64,6 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
         if value.kind != "none" or name not in values:
             values[name] = plain_value(value)
     values |= _estimator_values(call, values)
-    arrays = [value for value in call.arguments.values() if value.kind == "array"]
     inputs = inputs_of(call, claims)
     first = next(iter(call.arguments.items()), None)
     if (
@@ -79,10 +78,21 @@ def scope_of(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Scope:
     for found in inputs:
         values.setdefault(found.claim.name, plain_value(found.value))
         values.setdefault(found.claim.name.lower(), plain_value(found.value))
-    if arrays and all(value.shape == arrays[0].shape for value in arrays):
-        values = dict.fromkeys(_INPUT_WORDS, plain_value(arrays[0])) | values
+    if (main := _the_input(call)) is not None:
+        values = dict.fromkeys(_INPUT_WORDS, plain_value(main)) | values
     own = {name: (Definition(name, parse_expression(text)),) for name, text in symbols.items()}
     return Scope(dict(call.sizes), {**claims.definitions, **_evaluable(own, values)}, values, _conventions(call))
+
+
+def _the_input(call: Call) -> Value | None:
+    """Return the array that "the input" must mean. Beside an image, its angles and factors are no rivals."""
+    arrays = [value for value in call.arguments.values() if value.kind == "array"]
+    if not arrays:
+        return None
+    rank = len(arrays[0].shape or ())
+    leads = rank > 2 and arrays[0] is next(iter(call.arguments.values()))
+    rivals = (value for value in arrays if not leads or len(value.shape or ()) >= rank)
+    return arrays[0] if all(value.shape == arrays[0].shape for value in rivals) else None
 
 
 def _evaluable(

@@ -208,3 +208,82 @@ def test_every_reproducer_runs_on_its_own(linted, tmp_path):
 def test_a_sample_that_is_no_expression_is_refused(project, cli, table, message):
     project({"pyproject.toml": f"[tool.seqcli.samples]\n{table}\n", "a.py": ""})
     assert message in cli("lint a.py", 2).stderr
+
+
+SIZES = '''
+import numpy as np
+
+
+def crop(image, size):
+    """Crop.
+
+    Args:
+        image: Array of shape (C, H, W).
+        size (tuple): The {order} of the output.
+
+    Returns:
+        Array of shape (C, h, w).
+    """
+    return np.zeros((len(image), *size))
+
+
+class Coder:
+    """Project on fixed atoms.
+
+    Args:
+        atoms: Array of shape (n_components, n_features).
+        invertible (bool): Whether to allow `restore`.
+    """
+
+    def __init__(self, atoms, invertible=False):
+        self.atoms, self.invertible = atoms, invertible
+
+    def fit(self, X):
+        """Check.
+
+        Args:
+            X: Array of shape (n_samples, n_features).
+        """
+        assert X.shape[1] == self.atoms.shape[1]
+        return self
+
+    def restore(self, codes):
+        """Undo the projection.
+
+        Args:
+            codes: Array of shape (n_samples, n_components).
+
+        Returns:
+            Array of shape (n_samples, n_features).
+        """
+        assert self.invertible
+        return codes @ self.atoms
+
+
+class Table:
+    def __init__(self, spec):
+        self.width = int(spec.removeprefix("w"))
+
+    def rows(self, x):
+        """Repeat.
+
+        Args:
+            x: Array of shape (n,).
+
+        Returns:
+            Array of shape (n, width).
+
+        >>> out = Table("w4").rows(np.ones(4))
+        """
+        return np.outer(x, np.ones(self.width))
+'''
+
+
+def test_sizes_and_instances_come_from_wherever_the_docstrings_give_them(project, report):
+    project({"a.py": SIZES.format(order="height and width"), "b.py": SIZES.format(order="(width, height)")})
+    claims = report("-v --select SHP a.py b.py")["claims"]
+    found = {each["target"]: each["status"] for each in claims if each["about"] == "result"}
+    assert found.pop("b.crop") == "contradicted"
+    assert found == dict.fromkeys(
+        ["a.crop", "a.Coder.restore", "a.Table.rows", "b.Coder.restore", "b.Table.rows"], "verified"
+    )

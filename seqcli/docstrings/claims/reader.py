@@ -82,7 +82,9 @@ def _read(key: _ByText) -> Claims:
     symbols = frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
     if not symbols:
         return claims
-    return replace(claims, definitions=LazyDefinitions(doc, symbols))
+    parameters = (name.text for entry in doc.entries("parameters") for name in entry.names)
+    unbound = symbols.difference(parameters, *(claim.names for claim in claims.inputs))
+    return replace(claims, definitions=LazyDefinitions(doc, symbols, unbound))
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:

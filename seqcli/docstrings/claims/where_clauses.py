@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 
+from seqcli.docstrings.claims.extents import output_extents
 from seqcli.docstrings.claims.mentions import sentences
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.shapes.conditions import UNREAD, none_of, parse_condition
@@ -47,8 +48,8 @@ _MOST_CUTS = 12
 class LazyDefinitions(Mapping[str, tuple[Definition, ...]]):
     """Reads them on first use: that takes as long as reading the claims, and only a call needs them."""
 
-    def __init__(self, doc: Doc, symbols: frozenset[str]) -> None:
-        self._table = cache(partial(read_definitions, doc, symbols))
+    def __init__(self, doc: Doc, symbols: frozenset[str], unbound: frozenset[str] = frozenset()) -> None:
+        self._table = cache(lambda: dict(output_extents(doc, unbound)) | read_definitions(doc, symbols))
 
     def __getitem__(self, symbol: str) -> tuple[Definition, ...]:
         return self._table()[symbol]

@@ -41,8 +41,6 @@ class Methods:
         self.names = [name for name in names if name != "fit" and self.makes_claim(name)]
         # The methods for which a call has succeeded.
         self.reached: set[str] = set()
-        # Those that the first instance did not have: an option may bring them.
-        self._absent: set[str] = set()
 
     def wanted(self, *names: str) -> bool:
         return self._only is None or any(name in self._only for name in names)
@@ -60,15 +58,13 @@ class Methods:
         claims = (claim for name in self.names for claim in claims_of(self._member(name)))
         return frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
 
-    def explore(self, made: Outcome | None) -> None:
+    def explore(self, made: Outcome | None, most: int = _MOST_ATTEMPTS) -> None:
         """Search for a call of each method that succeeds, and vary it. With no instance, only static ones can."""
         for name in self.names:
             if name in self.reached:
                 continue
             target = self._target(name, made.instance, made.history) if made else self._static(name)
-            if made and not target:
-                self._absent.add(name)
-            if target and (start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS))):
+            if target and (start := first_success(self._probing.runner, self._calls(target, made, most))):
                 self.reached.add(name)
                 self._vary(start)
 
@@ -77,11 +73,10 @@ class Methods:
         names = [name for name in self.names if name in self.reached and (refit or not FITS.fullmatch(name))]
         for known in filter(None, (self._target(name, made.instance, made.history) for name in names)):
             first_success(self._probing.runner, self._calls(known, made, 1))
-        for name in sorted(self._absent):
-            if target := self._target(name, made.instance, made.history):
-                self._absent.remove(name)
-                if start := first_success(self._probing.runner, self._calls(target, made, _MOST_ATTEMPTS)):
-                    self._vary(start)
+        # Some methods are there, or work, only once a flag of the constructor is set.
+        flags = (key for key, each in made.trial.arguments.items() if key.of_class and isinstance(each.value, bool))
+        if any(made.call.tried("option", key.name) for key in flags):
+            self.explore(made, most=1)
 
     def explore_samples(self) -> None:
         """Vary the methods that only examples reach, on those examples' instances: the class's, then their own."""

@@ -19,6 +19,7 @@ from seqcli.runtime.worker.probes.sizing import (
     completed,
     free_symbols,
     laid_out,
+    planned,
     planned_shapes,
     sizes_in_use,
     star_labels,
@@ -168,7 +169,7 @@ def attempts(
     steps += [(library, rung, variants[0], plain) for rung in ladder[_USUAL_RUNGS:]]
     steps += [(library, rung, variants[0], refill) for refill in REFILLS[1:] for rung in ladder[1:3]]
     steps += [(library, rung, variant, plain) for variant in variants[1:] for rung in ladder[1:]]
-    start = Trial(target, {**(fixed or {}), **values}, sizes=sizes or {})
+    start = _started(target, fixed or {}, sizes or {}).with_arguments(values)
     plan_for = cache(lambda rung, variant: completed(_plan(start, kinds, rung, variant)))
     seen = set()
     for each, rung, variant, refill in steps:
@@ -180,6 +181,13 @@ def attempts(
         with suppress(TooLarge):
             if trial := laid_out(plan, fillings):
                 yield trial
+
+
+def _started(target: Target, fixed: Mapping[Key, Argument], sizes: Mapping[str, int]) -> Trial:
+    """Arrays that are given share their symbols with those that we make up."""
+    arrays = {key: each for key, each in fixed.items() if key in target.input_claims}
+    given = planned(Trial(target, arrays)) if arrays else Trial(target, {})
+    return replace(given, arguments=fixed, sizes={**given.sizes, **sizes})
 
 
 def _blanks(plan: Trial, arrays: list[Key], library: str) -> dict[Key, Blank]:
@@ -228,7 +236,9 @@ def _plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int) -> 
             shapes[key] = twin or _one_per_row(key, rank, shapes) or unclaimed(key, rank or max(variant, 1))
             shapes[key] = replace(shapes[key], of="items" if kinds[key] == "arrays" else "array")
             guessed += [] if rank else [key.name]
-    return _with_sizes(replace(trial, shapes={key: shapes[key] for key in arrays}, guessed=tuple(guessed)), rung)
+    return _with_sizes(
+        replace(trial, shapes={**{key: shapes[key] for key in arrays}, **trial.shapes}, guessed=tuple(guessed)), rung
+    )
 
 
 def _one_per_row(key: Key, rank: int | None, shapes: Mapping[Key, Alternative]) -> Alternative | None:
