@@ -24,6 +24,12 @@ class Gain:
     factor: float = 2.0
 
 
+@dataclass
+class Net:
+    n_layers: int = 4
+    n_embd: int = 24
+
+
 class Lens:
     """A lens.
 
@@ -124,6 +130,7 @@ CASES = {
     "member": ("side: Side", "", "x * len(side.value)"),
     "defaults": ("gain", "gain (Gain): The gain.", "x * gain.factor"),
     "built": ("lens: 'Lens'", "", "x @ lens.matrix"),
+    "held_size": ("net: Net", "", "x @ np.eye(net.n_embd)"),
     "subclass": ("window: Window", "", "x * window.weight()"),
     "objects": ("gains: list[Gain]", "", "x * gains[1].factor"),
     "namesake": ("gain", "", "x * gain.factor"),
@@ -287,3 +294,10 @@ def test_sizes_and_instances_come_from_wherever_the_docstrings_give_them(project
     assert found == dict.fromkeys(
         ["a.crop", "a.Coder.restore", "a.Table.rows", "b.Coder.restore", "b.Table.rows"], "verified"
     )
+
+
+def test_a_class_that_only_type_checkers_import_is_found(project, report):
+    head = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from .gains import Gain\n"
+    scale = function("scale", ("amount: 'Gain'", "", "x * amount.factor"), "(n, d)")
+    project({"shop/__init__.py": "", "shop/gains.py": "class Gain:\n    factor = 2\n", "shop/ops.py": head + scale})
+    assert verdict(report("-v shop", 0), "ops.scale") == ("verified", None)

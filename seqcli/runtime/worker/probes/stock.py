@@ -18,7 +18,7 @@ from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
 from seqcli.runtime.worker.recording.callees import callee_of
-from seqcli.runtime.worker.recording.classes import classes_named, package_of, resolved
+from seqcli.runtime.worker.recording.classes import classes_named, packages_above, resolved
 from seqcli.runtime.worker.reproducers import Script
 
 _DEEPEST = 3
@@ -45,7 +45,8 @@ class Stock:
         name = key.name if key.name in samples else next(by_class, None)
         if name is None:
             return None
-        known = target.symbols | {each.name for each in target.parameters if each != key}
+        counts = (each for each, it in target.parameters.items() if it.terms.kind == "size" or type(it.default) is int)
+        known = target.symbols | {each.name for each in counts if each != key}
         symbols = tuple(each for each in names_in(samples[name]) if each in known)
         if (name, symbols) not in self._samples:
             self._samples[name, symbols] = self._first_sample(name, symbols)
@@ -97,7 +98,7 @@ class Stock:
                 yield from map(literal, islice(kind, 1))
         yield borrowing.from_setup(need, self.project, self.runner)
         yield library_value(terms, self.libraries[0])
-        for kind in islice((each for base in classes for each in _concrete(base)), _MOST_CLASSES):
+        for kind in islice((each for base in classes for each in _concrete(base, self.module.name)), _MOST_CLASSES):
             built = self._built(kind, target)
             yield _in_list(built) if built and terms.takes_several else built
         if not self._building:
@@ -153,14 +154,16 @@ def _namesakes(parameter: str, module: Module) -> list[type]:
     return classes_named(names, module.name)
 
 
-def _concrete(kind: type) -> Iterator[type]:
-    """Yield a class, and then its package's subclasses of it: a base class often leaves the work to those."""
+def _concrete(kind: type, module: str) -> Iterator[type]:
+    """Yield a class, and then the subclasses near it: a base class often leaves the work to those."""
     if not (inspect.isabstract(kind) or issubclass(kind, enum.Enum) or getattr(kind, "_is_protocol", False)):
         yield kind
+    # Which other modules are loaded differs from run to run.
+    homes = (module, kind.__module__, *packages_above(kind.__module__))
     heirs: list[type] = type.__subclasses__(kind)
     for each in sorted(heirs, key=lambda each: (each.__module__, each.__qualname__)):
-        if package_of(each) == package_of(kind):
-            yield from _concrete(each)
+        if any(getattr(sys.modules.get(home), "__dict__", {}).get(each.__name__) is each for home in homes):
+            yield from _concrete(each, module)
 
 
 def _in_list(item: Dependent) -> Dependent:

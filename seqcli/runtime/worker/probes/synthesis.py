@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, islice
 from typing import Protocol
 
 from seqcli.docstrings.claims.model import Alternative
@@ -31,6 +32,8 @@ from seqcli.runtime.worker.recording.arguments import Argument, literal
 from seqcli.shapes.shape import Named, Shape
 
 _MOST_ATTEMPTS = 80
+_MOST_HELD = 6
+_LARGEST_HELD = 4096
 _ARRAYS = ("array", "arrays")
 # What to try for an array whose rank is not documented.
 RANKS = (2, 1, 4, 3)
@@ -171,9 +174,10 @@ def attempts(
     steps += [(library, rung, variant, plain) for variant in variants[1:] for rung in ladder[1:]]
     start = _started(target, fixed or {}, sizes or {}).with_arguments(values)
     plan_for = cache(lambda rung, variant: completed(_plan(start, kinds, rung, variant)))
+    plans = ((each, plan_for(rung, variant), refill) for each, rung, variant, refill in steps)
+    matching = [(library, plan, plain) for plan in _at_held_sizes(plan_for(LADDER[0], variants[0]))]
     seen = set()
-    for each, rung, variant, refill in steps:
-        plan = plan_for(rung, variant)
+    for each, plan, refill in chain(islice(plans, 1), matching, plans):
         fillings = {key: refill(blank) for key, blank in _blanks(plan, arrays, each).items()}
         if (id(plan), *fillings.values()) in seen:
             continue
@@ -188,6 +192,17 @@ def _started(target: Target, fixed: Mapping[Key, Argument], sizes: Mapping[str, 
     arrays = {key: each for key, each in fixed.items() if key in target.input_claims}
     given = planned(Trial(target, arrays)) if arrays else Trial(target, {})
     return replace(given, arguments=fixed, sizes={**given.sizes, **sizes})
+
+
+def _at_held_sizes(plan: Trial) -> list[Trial]:
+    """The features or the channels of an input mostly have to match a number that a config or the instance holds."""
+    known = plan.foreseen()
+    held = [size for each in (*known.arguments.values(), *known.options.values()) for _, size in each.sizes]
+    held += [each.literal for each in known.attributes.values() if type(each.literal) is int and not known.fitted]
+    sizes = [size for size in dict.fromkeys(held) if 1 < size <= _LARGEST_HELD][:_MOST_HELD]
+    axes = next((each.shape.dimensions for each in plan.shapes.values()), ())
+    names = [name for name in dict.fromkeys(map(str, (*axes[-1:], *axes[1:2]))) if name in plan.sizes]
+    return [replace(plan, sizes={**plan.sizes, name: size}) for name in names for size in sizes]
 
 
 def _blanks(plan: Trial, arrays: list[Key], library: str) -> dict[Key, Blank]:

@@ -1,7 +1,12 @@
 """The classes that a parameter's or a result's type names."""
 
+import ast
+import contextlib
 import enum
 import functools
+import importlib.util
+import inspect
+import itertools
 import sys
 import types
 import typing
@@ -36,14 +41,30 @@ def resolved(name: str, module: str) -> list[type]:
     return []
 
 
+def packages_above(module: str) -> Iterator[str]:
+    while module := module.rpartition(".")[0]:
+        yield module
+
+
 def _meanings(name: str, module: str) -> Iterator[object]:
-    package = module.partition(".")[0]
+    """Other modules that happen to be loaded are left out: which those are differs from run to run."""
     if name in (own := getattr(sys.modules.get(module), "__dict__", {})):
         yield own[name]
     if name in sys.modules:
         yield sys.modules[name]
-    # Docstrings name classes that their module does not import, and so do annotations under TYPE_CHECKING.
-    if name[0].isupper():
-        for other in sorted(each for each in list(sys.modules) if each.partition(".")[0] == package):
-            if isinstance(found := getattr(sys.modules[other], "__dict__", {}).get(name), type):
-                yield found
+    if name[0].isupper() and name not in own:
+        for home in itertools.chain(packages_above(module), _imported_for_checkers(name, module)):
+            if name in (shown := getattr(sys.modules.get(home), "__dict__", {})):
+                yield shown[name]
+
+
+def _imported_for_checkers(name: str, module: str) -> Iterator[str]:
+    """Import the module of the same package from which an import under TYPE_CHECKING takes a name."""
+    with contextlib.suppress(Exception):
+        home = sys.modules[module]
+        source = inspect.getsource(home) if "TYPE_CHECKING" in vars(home) or "typing" in vars(home) else ""
+        for node in ast.walk(ast.parse(source)) if "TYPE_CHECKING" in source and name in source else ():
+            if isinstance(node, ast.ImportFrom) and any(each.name == name for each in node.names):
+                other = importlib.util.resolve_name("." * node.level + (node.module or ""), home.__package__)
+                if other.partition(".")[0] == module.partition(".")[0]:
+                    yield importlib.import_module(other).__name__
