@@ -76,7 +76,6 @@ LADDER = (
     Rung(least=257),
     Rung(channels=3, batch=3, others=3),
     Rung(channels=2, batch=2, others=2),
-    Rung(channels=1, batch=1, others=1),
 )
 _USUAL_RUNGS = 9
 
