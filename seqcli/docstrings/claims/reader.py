@@ -60,10 +60,7 @@ def _read(key: _ByText) -> Claims:
         elif section.kind == "inputs":
             inputs += [read_claim(entry, "input", _name(entry), "prose", i) for i, entry in enumerate(section.entries)]
         elif section.kind in ("returns", "outputs"):
-            slots = [slot for entry in section.entries for slot in read_slots(entry)]
-            results.append(listed_results(slots, section.body))
-            if not any(slot.claim for slot in slots):
-                results += filter(None, (listed_fields(doc.text, entry) for entry in section.entries))
+            results += _results_in(section, doc)
         elif section.kind == "shape":
             item_inputs, slots = _shape_items(section, doc)
             inputs += item_inputs
@@ -85,6 +82,20 @@ def _read(key: _ByText) -> Claims:
     parameters = (name.text for entry in doc.entries("parameters") for name in entry.names)
     unbound = symbols.difference(parameters, *(claim.names for claim in claims.inputs))
     return replace(claims, definitions=LazyDefinitions(doc, symbols, unbound))
+
+
+def _results_in(section: Section, doc: Doc) -> list[Results]:
+    """The shapes in an entry that gives none for the result itself may be those of its fields."""
+    slots: list[Slot] = []
+    fields = []
+    for entry in section.entries:
+        own = read_slots(entry)
+        is_shaped = any(slot.claim and slot.claim.alternatives for slot in own)
+        if not is_shaped and (found := listed_fields(doc.text, entry)):
+            own = [replace(slot, claim=None) for slot in own]
+            fields.append(found)
+        slots += own
+    return [listed_results(slots, section.body), *fields]
 
 
 def _present(claims: list[Claim | None]) -> tuple[Claim, ...]:
