@@ -125,6 +125,19 @@ MODULE = '''
             return preds.sum(axis=0)
 
 
+    class Turn:
+        """Turn it.
+
+        Input shape:
+            2D tensor with shape `(rows, columns)`.  # verified
+
+        Output shape: Same as input.  # contradicted SHP101
+        """
+
+        def __call__(self, inputs):
+            return inputs.T
+
+
     class Pool:
         """Average over time.
 

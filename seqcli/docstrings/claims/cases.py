@@ -9,8 +9,10 @@ from seqcli.docstrings.model import Entry, Fragment, Section
 from seqcli.docstrings.sections.lines import Line, split_lines
 from seqcli.shapes.conditions import all_of, parse_condition
 from seqcli.shapes.notation import unmarked
+from seqcli.shapes.shape import spliced
 
 _CASE = re.compile(r"[-*]\s+(?:If|When)\b(.*):")
+_AS_INPUT = re.compile(r"(?:The s|S)ame as (?:the )?\s*inputs?\s*\.?")
 _BULLET = re.compile(r"[-*]\s")
 
 
@@ -21,6 +23,8 @@ def is_about_one_value(section: Section) -> bool:
 def read_cases(text: str, section: Section, role: Role, name: str) -> Claim | None:
     """`text` is the whole docstring."""
     body = section.body
+    if role == "result" and _AS_INPUT.fullmatch(unmarked(body.text)) and (copy := spliced("input.shape")):
+        return Claim(role, name, body, (Alternative(copy, body),))
     entry = Entry((), Fragment("", body.start), body, body)
     claim = read_claim(entry, role, name, "item", 0 if role == "input" else None)
     if claim is None:

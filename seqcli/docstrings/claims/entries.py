@@ -125,7 +125,8 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
 def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described: list[Reading]) -> Claim | None:
     cued = _cued(typed) or _cued(described)
     if not cued:
-        return _unreadable(entry, role, name)
+        is_illustration = any(each.mention.cued for each in (*typed, *described))
+        return None if is_illustration else _unreadable(entry, role, name)
     first = cued[0]
     alternatives = []
     for reading in typed:

@@ -29,7 +29,7 @@ _COUNTED_IN_SUMMARY = re.compile(_RETURNS + _COUNTED.pattern)
 _COUNTED_IN_ENTRY = re.compile(rf"^\s*{_COUNTED.pattern}", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|either)\b", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"\b(?:As\s+|the\s+following\s+)(in|out)puts?\b[^.]*:$")
-_ANNOUNCED = re.compile(r"\bshape[sd]?\W*(?:(?:is|of|be)\W+)?$", re.IGNORECASE)
+_ANNOUNCED = re.compile(r"\bshape[sd]?\W+(?:(?:is|of|be)\W+)?$", re.IGNORECASE)
 
 
 def introduced_lists(doc: Doc) -> Iterator[Section]:
