@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 # MyST's directives whose content is not Markdown. The others, such as `{note}`, may hold further fences.
 _VERBATIM = re.compile(r"code.*|sourcecode|doctest|test(?:code|output|setup|cleanup)|plot|jupyter-execute|math|raw")
 _DIRECTIVE = re.compile(r"\{([a-z][\w:-]*)\}")
+_NAMED_FENCE = re.compile(r"(?:```+|~~~+) *[\w{]")
 _DEEPEST = 10
 
 
@@ -86,14 +88,18 @@ def _plain_line(state: "StateBlock", start: int, end: int, silent: bool) -> bool
 
 
 def _lookalike(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
-    """Pass over a prompt, which is no quote, a tag, which may hold Markdown, and a reStructuredText title's rule."""
+    """Pass over prompts and their output, a tag, which may hold Markdown, and a reStructuredText title's rule."""
 
     def line(number: int) -> str:
         inside = 0 <= number < end
         return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].strip() if inside else ""
 
     text, above = line(start), line(start - 1)
-    is_plain = text.startswith((">>>", "<")) and not text.startswith("<!--")
+    if text.startswith(">>>"):
+        # Output may hold anything: the rule of a table, a traceback's markers, a comment of XML.
+        state.line = next(n for n in count(start + 1) if not line(n) or _NAMED_FENCE.match(line(n)))
+        return True
+    is_plain = text.startswith("<") and not text.startswith("<!--")
     if len(text) >= 3 and text[0] in "`~" and not text.strip(text[0]):
         is_title = bool(above.strip("`~")) and not above.endswith(":")
         underlines = is_title and (len(text) >= len(above) or (len(text) > 3 and text[0] == "~"))

@@ -43,6 +43,7 @@ def statements(text):
         ("```\nimport a\n```", [("import a", "")]),
         ("One\n~~~\n\nimport a\n\nTwo\n~~~\n", []),
         ("```python\ndef f():\n  '''\n  >>> 1\n  '''\n```", [("def f():\n  '''\n  >>> 1\n  '''", "")]),
+        (">>> x\n<!-- a -->\n~~~^^^\nb", [("x", "<!-- a -->\n~~~^^^\nb")]),
         ("a >>> b\n>>>>>>> merge", []),
     ],
 )
