@@ -53,7 +53,7 @@ def test_any_two_outputs_can_be_compared(want, got):
     "piece",
     [
         "\n```{note}",
-        "\n```py\n1\n```",
+        "\n```py\n" + "1\n" * 20 + "```",
         " ",
         "#",
         "(\n",

@@ -19,6 +19,7 @@ _PYTHON = re.compile(r"(?:i?python3?|py3?|pycon)$")
 # The first word, or, in MkDocs, the first class between braces.
 _LANGUAGE = re.compile(r"\{[^.}]*\.([\w+-]+)|\{?\s*([\w+-]*)")
 _MARKUP = ("rst", "rest", "restructuredtext", "md", "markdown", "myst", "diff")
+_SHELLS = ("sh", "bash", "shell", "console", "shell-session")
 # How many lines above and below a block are read for what they say of it.
 _NEAR = 4
 
@@ -123,6 +124,10 @@ def _code(listing: Listing, lines: Sequence[Fragment], titles: Sequence[str]) ->
         return Block("testcode", (whole,), "snippet", not_run=quoted) if has_prompts else None
     if has_prompts and not_run == snippets.MARKED:
         return Block("doctest", tuple(restricted(each, ()) for each in read_statements(listing.body)))
+    if has_prompts and not_run:
+        return Block("doctest", read_statements(listing.body), caveat=not_run)
+    if has_prompts and language in _SHELLS and re.search(r"(?m)^\s*\$ ", whole.source) and "python" not in whole.source:
+        return Block("doctest", read_statements(listing.body), caveat="the prompt may be that of another program")
     if language and not _PYTHON.match(language):
         return None
     # Prompts inside code that parses stand in its strings.

@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from seqcli.docstrings.examples.blocks import find_examples
+from seqcli.docstrings.examples.snippets import parsed
 from seqcli.runtime.tasks import Exercise, Module
 
 _IMPORT = re.compile(r"^(?:import +([\w.]+)|from +([\w.]+) +import *(\([^)]*|.*))", re.MULTILINE)
@@ -55,6 +56,9 @@ class Needs:
         needed: set[str] = set()
         attributes: set[str] = set()
         for block in find_examples(task.text) if task.run_examples else ():
+            # A sketch is never run, and what it imports may be a whole framework.
+            if block.form == "snippet" and any("..." in s.source or not parsed(s.source) for s in block.statements):
+                continue
             for statement in block.statements:
                 options = (*block.options, *statement.options)
                 runs = not (
