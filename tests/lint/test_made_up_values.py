@@ -137,6 +137,7 @@ CASES = {
     "options": ("args: argparse.Namespace", "", "x * args.hidden_size * args.dropout"),
     "arrays": ("terms: list[np.ndarray]", "", "x + (terms + [])[0].sum()"),
     "listed": ("grids", "grids: list of k numpy.ndarray with shapes (n, d).", "x + (grids + [])[0]"),
+    "floats": ("weights: list[float]", "", "x * np.sum(weights)"),
     "dtype": ("dtype", "", "x.astype(dtype)"),
     "generator": ("rng", "", "rng.normal(x)"),
     "sample_by_name": ("cups", "", "x * np.array([{'tall': 1}[cup] for cup in cups])[:, None]"),
@@ -153,7 +154,11 @@ CASES = {
     "closure_wrapper": ("k: int", "", "x * k"),
 }
 DECORATORS = {"object_wrapper": "@Remembered", "closure_wrapper": "@logged"}
-UNREACHABLE = {"locked": ("lock: Locked", "", "x"), "bad_sample": ("broken", "", "x")}
+UNREACHABLE = {
+    "words": ("words: list[str]", "", "x"),
+    "locked": ("lock: Locked", "", "x"),
+    "bad_sample": ("broken", "", "x"),
+}
 PROVABLE = [name for name in CASES if name != "smaller"]
 
 
@@ -195,6 +200,7 @@ def test_every_member_of_an_enum_is_tried(linted):
 
 def test_the_reason_names_what_is_missing(linted):
     assert verdict(linted, "locked") == ("unchecked", "no value can be made up for the parameter `lock` (a `Locked`)")
+    assert verdict(linted, "words") == ("unchecked", "no value can be made up for the parameter `words`")
     assert verdict(linted, "bad_sample")[1].startswith("the sample for `broken` raises NameError: name 'UNUSUAL'")
 
 

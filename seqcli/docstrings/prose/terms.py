@@ -84,6 +84,8 @@ class Terms:
                 return "arrays" if _LIST_OF.search(declared) else "array"
             case "tuple" | "sequence" | "list" if re.search(r"\bint|size|shape", f"{declared} {self.name}"):
                 return "sizes"
+            case "sequence" | "list" if re.search(r"(?i)(?:list|sequence)(?:.like|\[float\]| of floats?\b)", declared):
+                return "array"
             case "tuple" | "sequence" | "list":
                 return "fraction" if re.search(r"\| float\b|\bfloat \|", declared) else None
             case "int":

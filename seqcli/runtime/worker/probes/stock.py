@@ -3,6 +3,7 @@
 import enum
 import inspect
 import sys
+import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -55,7 +56,9 @@ class Stock:
     def type_of(self, target: Target, key: Key) -> str | None:
         terms = target.parameters[key].terms
         classes = classes_named(terms.type_names, _home(target, key, self.module))
-        return classes[0].__name__ if classes else next((name.rpartition(".")[2] for name in terms.type_names), None)
+        names = [each.__name__ for each in classes] or [name.rpartition(".")[2] for name in terms.type_names[:1]]
+        # No one sample could serve every `list` or `Callable`.
+        return next((name for name in names if name[0].isupper() and name not in typing.__all__), None)
 
     def is_object(self, target: Target, key: Key) -> bool:
         """Tell whether the first thing that a parameter's type names is an Enum or a class of the package, or a key."""
