@@ -142,7 +142,7 @@ MODULE = '''
         """Average over time.
 
         Args:
-            data_format: "last" or "first".
+            data_format: string, "last" or "first". "last" is for inputs with shape `(batch, steps, features)`.
             keepdims: Whether to keep the time axis.
 
         Call arguments:

@@ -29,6 +29,7 @@ _LISTS_MEMBERS = re.compile(
 )
 _ALTERNATIVE_TYPE = re.compile(r"\bor\b|\|")
 _SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?|(?:n|num)_\w+")
+_OPENS_WITH_VALUE_TYPE = re.compile(r"(?:an? )?(?:optional )?(?:string|str|bool(?:ean)?)[,.]", re.IGNORECASE)
 _SEVERAL = re.compile(
     r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
 )
@@ -114,6 +115,7 @@ def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[R
     if not holds_array and not _cued(typed) and place != "item":
         is_choice = type_text.startswith(("{'", '{"'))
         holds_values = is_choice or _NO_ARRAY.search(type_text) or (not type_text and _SIZE_NAME.fullmatch(name))
+        holds_values = holds_values or (not type_text and _OPENS_WITH_VALUE_TYPE.match(entry.description.text))
         if _CALLABLE.search(type_text) or (role in ("input", "attribute") and holds_values):
             return [], []
     if (not holds_array or _ALTERNATIVE_TYPE.search(type_text)) and _LISTS_MEMBERS.search(entry.description.text):

@@ -8,6 +8,7 @@ from seqcli.docstrings.claims.entries import flat, listed_results, read_claim, r
 from seqcli.docstrings.claims.mentions import mentions, sentences
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Role, Slot
 from seqcli.docstrings.model import Doc, Entry, Fragment, Section, SectionKind
+from seqcli.docstrings.prose.layouts import is_layout_option
 from seqcli.docstrings.sections import google
 from seqcli.docstrings.sections.lines import BULLET, between, split_lines
 from seqcli.shapes.notation import unmarked
@@ -113,6 +114,10 @@ def counted_results(doc: Doc) -> Iterator[Results]:
 def unplaced_shapes(doc: Doc, claims: Claims) -> Iterator[Fragment]:
     """Yield the shapes that are announced as such, but not tied to any value."""
     read = [part for claim in claims if not claim.annotated for part in (claim.at, *claim.parts)]
+    # The shapes by which a layout option is explained are those of other entries.
+    read += [
+        each.whole for each in doc.entries("parameters") if any(is_layout_option(n.text, each) for n in each.names)
+    ]
     parts = (doc.lead, *(each.body for each in doc.sections if each.kind != "examples"))
     for part in parts:
         prose = part.part(0, len(re.split(r">>>|```|::\n", part.text, maxsplit=1)[0]))
