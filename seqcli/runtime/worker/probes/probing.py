@@ -6,10 +6,11 @@ from itertools import islice
 
 from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.dtypes import in_other_dtypes
+from seqcli.runtime.worker.probes.planning import LADDER
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import planned, shape_of
 from seqcli.runtime.worker.probes.stock import Stock
-from seqcli.runtime.worker.probes.synthesis import LADDER, RANKS, CannotMakeUp, attempts, first_success
+from seqcli.runtime.worker.probes.synthesis import RANKS, CannotMakeUp, attempts, first_success
 from seqcli.runtime.worker.probes.trials import Key, Target, Trial
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.arguments import Argument
