@@ -175,7 +175,8 @@ def _parse(text: str) -> Shape | None:
 
 
 def _with_runs_as_stars(items: list[str]) -> list[str]:
-    """Turn ``d_1, d_2, ..., d_K`` into one labelled star."""
+    """Turn ``d_1, d_2, ..., d_K`` and ``batch...`` into one labelled star."""
+    items = [re.sub(r"^([A-Za-z_]{3,})\.\.\.$", r"*\1", item) for item in items]
     items = [
         part.strip()
         for item in items

@@ -120,3 +120,7 @@ def test_the_stars_of_inputs_broadcast(first, second, result):
     (scope,) = bind_input(shape("*, 3"), first, Scope())
     (scope,) = bind_input(shape("..., 3"), second, scope)
     assert evaluated(shape("..."), scope) == result
+
+
+def test_a_word_with_an_ellipsis_names_any_number_of_axes():
+    assert [str(shape) for shape in parse_shapes("batch..., length")] == ["(*batch, length)"]
