@@ -76,6 +76,8 @@ or (1, N, ...) if keepdims is True and axis is 0
     >>> pick(scores, np.array([2, -1]), mode="wrap", keepdims=True)
     array([[3],
            [6]])
+    >>> pick(np.ones((5, 2, 3)), np.zeros((5, 2), int)).shape
+    (5, 2)
     >>> pick(np.ones((5, 2, 3)), np.zeros((2, 3), int), axis=0).shape
     (2, 3)
     """
