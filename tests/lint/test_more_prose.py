@@ -125,6 +125,26 @@ MODULE = '''
             return preds.sum(axis=0)
 
 
+    class Widen:
+        """Repeat it.
+
+        Args:
+            units: Positive integer, the width of the output.
+
+        Output shape:
+            2D tensor with shape `(rows, units)`.  # verified
+
+        Input shape:
+            1D tensor with shape `(rows,)`.  # verified
+        """
+
+        def __init__(self, units):
+            self.ones = np.ones(units)
+
+        def __call__(self, inputs):
+            return np.outer(inputs, self.ones)
+
+
     class Turn:
         """Turn it.
 

@@ -100,6 +100,9 @@ class Terms:
                 return "choice" if self.likely_choices else None
             case "callable":
                 return None
+        # Keras gives the type at the start of the description.
+        if not declared and re.match(r"(?i)(?:an? )?(?:positive )?int(?:eger)?(?:[,.]| or\b| ?>)", self._words):
+            return "size"
         if names_size(self.name) or re.match(r"(?:the )?(?:number|size|length) of", self._words, re.IGNORECASE):
             return "size"
         return "array" if names_array(self.name) or (not declared and _ARRAY.search(self._words[:60])) else None
