@@ -1,14 +1,15 @@
 """Watching a function must record its calls and change nothing else."""
 
+import copy
 import gc
 import importlib
 import inspect
+import marshal
 import sys
 import textwrap
 import warnings
 import weakref
 
-import cloudpickle
 import numpy as np
 import pytest
 
@@ -78,6 +79,18 @@ class Model:
         """
         self.mean_ = X.mean(axis=0)
         return self
+
+class Frame:
+    __slots__ = ("wide",)
+
+    def __init__(self, wide=False, hidden=0):
+        self.wide = wide
+
+    def cut(self, x):
+        """Returns:
+            Array of shape (n, m).
+        """
+        return x
 '''
 
 
@@ -170,10 +183,17 @@ def test_an_option_set_after_construction_is_known(watched):
     assert (fit.options["centred"].literal, fit.changed) == (True, ("centred",))
 
 
+def test_the_options_of_a_copy_are_read_from_it_or_count_as_changed(watched):
+    module, witness = watched
+    copy.copy(module.Frame(wide=True)).cut(np.ones((2, 3)))
+    (call,), _ = witness.end(passed=True)
+    assert (call.options["wide"].literal, call.changed) == (True, ("wide", "hidden"))
+
+
 def test_whoever_reads_the_bytecode_gets_the_original(watched):
     module, witness = watched
-    copy = type(module.pad)(module.pad.__code__, vars(module), argdefs=(0,))
-    assert cloudpickle.loads(cloudpickle.dumps(copy.__code__)) == copy.__code__
+    code = module.pad.__code__
+    assert marshal.loads(marshal.dumps(code)) == code
     witness.end(passed=True)
     witness.begin("test_two")
     module.pad(np.ones((2, 3)))

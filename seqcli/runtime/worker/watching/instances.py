@@ -2,9 +2,9 @@
 
 import contextlib
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 from seqcli.evidence.calls import Call
@@ -28,15 +28,19 @@ class Life:
 
 def stored(instance: object) -> dict[str, Any]:
     """Return the attributes that can be read without running a property, which might warn or fill a cache."""
-    own = {}
+    own: dict[str, Any] = {}
     with contextlib.suppress(AttributeError):
         own = object.__getattribute__(instance, "__dict__")
-    return {
-        name: value
-        for store in (*map(own.get, _STORES), own)
-        if isinstance(store, dict)
-        for name, value in store.items()
-    }
+    stores = (*map(own.get, _STORES), dict(_slots(instance)), own)
+    return {name: value for store in stores if isinstance(store, dict) for name, value in store.items()}
+
+
+def _slots(instance: object) -> Iterator[tuple[str, Any]]:
+    for base in type(instance).__mro__:
+        for name, member in vars(base).items() if vars(base).get("__slots__") else ():
+            if type(member) is MemberDescriptorType:
+                with contextlib.suppress(AttributeError):
+                    yield name, member.__get__(instance)
 
 
 def stand_in(instance: object) -> object:
@@ -55,9 +59,6 @@ class Instances:
             self._lives[key] = weakref.ref(instance, lambda _: self._lives.pop(key, None)), life
         return life
 
-    def forget(self, instance: object) -> None:
-        self._lives.pop(id(instance), None)
-
     def find(self, instance: object) -> Life | None:
         """Return an instance's life, brought up to date with the options that were set after it was made."""
         if (found := self._lives.get(id(instance))) is None:
@@ -71,15 +72,13 @@ class Instances:
             life.history, life.settled = replace(history, options=options, changed=changed, given=given), now
         return life
 
-    def infer(self, instance: object, of_class: Callee) -> Life | None:
-        """Tell the options of an instance that was not seen being made, such as a dataclass or a copy."""
+    def infer(self, instance: object, of_class: Callee) -> Life:
+        """Tell the options of an instance that was not seen being made, such as a dataclass or a copy.
+
+        An option that it does not store may have had any value, so it counts as changed.
+        """
         attributes = stored(instance)
-        if not all(name in attributes for name in of_class.parameters):
-            return None
-        given = {
-            name: attributes[name]
-            for name, each in of_class.parameters.items()
-            if not each.is_default(attributes[name])
-        }
+        values = {name: attributes.get(name, object()) for name in of_class.parameters}
+        given = {name: value for name, value in values.items() if not of_class.parameters[name].is_default(value)}
         call = before_call(of_class, given, Call("", "call", "test"))
         return self.add(instance, constructed(of_class, call, None, lambda _: None), outline(given.values()))

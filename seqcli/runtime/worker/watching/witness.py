@@ -212,8 +212,7 @@ class _Hook:
     ) -> Finish | None:
         assert subject.of_class
         instances, notebook = self._witness.instances, self._witness.notebook
-        if (life := instances.find(instance) or instances.infer(instance, subject.of_class)) is None:
-            return None
+        life = instances.find(instance) or instances.infer(instance, subject.of_class)
         own, fits = outline((*args, *kwargs.values())), self._makes_history
         entry = notebook.open(subject, _with_life(own, life)) if subject.has_claims else None
         if entry is None and (not fits or own == life.fitted_with):
