@@ -21,7 +21,8 @@ if folder:
     from seqcli.runtime.worker.watching.plugin import Watching
     plugins.append(Watching(map(str, pathlib.Path(folder).rglob("*.py")), parts.append))
     plugins[0].start()
-pytest.main(["-q", "--tb=no", "-p", "no:cacheprovider", *arguments], plugins)
+quiet = ["-q", "--tb=no", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
+pytest.main([*quiet, "-p", "no:cacheprovider", *arguments], plugins)
 print(sum(len(part.calls) for part in parts), "calls,", sum(len(part.seeds) for part in parts), "seeds")
 """
 

@@ -134,7 +134,7 @@ def results(report):
 
 
 def test_tests_decide_claims_harm_nothing_and_are_followed_by_the_cache(chess, project, report):
-    addopts = 'addopts = "-x -n 2 --junitxml=out.xml"\n'
+    addopts = 'addopts = "-x -n 2 -W error::pytest.PytestWarning --junitxml=out.xml"\n'
     project({"tests/test_a.py": HARMFUL, "tests/data/move.txt": "a1", "pyproject.toml": PYTEST_SETTINGS + addopts})
     first = report("--tests tests -v")
     assert results(first) == {

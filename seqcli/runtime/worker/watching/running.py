@@ -56,6 +56,8 @@ def run_tests(task: RunTests, emit: Emit, walls: Walls, note_read: Note) -> None
     watching = Watching(task.files, lambda part: emit("witnessed", part=to_json(part)), disturbed)
     watching.start()
     options = ["-q", "--tb=no", "--continue-on-collection-errors", "-o", f"cache_dir={cache}"]
+    # pytest warns that seqcli, a plugin, was imported before it, and the project may make warnings errors.
+    options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
     with contextlib.redirect_stderr(io.StringIO()) as errors:
         status = pytest.main([*options, *task.paths], [_Steering(task, emit, note_read), watching])
     if status in _NOT_STARTED:

@@ -5,6 +5,7 @@ function slows down all other code too. Spliced code has the same frames, lines 
 """
 
 import ast
+import gc
 import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
@@ -57,6 +58,9 @@ def _place(code: CodeType) -> tuple[str, int]:
 
 
 def _twins(file: str) -> dict[CodeType, CodeType]:
+    # Syntax trees have no cycles, but their many nodes would start one full collection after another.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         with tokenize.open(file) as stream, warnings.catch_warnings(action="ignore"):
             source = stream.read()
@@ -65,8 +69,12 @@ def _twins(file: str) -> dict[CodeType, CodeType]:
             for function in list(_functions(tree)):
                 _splice(function)
             changed = compile(tree, file, "exec", dont_inherit=True)
+            del tree
     except (OSError, SyntaxError, ValueError, RecursionError):
         return {}
+    finally:
+        if was_collecting:
+            gc.enable()
     twins = {_place(code): code for code in _codes(changed) if any(map(_is_hook, code.co_consts))}
     return {code: twins[_place(code)] for code in _codes(plain) if _place(code) in twins}
 
