@@ -73,7 +73,9 @@ def distinct_shapes(found: Input) -> Iterator[Sizes]:
 
 def is_settled(claim: Claim, shapes: set[Sizes]) -> bool:
     """Tell whether these accepted shapes verify a claim. One that is all numbers has only one setting."""
-    is_fixed = any(not each.shape.names and each.shape.rank for each in claim.promised)
+    is_fixed = all(not each.shape.names and each.shape.rank is not None for each in claim.promised) or any(
+        not each.shape.names and each.shape.rank for each in claim.promised
+    )
     return len(shapes) >= (1 if is_fixed else 2)
 
 

@@ -110,6 +110,9 @@ def _unread_rank(case: Case) -> str | None:
 
 
 def _under_option(case: Case) -> str | None:
+    # An annotation holds for every call, whatever the prose says of an option.
+    if case.record.claim.annotated:
+        return None
     unexcused = (name for name in case.options if not _is_overlooked(name, case))
     if option := next(unexcused, None):
         return f"it breaks under `{option}`, whose description may tell of that"

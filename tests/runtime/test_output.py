@@ -24,6 +24,7 @@ from seqcli.runtime.worker.examples.output import doubt_about, matches
         ("<Thing at 0x7f00aa11>", "<Thing at 0x7fbb00cc10>"),
         ("0.2", "0.19"),
         ("0.66", "0.6666"),
+        ("(1-2j)", "np.complex128(1-2j)"),
         ("Counter({1: 5..., 0: 100})", "Counter({np.int64(1): 580, np.int64(0): 100})"),
         ("(0.1..., 0.33)", "(0.19, 0.333)"),
         ("(<object object at 0x...>, 0.33)", "(<object object at 0x7fbb00cc10>, 0.328)"),

@@ -34,7 +34,7 @@ _CHAIN = re.compile(r"[\s,]*(?:or\s*)?(?:(?:of\s+|with\s+)?shape\s*)?")
 _CONTAINER = r"\b(?:list|tuple|sequence|dict|iterable|generator)s?"
 _OF_ITEMS = re.compile(
     rf"(?:{_CONTAINER}\s*(?:of\s+(?:\S+\s+){{0,4}}(?:\w+\.)*|\[\S*)|(?:{ARRAY_WORD})\s+of\s+)(?:{ARRAY_WORD}|images|maps)\b"
-    r"|\beach\b|\bevery\b",
+    r"|\beach\b|\bevery\b|\w\[[a-z]\]",
     re.IGNORECASE,
 )
 _OF_LIST = re.compile(rf"{_CONTAINER}\b[^|]{{0,40}}$", re.IGNORECASE)

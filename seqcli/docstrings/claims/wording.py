@@ -79,9 +79,9 @@ def read_wording(claim: Claim) -> Wording:
         text = plain(unmarked(sentence.text))
         if own:
             head, between, tail = _around(sentence, [each.at for each in own])
-            conditions_read = any(each.condition for each in own)
+            tested = frozenset().union(*(each.condition.names for each in own if each.condition))
             may_be_part = may_be_part or bool(_PART.search(f"{head} {_CONTENTS.split(tail)[0]}"))
-            unread = unread or (text if _has_unread(f"{head} {between}", tail, conditions_read) else "")
+            unread = unread or (text if _has_unread(f"{head} {between}", tail, tested) else "")
         elif not remark and _ANOTHER_CASE.search(text) and _is_about_shape(text, symbols):
             remark = text
     whole = f"{declared} {described}"
@@ -117,13 +117,14 @@ def _around(sentence: Fragment, shapes: list[Fragment]) -> tuple[str, str, str]:
     return head, between, tail
 
 
-def _has_unread(before: str, tail: str, conditions_read: bool) -> bool:
+def _has_unread(before: str, tail: str, tested: frozenset[str]) -> bool:
+    """`tested` are the names in the conditions that were read."""
     # What the symbols stand for is read apart, conditions and all.
     tail = re.split(r"\bwhere\b", tail)[0]
     words = f"{before} {tail}"
-    if _RESTRICTION.search(words) or _AXIS_TALK.search(tail):
+    if _RESTRICTION.search(words) or not tested.issuperset(_AXIS_TALK.findall(tail)):
         return True
-    return not conditions_read and bool(_CONDITIONAL.search(words) or not _KNOWN_TAIL.match(tail))
+    return not tested and bool(_CONDITIONAL.search(words) or not _KNOWN_TAIL.match(tail))
 
 
 def _is_about_shape(text: str, symbols: set[str]) -> bool:
