@@ -45,6 +45,7 @@ def parse_condition(text: str, subject: str = "") -> Expression:
     """
     if subject and _NO_SUBJECT.fullmatch(text.strip()):
         text = f"{subject} is {text.strip().removeprefix('it is ')}"
+    text = text.replace("self.", "")
     parts = _JOINT.split(
         _ASIDE.sub("", plain(text[:MAX_LENGTH].replace("{'", "('").replace("'}", "')"))).strip(" ,.:;")
     )

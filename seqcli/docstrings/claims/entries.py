@@ -75,8 +75,12 @@ def read_slots(entry: Entry, place: Place = "prose") -> list[Slot]:
     optional = bool(_OPTIONAL.search(words))
     # Prose about several named results may give each another shape.
     shared = described if len(names) == 1 or len(_cued(described)) < 2 else []
+    # A sentence that names some of them says nothing of the others.
+    meant = {word for each in _cued(shared) for word in re.findall(r"\w+", each.before)}.intersection(names) or names
     return [
-        Slot(name, at, _claim(entry, "result", name, typed, shared), optional, _presence(words))
+        Slot(
+            name, at, _claim(entry, "result", name, typed, shared if name in meant else []), optional, _presence(words)
+        )
         for name, at in zip(names, entry.names or [_first_line(entry.whole)], strict=True)
     ]
 

@@ -80,7 +80,10 @@ _SCALAR_WORD = re.compile(
     r"\b(?:scalar|0-?d(?:im\w*)?|zero-dimensional|(?:a|single)\s+(?:float|number|value)(?!\s+(?!if|when|is|or)\w))\b",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<![.,] )(?<!\.)(?<!\be\.g)(?<!\bi\.e)\.(?!\.)(?=\s|$)|\n\s*\n|\n\s*[-*] ")
+# Authors often leave out the full stop after a shape.
+_SENTENCE_END = re.compile(
+    r"(?<![.,] )(?<!\.)(?<!\be\.g)(?<!\bi\.e)\.(?!\.)(?=\s|$)|\n\s*\n|\n\s*[-*] |(?<=[)\]])\s+(?=(?:If|When)\b)"
+)
 _TENSOR_SUBSCRIPT = re.compile(r"\[(?:(?:[A-Z]\w?|[A-Z]_\w+|\d+|\.\.\.|\*|(?:batch|num|n)_\w+)(?:, ?|\]$)){1,8}")
 # `Array[T]` has a type variable, and `ndarray[f8]` a dtype.
 _ARRAY_SUBSCRIPT = re.compile(
