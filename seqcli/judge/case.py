@@ -93,7 +93,10 @@ class Case:
     @cached_property
     def options(self) -> list[str]:
         """The options that the claim ignores, that are not at a default, and that may be why it breaks."""
-        suspects = () if self.other_forms else self.record.modes[self.broken].keys() - self.record.names
+        # An optional array is taken into account if it gives the claim one of its symbols.
+        inputs = {each.name for each in self.broken.observed.binding.fitting if each.claim.names & self.record.names}
+        ignored = self.record.modes[self.broken].keys() - self.record.names - (inputs if self.reorderings else set())
+        suspects = () if self.other_forms else ignored
         return [name for name in self.broken.call.changed if name in suspects and not self._is_needed(name)]
 
     def _is_needed(self, option: str) -> bool:

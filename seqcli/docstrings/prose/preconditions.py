@@ -11,7 +11,9 @@ _SUBJECTS = r"(?P<subjects>\w+(?:(?:,|,? and) \w+){0,4}) (?:(?:must|should|has t
 _DIVISIBLE = re.compile(
     rf"{_SUBJECTS} (?:an? )?(?:(?:(?:evenly )?divisible by|multiples? of) (?P<divisor>\w+)(?! ?[-+*/(\[])|even\b)"
 )
-_ARITHMETIC_WORD = re.compile(r"\b(?:even(?! (?:if|when|though)\b)|odd|divisib\w+|divides?|multiples? of|powers? of)\b")
+_ARITHMETIC_WORD = re.compile(
+    r"\b(?:even(?! (?:if|when|though)\b)|odd|divisib\w+|divides|(?:must|should) divide|multiples? of|powers? of)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -161,7 +161,9 @@ def _blames_an_option(refused: Outcome, key: Key, accepted: Sizes) -> bool:
     trial = refused.trial
     in_shape = {name for each in trial.shapes.values() for name in each.shape.names}
     options = [each.name for each in trial.target.parameters if each not in trial.shapes]
-    if (set(options) - in_shape) & set(re.findall(r"\w*_\w+|(?<=[`'\"])\w{2,}", refused.call.error or "")):
+    if (set(options) - in_shape) & set(
+        re.findall(r"\w*_\w+|\w+(?==(?:True|False|None)\b)|(?<=[`'\"])\w{2,}", refused.call.error or "")
+    ):
         return True
     lengths = {len(each.value) for each in trial.arguments.values() if isinstance(each.value, tuple)}
     return len(shape_of(trial, key) or ()) != len(accepted) and len(accepted) in lengths
