@@ -116,7 +116,7 @@ def test_sphinx_settings_hold_in_a_parallel_build(project):
 def test_pytest_lints_the_paths_that_it_is_given(project):
     append(project / "framing/windows.py", UNDOCUMENTED)
     (project / "framing/broken.py").write_text("def f(:\n")
-    (project / "framing/lacking.py").write_text('import not_installed_here\n\ndef f():\n    """>>> 1\n    1"""\n')
+    (project / "framing/lacking.py").write_text('from math import sine\n\ndef f():\n    """>>> 1\n    1"""\n')
     status, output = run(project, "pytest", "framing", "-rfs", "-k", "not energy")
     failed = re.findall(r"^FAILED \S+::(\S+)", output, re.MULTILINE)
     assert (status, failed) == (1, ["framing.broken", "framing.lacking.f", "framing.windows._helper"])

@@ -56,7 +56,7 @@ def test_a_whole_project(project, report):
             "src/pkg/docs.py": template,
             "src/pkg/quiet.py": LAUNCHES.replace(PASSES, '"""Add."""\n'),
             "src/pkg/unparsable.py": "\ndef f(:",
-            "src/pkg/broken/__init__.py": "\n" * 2 + "pass\nimport not_installed",
+            "src/pkg/broken/__init__.py": "\n" * 2 + "pass\nfrom math import sine",
             "src/pkg/broken/a.py": PASSES,
             "src/pkg/broken/b.py": PASSES,
             "docs/conf.py": "doctest_global_setup = 'from pkg.docs import hide'\n" + LAUNCHES,
@@ -189,3 +189,30 @@ def test_a_diff_is_no_json(project, cli):
 def test_a_symbol_must_stand_for_a_size(project, cli):
     project({"pyproject.toml": '[tool.seqcli.symbols]\nH = "a b ("', "a.py": '"""Add."""'})
     assert "`symbols`" in cli("lint", 2).stderr
+
+
+def test_only_a_package_that_the_neighbours_do_without_is_optional(project, found):
+    example = '""">>> 1\n1"""\n'
+    lacking = example + "import not_installed_here\n"
+    project({"some/__init__.py": "", "some/plain.py": example, "some/viewer.py": lacking})
+    project({"every/__init__.py": "", "every/viewer.py": lacking})
+    assert found("some every") == [("SRC102", "every/viewer.py", 3)]
+    assert found("some some/viewer.py") == [("SRC102", "some/viewer.py", 3)]
+
+
+def test_a_docstring_copied_from_another_library_is_not_linted(project, report):
+    project(
+        {
+            "theirs.py": 'def one():\n    pass\none.__doc__ = ">>> 1\\n2"\n',
+            "ours.py": """
+                '''>>> 1
+                1'''
+                import functools, theirs
+                class Backend: pass
+                Backend.one = functools.wraps(theirs.one)(lambda: None)
+                Backend.two = lambda: None
+                Backend.two.__doc__ = ">>> 2\\n3"
+                """,
+        }
+    )
+    assert [each["target"] for each in report("ours.py")["findings"]] == ["ours.Backend.two"]

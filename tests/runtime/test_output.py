@@ -103,7 +103,6 @@ def test_differs_beyond_doubt(want, got):
         ('["a", <X>]', "['a', <X>]", "another form"),
         ("a", "a\n\nb", "blank line"),
         ("2\nThis is what we expected.", "2", "text follows"),
-        ("UserWarning: careful\n2", "2", "stderr"),
     ],
 )
 def test_doubtful(want, got, words):

@@ -21,5 +21,11 @@ def hedges_output(text: str) -> bool:
     return bool(_HEDGE.search(text))
 
 
+def foretells_error(source: str, error_type: str) -> bool:
+    """Tell whether a comment names the error that a statement raised, or opens by saying that it fails."""
+    opening = r"[ \t]*(?:(?:this|will|would|should) )*(?:raises?|throws?|fails?|error)\b"
+    return bool(re.search(rf"#(?:.*\b{re.escape(error_type)}\b|(?i:{opening}))", source))
+
+
 def is_sentence(text: str) -> bool:
     return bool(_SENTENCE.match(text))

@@ -24,7 +24,7 @@ def gather(
     modules = _describe([survey for survey in surveys if not survey.unit.is_page], workers)
     pages = [survey for survey in surveys if survey.unit.is_page]
     if examples:
-        packages = {survey.unit.module.name.partition(".")[0] for survey in modules}
+        packages = {_top(survey.unit) for survey in modules}
         pages, of_pages = _run_pages(pages, workers, tuple(sorted(packages)))
         seeded = seeded_exercises([survey.unit for survey in modules], witnessed) if probes else []
         modules = _run_modules(modules, workers, probes, seeded, [*of_pages, *witnessed.calls])
@@ -104,6 +104,7 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
     }
     outcomes = workers.describe(list(tasks.values()))
     described = {unit: outcomes[task] for unit, task in tasks.items()}
+    working = {_top(each.unit) for each in modules if each.wanted and not described[each.unit].failure}
     failures = {unit.module.name: outcome.failure.message for unit, outcome in described.items() if outcome.failure}
     seen = {member.identity for unit, outcome in described.items() if unit.module.file for member in outcome.members}
     result = []
@@ -116,6 +117,10 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
         elif outcome.failure and outcome.failure.refused:
             reason = f"when its module is imported, {outcome.failure.message}"
             survey = replace(_not_run(survey, reason), barred=reason)
+        elif outcome.failure and outcome.failure.missing and _top(survey.unit) in working and not survey.unit.named:
+            # The rest of the package does without it, so it is optional.
+            reason = f"it needs the package `{outcome.failure.missing}`, which is not installed"
+            survey = replace(_not_run(survey, reason), barred=reason)
         elif outcome.failure:
             inherited = outcome.failure.message in map(failures.get, _packages(survey.unit.module.name))
             survey = _not_run(survey, "its module cannot be imported")
@@ -124,6 +129,10 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
             survey = replace(survey, docstrings=(*_live(survey, outcome), *_extras(survey, outcome, seen)))
         result.append(survey)
     return result
+
+
+def _top(unit: Unit) -> str:
+    return unit.module.name.partition(".")[0]
 
 
 def _packages(name: str) -> Iterator[str]:

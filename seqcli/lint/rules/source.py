@@ -58,7 +58,8 @@ def unreadable_file(error: UnreadableSource) -> Fault:
 def import_failure(name: str, failure: ImportFailure) -> Fault:
     '''The module has examples or claims, and cannot be imported.
 
-    Its examples count as skipped and its claims as unchecked. A package that fails is reported once.
+    Its examples count as skipped and its claims as unchecked. A package that fails is reported once. A module that
+    lacks a package which its neighbours do without is only read, unless you name it as a target.
 
     Bad::
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from packaging.requirements import Requirement
 
+from seqcli.docstrings.examples.remarks import foretells_error
 from seqcli.runtime.confinement import refusals
 from seqcli.runtime.worker.importing import asks_to_skip
 
@@ -71,6 +72,8 @@ def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -
         return SKETCH if has_marks_of_sketch(source) else None
     if has_placeholder(tree):
         return SKETCH
+    if foretells_error(source, type(error).__name__):
+        return "a comment says that it raises"
     if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
         return NO_FILE
     names = filter(names_absent_file, strings(tree))

@@ -36,11 +36,15 @@ def local(tree: ast.AST) -> set[str]:
     return {node.arg for node in nodes if isinstance(node, ast.arg)} | set(filter(None, caught))
 
 
+def holders(tree: ast.AST) -> set[str]:
+    """Return the names whose members or items are taken."""
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
+    return {value.id for value in values if isinstance(value, ast.Name)}
+
+
 def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
     """Return the names whose objects a statement may change, as `model` in ``model.fit(x)``."""
-    holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
-    owners = {holder.id for holder in holders if isinstance(holder, ast.Name)} & namespace.keys()
-    return {name for name in owners if not isinstance(namespace[name], ModuleType)}
+    return {name for name in holders(tree) & namespace.keys() if not isinstance(namespace[name], ModuleType)}
 
 
 def implied_import(name: str, package: str) -> str | None:

@@ -136,6 +136,12 @@ def is_end_of(want: str, got: str, flags: int) -> bool:
     return bool(got) and matches("".join(lines[-len(got.splitlines()) :]), got, flags)
 
 
+def shows_warning(want: str, got: str, issued: Sequence[str]) -> bool:
+    """Tell whether `want` holds a warning as Python prints one, or the first words of one that was issued."""
+    openings = ["Warning: ", *(" ".join(text.split()[:4]) for text in issued)]
+    return any(opening in " ".join(want.split()) and opening not in got for opening in openings)
+
+
 def doubt_about(want: str, got: str) -> str | None:
     """Say why a mismatch may be no fault, or return None."""
     want, got = _normalised(want, got)
@@ -171,8 +177,6 @@ def doubt_about(want: str, got: str) -> str | None:
     shown = got.count("\n")
     if got and is_sentence("".join(lines[shown:])) and agree("\n".join(lines[:shown]), got):
         return "text follows the output with no blank line between"
-    if re.search(r"Warning: ", want) and "Warning: " not in got:
-        return "a warning goes to stderr, which is not compared"
     return None
 
 

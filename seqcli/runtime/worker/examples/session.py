@@ -7,6 +7,7 @@ import inspect
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, Literal
@@ -52,6 +53,8 @@ class Session:
         self._emit = emit
         self._turn: Turn
         self._tree: ast.Module | None = None
+        self._warnings: list[str] = []
+        warnings.showwarning = lambda message, *_, **__: self._warnings.append(str(message))
         self._namespace: dict[str, Any] | None = None
         self._script = Script(module)
         self._spoiled = Spoiled()
@@ -98,6 +101,7 @@ class Session:
             self._spoiled.add(turn.statement.source, turn.namespace, self._snippet.left_out, False)
             return False
         self._turn, self._tree = turn, None
+        self._warnings.clear()
         self._seeder.seed_new_libraries()
         self._emit("statement", source=(turn.statement.at.start, turn.statement.at.end), may_stall=bool(self._snippet))
         return True
@@ -178,7 +182,9 @@ class Session:
         inherited = {name for name in used & self._globals.keys() if namespace.get(name) is self._globals[name]}
         self._script.take_from_module({name for name in inherited if not name.startswith("__")})
         for name in sorted(used - namespace.keys() - vars(builtins).keys() - names.bound(tree)):
-            if line := names.implied_import(name, self._package):
+            line = names.implied_import(name, self._package)
+            # A name that is passed as a value stands for data, even if a submodule shares it.
+            if line and (name in names.holders(tree) or not line.startswith(f"import {self._package}.")):
                 exec(line, namespace)
                 self._script.add(line)
                 self._implied.add(name)
@@ -278,6 +284,8 @@ class Session:
             return "a comment says that the output varies"
         if self._uninitialised.reaches(tree) and output.same_but_for_numbers(want, got):
             return "the values may come from uninitialised memory"
+        if output.shows_warning(want, got, self._warnings):
+            return "a warning goes to stderr, which is not compared"
         if _PLOT.search(got):
             return "it shows the object that a plotting call returns"
         return next(filter(None, (output.doubt_about(want, text) for _, text in self._readings(got))), None)
