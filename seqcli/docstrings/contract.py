@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from seqcli.docstrings.claims.annotated import declared_type, with_annotations
+from seqcli.docstrings.claims.leftovers import leftover_shapes
 from seqcli.docstrings.claims.model import Claim, Claims
 from seqcli.docstrings.claims.reader import read_claims
-from seqcli.docstrings.claims.summary import unplaced_shapes
 from seqcli.docstrings.claims.wording import SHAPE_TALK, Wording, read_wording
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.docstrings.prose.layouts import sentences
@@ -39,9 +39,18 @@ class Contract:
     def claims(self) -> Claims:
         return with_annotations(read_claims(self.doc), self.annotated)
 
+    @cached_property
+    def _leftovers(self) -> list[Claim | Fragment]:
+        return list(leftover_shapes(self.doc, self.claims))
+
+    @property
+    def restated_inputs(self) -> list[Claim]:
+        """The prose may speak of one case or of an example, so calls can verify these but need not obey them."""
+        return [each for each in self._leftovers if isinstance(each, Claim)]
+
     @property
     def unplaced_shapes(self) -> list[Fragment]:
-        return list(unplaced_shapes(self.doc, self.claims))
+        return [each for each in self._leftovers if isinstance(each, Fragment)]
 
     @cached_property
     def wording(self) -> Mapping[Claim, Wording]:

@@ -204,6 +204,10 @@ def bind(call: Call, claims: Claims, symbols: Mapping[str, str]) -> Binding:
             fitting.append(found)
         else:
             misfits.append(found)
+    # "The same shape as the inputs", of a list of arrays, may mean that of each.
+    lists = {name: value for name, value in call.arguments.items() if value.holds_arrays and value.shape}
+    items = {name: plain_value(value.items[0]) for name, value in lists.items()}
+    scopes += [replace(scope, values={**scope.values, **items}) for scope in scopes if items]
     return Binding(tuple(scopes), tuple(fitting), tuple(misfits))
 
 

@@ -92,9 +92,12 @@ def refusals_of(claim: Claim, contract: Contract, calls: list[Bound], failures: 
                 is_documented = not bind(control, contract.claims, {}).misfits
                 refusals.append(Refusal(call, found, accepted.shape or (), is_documented))
     by_rank: dict[int, list[Refusal]] = defaultdict(list)
+    # Words that give the number of axes say how many a star may stand for.
+    ranks = contract.wording[claim].ranks if any(each.shape.rank is None for each in claim.promised) else ()
     for each in refusals:
-        if not _is_taken_elsewhere(each, calls):
-            by_rank[len(each.found.value.shape or ())].append(each)
+        rank = len(each.found.value.shape or ())
+        if (not ranks or rank in ranks) and not _is_taken_elsewhere(each, calls):
+            by_rank[rank].append(each)
     return min(by_rank.values(), key=lambda group: _doubt(group, contract) is not None, default=[])
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seqcli.docstrings.claims.model import Claim
 from seqcli.docstrings.contract import Contract
@@ -53,4 +53,8 @@ def judge(contract: Contract, calls: Sequence[Call], symbols: Mapping[str, str])
         else judge_input(claim, contract, bound, failures, refusals[claim])
         for claim in inputs
     ]
+    for claim in contract.restated_inputs:
+        alone = replace(claims, inputs=(claim,))
+        refusals[claim] = []
+        input_verdicts.append(judge_input(claim, contract, [(c, bind(c, alone, symbols)) for c, _ in bound], [], []))
     return Judgement(bound, allowed, records, list(map(judge_result, records)), input_verdicts, refusals, misnamed)

@@ -83,6 +83,8 @@ LIBRARIES = (
 )
 # Other projects take these names over from the library that they build on.
 CONVENTIONS = {name: text for each in LIBRARIES for name, text in each.conventions.items()}
+# Every reader knows these names, so examples may use them without an import.
+ALIASES = {"np": "numpy", "jnp": "jax.numpy", "tf": "tensorflow", "pd": "pandas", "plt": "matplotlib.pyplot"}
 SETTLED_OPTIONS = frozenset(name for each in LIBRARIES if each.layer for name in each.layer.settled)
 
 

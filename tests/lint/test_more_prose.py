@@ -162,7 +162,7 @@ MODULE = '''
         """Average over time.
 
         Args:
-            data_format: string, "last" or "first". "last" is for inputs with shape `(batch, steps, features)`.
+            data_format: string. "last" is for inputs with shape `(batch, steps, features)`.  # verified
             keepdims: Whether to keep the time axis.
 
         Call arguments:
@@ -194,6 +194,60 @@ MODULE = '''
 
         def __call__(self, inputs):
             return inputs.mean(axis=1 if self.data_format == "last" else 2, keepdims=self.keepdims)
+
+
+    def split(boxes):
+        """Take them apart.
+
+        Args:
+            boxes: Array of shape (n, 6).  # verified
+
+        Returns:
+            A tuple `(corners, kinds, scores, count)`, where `corners` has
+            shape `(n, 4)` in `[x1, y1, x2, y2]` format, and `kinds` and `scores`  # verified
+            have shape `(n, 1)`.  # contradicted SHP101
+
+        Raises:
+            ValueError: If `boxes` does not have shape `(n, 6)`.  # verified
+            TypeError: If `boxes` is an array of shape `(n, 2, 3)`.  # unchecked
+        """
+        return boxes[:, :4], boxes[:, 4], boxes[:, 5], len(boxes)
+
+
+    def halves(boxes):
+        """Take them apart.
+
+        Args:
+            boxes: Array of shape (n, 6).  # verified
+
+        Returns:
+            A tuple `(left, right)` with shapes `(n, 2)` and  # verified
+            `(4, n)`.  # contradicted SHP101
+        """
+        return boxes[:, :2], boxes[:, 2:]
+
+
+    def ranks(a):
+        """Count them.
+
+        Args:
+            a: Array of shape (..., M, N), or an object with a ``shape`` attribute.  # verified
+
+        Returns:
+            Array of shape ``a.shape[-2]``.  # contradicted SHP101
+        """
+        return np.linalg.matrix_rank(a)
+
+
+    def total(x, data_format="last"):
+        """Add up the steps.
+
+        Args:
+            x: Array of shape (batch, a, b).  # verified
+            data_format: `"last"` corresponds to inputs with shape `(batch, steps, features)`,  # verified
+                and `"first"` corresponds to inputs with shape `(batch, features)`.  # unchecked
+        """
+        return x.sum(axis=1 if data_format == "last" else 2)
 '''
 
 

@@ -9,6 +9,7 @@ import pytest
 CASES = {
     "module globals": (">>> double(2), _hidden\n(4, 7)", "passed", ""),
     "implied names": (">>> np.ones(1), lib.sub.double(1), other.VALUE\n(array([1.]), 2, 5)", "passed", ""),
+    "usual alias": (">>> tf.ones(1)\n1", "skipped", "`tensorflow`"),
     "setup": (">>> FROM_SETUP\n1", "passed", ""),
     "private submodule": (">>> _private.x", "failed", "name"),
     "undefined once": (">>> y = F.relu(1)\n>>> y\n1\n>>> y + 1\n2", "failed", "name"),

@@ -29,12 +29,13 @@ _LISTS_MEMBERS = re.compile(
 )
 _ALTERNATIVE_TYPE = re.compile(r"\bor\b|\|")
 _SIZE_NAME = re.compile(r"(?:.*_)?(?:size|shape|dims?|padding|stride|dilation|axes|range|fn|func)s?|(?:n|num)_\w+")
-_OPENS_WITH_VALUE_TYPE = re.compile(r"(?:an? )?(?:optional )?(?:string|str|bool(?:ean)?)[,.]", re.IGNORECASE)
+_OPENS_WITH_VALUE_TYPE = re.compile(r"(?:an? )?(?:optional )?(?:string|str|bool(?:ean)?)[,.]|`*['\"]", re.IGNORECASE)
 _SEVERAL = re.compile(
     r"\b(?:tuple|pair|triple\w*|(?:two|three|four) (?:tensors|arrays|values|outputs))\b", re.IGNORECASE
 )
 _LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+\w+)\)", re.IGNORECASE)
-_WHERE_NAMED = re.compile(r"\bwhere\s+(\w+)\s+(?:has|is)\b")
+_SUBJECTS = re.compile(r"((?:\w+(?:,\s+|,?\s+and\s+))*\w+)\s+(?:both\s+)?(?:has|have|is|are)\b[^,;.()]*$")
+_NEXT_IN_LIST = re.compile(r"[\s,]*(?:and\s+)?")
 _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
 _OPTIONAL = re.compile(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
@@ -162,6 +163,8 @@ def _unreadable(entry: Entry, role: Role, name: str) -> Claim | None:
         found = _ANNOUNCED.search(unmarked(part.text)) if "shape" in part.text else None
         if (
             found
+            # In "an object with a `shape` attribute", the word is a name.
+            and "`shape`" not in part.text[found.start() : found.start(1)]
             and _ARRAY.search(f"{entry.type.text} {part.text[: found.start()]}")
             and not _CALLABLE.search(entry.type.text)
         ):
@@ -174,9 +177,9 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     words = flat(entry.description)
     groups: list[list[Reading]] = []
     names = listed[1].replace(" ", "").split(",") if (listed := _LISTED_NAMES.search(words)) else []
+    if named := _by_name(entry, names, described):
+        return named
     for reading in described:
-        if (subject := _WHERE_NAMED.search(reading.before)) and subject[1] in names:
-            reading = replace(reading, illustrative=False)
         if groups and (reading.linked or reading.illustrative or not reading.mention.cued):
             groups[-1].append(reading)
         elif reading.mention.cued:
@@ -196,4 +199,31 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     return [
         Slot(name, group[0].at, _claim(entry, "result", name, [], group), optional=i > 0 and not count)
         for i, (name, group) in enumerate(zip(names or [""] * len(groups), groups, strict=True))
+    ]
+
+
+def _by_name(entry: Entry, names: list[str], described: list[Reading]) -> list[Slot]:
+    """Read "a tuple (a, b, c), where a has shape (n, 4), and b and c have shape (n,)", or "with shapes" in turn."""
+    shapes = [each for each in described if each.mention.kind == "brackets" and each.mention.shapes]
+    first = next((i for i, each in enumerate(shapes) if each.mention.cued), len(shapes))
+    shapes, groups = shapes[first:], dict[str, list[Reading]]()
+    in_turn = len(shapes) >= len(names) > 1 and shapes[0].before.rstrip().endswith("shapes")
+    if in_turn and all(_NEXT_IN_LIST.fullmatch(each.before) for each in shapes[1 : len(names)]):
+        cued = (replace(each, before="", mention=replace(each.mention, cued=True)) for each in shapes)
+        groups = {name: [each] for name, each in zip(names, cued, strict=False)}
+    group: list[Reading] = []
+    for reading in () if groups else shapes:
+        found = _SUBJECTS.search(reading.before) if reading.mention.cued else None
+        if subjects := set(re.findall(r"\w+", found[1]) if found else ()).intersection(names) - groups.keys():
+            group = [replace(reading, illustrative=False, before=found[0] if found else "")]
+            groups |= dict.fromkeys(subjects, group)
+        elif reading.mention.cued and not (group and (reading.linked or reading.illustrative)):
+            return []
+        else:
+            group.append(reading)
+    return [
+        Slot(name, groups[name][0].at, _claim(entry, "result", name, [], groups[name]))
+        if name in groups
+        else Slot(name, _first_line(entry.whole), None)
+        for name in (names if groups else ())
     ]

@@ -46,7 +46,7 @@ _BEFORE_ARRAY = re.compile(
     rf"\s*(?:-?shaped?\s|(?:(?:float|int|complex|bool|real)\w*\s+)?(?:{ARRAY_WORD})\b)", re.IGNORECASE
 )
 _CHAIN = re.compile(r"[\s,]*(?:(?:or|\||/)\s*)?(?:\\left)?")
-_ATTRIBUTE = re.compile(r"\b\w+\.shape(?:\[[^\]\n]{0,20}:[^\]\n]{0,20}\])?(?![\w\[])")
+_ATTRIBUTE = re.compile(r"\b\w+\.shape(?:\[[^\]\n]{0,40}\])?(?![\w\[])")
 _NEXT_TERM = re.compile(r"\s*\+\s*(?:\w+\.shape(?:\[[^\]\n]{0,20}\])?|\([^()]{0,200}\))")
 _MORE_ARITHMETIC = re.compile(r"[ \t]*[+*]\s*[\w(\[]")
 _COPY = re.compile(
@@ -235,8 +235,8 @@ def _with_further_terms(text: str, mention: Mention) -> Mention:
 def _attributes(text: str) -> Iterator[Mention]:
     for found in _ATTRIBUTE.finditer(text):
         if _CUE.search(text[max(found.start() - _LOOK_BACK, 0) : found.start()]) and not _qualified(text, found):
-            shape = spliced(found[0])
-            yield _with_further_terms(text, Mention(*found.span(), (shape,) if shape else (), "brackets", True))
+            shapes = (shape,) if (shape := spliced(found[0])) else parse_shapes(f"{found[0]},")
+            yield _with_further_terms(text, Mention(*found.span(), shapes, "brackets", True))
 
 
 def _copies(text: str) -> Iterator[Mention]:

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from seqcli.docstrings.claims.entries import flat, listed_results, read_claim, read_slots
 from seqcli.docstrings.claims.mentions import mentions, sentences
-from seqcli.docstrings.claims.model import Claim, Claims, Results, Role, Slot
+from seqcli.docstrings.claims.model import Claim, Results, Role, Slot
 from seqcli.docstrings.model import Doc, Entry, Fragment, Section, SectionKind
-from seqcli.docstrings.prose.layouts import is_layout_option
 from seqcli.docstrings.sections import google
 from seqcli.docstrings.sections.lines import BULLET, between, split_lines
 from seqcli.shapes.notation import unmarked
@@ -30,7 +29,6 @@ _COUNTED_IN_SUMMARY = re.compile(_RETURNS + _COUNTED.pattern)
 _COUNTED_IN_ENTRY = re.compile(rf"^\s*{_COUNTED.pattern}", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|either)\b", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"\b(?:As\s+|the\s+following\s+)(in|out)puts?\b[^.]*:$")
-_ANNOUNCED = re.compile(r"\bshape[sd]?\W+(?:(?:is|of|be)\W+)?$", re.IGNORECASE)
 
 
 def introduced_lists(doc: Doc) -> Iterator[Section]:
@@ -109,26 +107,6 @@ def counted_results(doc: Doc) -> Iterator[Results]:
         if len(slots) == int(found[1]):
             yield Results(slots, count_varies=bool(_CONDITIONAL.search(text)), counted=True)
             return
-
-
-def unplaced_shapes(doc: Doc, claims: Claims) -> Iterator[Fragment]:
-    """Yield the shapes that are announced as such, but not tied to any value."""
-    read = [part for claim in claims if not claim.annotated for part in (claim.at, *claim.parts)]
-    # The shapes by which a layout option is explained are those of other entries.
-    read += [
-        each.whole for each in doc.entries("parameters") if any(is_layout_option(n.text, each) for n in each.names)
-    ]
-    parts = (doc.lead, *(each.body for each in doc.sections if each.kind != "examples"))
-    for part in parts:
-        prose = part.part(0, len(re.split(r">>>|```|::\n", part.text, maxsplit=1)[0]))
-        text = unmarked(prose.text) if "hape" in prose.text else ""
-        for mention in mentions(prose, "prose") if text else ():
-            at = prose.part(mention.start, mention.end)
-            is_announced = mention.kind == "brackets" and _ANNOUNCED.search(
-                text[max(mention.start - 40, 0) : mention.start]
-            )
-            if mention.cued and is_announced and not any(each.start <= at.start < each.end for each in read):
-                yield at
 
 
 def _sentences(part: Fragment) -> Iterator[Fragment]:

@@ -66,6 +66,8 @@ class Wording:
     may_be_container: bool = False
     may_be_scalar: bool = False
     may_be_none: bool = False
+    # The numbers of axes that the words give, as in "a 3D or 4D tensor".
+    ranks: frozenset[int] = frozenset()
     # Every word of the entry, since one may name an option.
     words: frozenset[str] = frozenset()
 
@@ -95,6 +97,7 @@ def read_wording(claim: Claim) -> Wording:
         may_be_container=may_be_part or bool(re.search(r"(?i)\b(?:list|tuple|sequence|pair|iterable|dict)", whole)),
         may_be_scalar=bool(_OR_NUMBER.search(declared)),
         may_be_none=bool(_NONE.search(whole)),
+        ranks=frozenset(map(int, re.findall(r"\b(\d)[- ]?(?:[dD]\b|dimensional)", whole))),
         words=frozenset(re.findall(r"\w+", whole)),
     )
 

@@ -167,7 +167,9 @@ def _expected(
     if not applies or claim.same_as is None:
         return claim.dtypes if applies else ()
     named = claim.same_as in arrays or (claim.same_as in _ANY_INPUT and len(set(arrays.values())) == 1)
-    return (source,) if named and source else ()
+    # JAX narrows NumPy's 64 bits on the way in, and its own array is then what the docstring calls the input.
+    kinds = {value.type for value in (call.result, *call.arguments.values()) if value and value.kind == "array"}
+    return (source,) if named and source and (len(kinds) == 1 or not source.endswith(("64", "128"))) else ()
 
 
 def _allowed(subject: Subject, arrays: dict[str, str]) -> bool:

@@ -5,6 +5,9 @@ import importlib.util
 import sys
 from collections.abc import Mapping
 from types import ModuleType
+from typing import Any
+
+from seqcli.libraries.known import ALIASES
 
 
 def used(tree: ast.AST) -> set[str]:
@@ -48,9 +51,9 @@ def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
 
 
 def implied_import(name: str, package: str) -> str | None:
-    """Return the import that an undefined name stands for: NumPy, pytest, the package or a public name of it."""
-    if name == "np":
-        return "import numpy as np"
+    """Return the import that an undefined name stands for: an alias, pytest, the package or a public name of it."""
+    if name in ALIASES:
+        return f"import {ALIASES[name]} as {name}"
     if name in (package, "pytest"):
         return f"import {name}"
     top = sys.modules.get(package)
@@ -59,3 +62,12 @@ def implied_import(name: str, package: str) -> str | None:
     if f"{package}.{name}" in sys.modules or importlib.util.find_spec(f"{package}.{name}"):
         return f"import {package}.{name} as {name}"
     return f"from {package} import {name}" if callable(vars(top).get(name)) else None
+
+
+def shown_to_examples(module: ModuleType) -> dict[str, Any]:
+    """Return a module's globals, less its private stand-ins for the modules that the usual aliases mean."""
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if not (name in ALIASES and isinstance(value, ModuleType) and "._" in value.__name__)
+    }

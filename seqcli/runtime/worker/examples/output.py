@@ -31,7 +31,7 @@ _SUMMARY_SHAPE = re.compile(r",\s*shape=\([\d, ]*\)")
 _BOOKKEEPING = re.compile(
     r",\s*(?:grad_fn=<[\w.:]+>|(?:requires_grad|stop_gradient)=\w+|device='[\w:]+'|place=[\w:]+(?:\([\w:]*\))?)"
 )
-_WRAPPER = re.compile(r"\b(?:\w+\.)?(?:array|matrix|[tT]ensor|Size)\(")
+_WRAPPER = re.compile(r"\b(?:\w+\.)?(?:\w*[aA]rray|matrix|\w*[tT]ensor|Size)\(")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype=[\w.]+|shape=\[[\d, ]*\])")
 _FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
@@ -168,7 +168,7 @@ def doubt_about(want: str, got: str) -> str | None:
         return "some floats are shown as whole numbers"
     if agree(want.replace('"', "'"), got.replace('"', "'")) and want.count('"') != got.count('"'):
         return "the values agree, but are written in another form"
-    plain = bool(_WRAPPER.search(want)) != bool(_WRAPPER.search(got))
+    plain = set(_WRAPPER.findall(want)) != set(_WRAPPER.findall(got))
     if agree(_bare(want, plain), _bare(got, plain)) and (_WRAPPER.search(want + got) or "..." in want):
         return "the values agree, but are written in another form"
     if "\n\n" in got.strip() and agree(want, got.strip().partition("\n\n")[0]):

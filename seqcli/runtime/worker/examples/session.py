@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from seqcli.docstrings.examples.prompts import Statement
 from seqcli.docstrings.examples.snippets import MARKED
+from seqcli.libraries.known import ALIASES
 from seqcli.runtime.tasks import ExampleFailure, Module, to_json
 from seqcli.runtime.worker.examples import excuses, names, output
 from seqcli.runtime.worker.examples.addresses import hide_addresses
@@ -47,7 +48,7 @@ class Session:
         self._recorder = recorder
         self._module = module
         self._package = module.name.partition(".")[0] if module else ""
-        self._globals = dict(vars(sys.modules[module.name])) if module else {"__name__": "__main__"}
+        self._globals = names.shown_to_examples(sys.modules[module.name]) if module else {"__name__": "__main__"}
         self._globals["__name__"] = run_as or self._globals["__name__"]
         self._seeder = seeder
         self._emit = emit
@@ -191,7 +192,7 @@ class Session:
 
     def _implied_submodule(self, value: object) -> str | None:
         """Return the name that we bound to this module. The author may have meant a namesake from another package."""
-        guesses = sorted(self._implied - {"np", self._package})
+        guesses = sorted(self._implied - {*ALIASES, self._package})
         return next((name for name in guesses if self._turn.namespace.get(name) is value), None)
 
     def _follows_from_earlier(self, undefined: str | None = None) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from seqcli.docstrings.examples.blocks import find_examples
 from seqcli.runtime.tasks import Module
-from seqcli.runtime.worker.examples.names import implied_import, used
+from seqcli.runtime.worker.examples.names import implied_import, shown_to_examples, used
 from seqcli.runtime.worker.probes.runner import Runner
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.recorder import Recorder, Sample
@@ -22,7 +22,7 @@ class Rehearsal:
         self._runner = runner
         self._script = Script(module)
         self._script.add(project.setup)
-        self.given = vars(sys.modules[module.name])
+        self.given = shown_to_examples(sys.modules[module.name])
         self.namespace = {**project.namespace, **self.given}
 
     @property

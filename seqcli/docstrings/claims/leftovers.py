@@ -1,0 +1,51 @@
+"""Shapes that no entry holds: those that state an input's shape once more, and those tied to no value."""
+
+import re
+from collections.abc import Iterator
+
+from seqcli.docstrings.claims.mentions import Mention, mentions
+from seqcli.docstrings.claims.model import Alternative, Claim, Claims
+from seqcli.docstrings.model import Doc, Fragment
+from seqcli.docstrings.prose.layouts import is_layout_option
+from seqcli.shapes.conditions import parse_condition
+from seqcli.shapes.notation import unmarked
+
+_LOOK_BACK = 120
+_ANNOUNCED = re.compile(r"\bshape[sd]?\W+(?:(?:is|of|be)\W+)?$", re.IGNORECASE)
+_SUBJECT = re.compile(
+    r"(?<![\w'\".\[])(\w+)\s+(?:(?:does|do|is|are|must|should|not|be|has|have|an?|array|tensor|matrix|of|with|the)\s+)*"
+    r"shaped?\s*$"
+)
+_LAST_CHOICE = re.compile(r"""(["']\w+["'])[^"'.]*$""")
+
+
+def leftover_shapes(doc: Doc, claims: Claims) -> Iterator[Claim | Fragment]:
+    """Yield a claim for each that has an input for its subject. The others are only places."""
+    read = [part for claim in claims if not claim.annotated for part in (claim.at, *claim.parts)]
+    options = {name.text: entry for entry in doc.entries("parameters") for name in entry.names}
+    inputs = {*options, *(name.text for entry in doc.entries("inputs") for name in entry.names)}
+    for mention, at, before in _announced(doc):
+        if any(each.start <= at.start < each.end for each in read):
+            continue
+        around = (name for name, entry in options.items() if entry.whole.start <= at.start < entry.whole.end)
+        layout = next((name for name in around if is_layout_option(name, options[name])), None)
+        subject, choice = _SUBJECT.search(before), _LAST_CHOICE.search(before) if layout else None
+        name = subject[1] if subject and mention.shapes and (choice or not layout) else ""
+        is_first = name in ("input", "inputs")
+        if name in inputs or is_first:
+            condition = parse_condition(f"{layout} is {choice[1]}") if choice else None
+            shapes = tuple(Alternative(shape, at, condition) for shape in mention.shapes)
+            yield Claim("input", name, at, shapes, listed=is_first, position=0 if is_first else None)
+        elif not layout:
+            yield at
+
+
+def _announced(doc: Doc) -> Iterator[tuple[Mention, Fragment, str]]:
+    """Yield each shape that is announced as one, with its place and the words before it."""
+    for part in (doc.lead, *(each.body for each in doc.sections if each.kind != "examples")):
+        prose = part.part(0, len(re.split(r">>>|```|::\n", part.text, maxsplit=1)[0]))
+        text = unmarked(prose.text) if "hape" in prose.text else ""
+        for mention in mentions(prose, "prose") if text else ():
+            before = text[max(mention.start - _LOOK_BACK, 0) : mention.start]
+            if mention.cued and mention.kind == "brackets" and _ANNOUNCED.search(before):
+                yield mention, prose.part(mention.start, mention.end), before
