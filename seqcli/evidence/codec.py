@@ -36,9 +36,11 @@ class Codec:
                 if type(part) is not type(default) or part != default:
                     data[name] = self.encode(part)
             return data
-        if isinstance(value, Mapping):
+        if isinstance(value, tuple | list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, dict | Mapping):
             return {"table": {key: self.encode(item) for key, item in value.items()}}
-        return [self.encode(item) for item in value] if isinstance(value, tuple | list) else value
+        return value
 
     def decode(self, data: Any) -> Any:
         """Undo `encode`. Damaged data raises KeyError, TypeError or AttributeError."""

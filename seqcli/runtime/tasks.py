@@ -18,6 +18,8 @@ FileGroups = tuple[tuple[str, ...], ...]
 LISTED, LOOKED_FOR = "\0listed", "\0looked for"
 # An ending for the name of an environment variable, and entries for all of them and for a connection to a server.
 VARIABLE, ALL_VARIABLES, CONNECTED = "\0variable", "\0all variables", "\0connected"
+# In each worker's folder: its working folder, its home and its temporary folder.
+SUBFOLDERS = ("work", "home", "tmp")
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,13 +31,15 @@ _KINDS = {
     "Num": ("float", "int", "complex"),
 }
 _DTYPE = re.compile("|".join([_SIZED, *_KINDS]))
-_MAY_HAVE_SHAPES = re.compile(rf"jaxtyping|(?:{_DTYPE.pattern})\[\s*[\w.]+,\s*['\"]")
+_SUBSCRIPT = re.compile(r"\[\s*[\w.]+,\s*['\"]")
+_ENDS_IN_DTYPE = re.compile(rf"(?:{_DTYPE.pattern})\Z")
 _ARRAY_TYPE = re.compile(r"(?:Array(?:Like)?|ndarray|Tensor|Parameter|Any|TypeVar)\b")
 _TRANSFORM = re.compile(
     r"(?:[vpx]|shard_)map|vectorize|\b(?:filter_)?(?:value_and_)?grad\b|jac(?:fwd|rev)|hessian|scan\b"
 )
 _COLLECTIONS = {"list", "sequence", "mutablesequence", "dict", "mapping"}
 _DEEPEST = 16
+_LONGEST_DTYPE = 40
 # An alias may name itself, so each one uses up more of the depth than a bracket does.
 _ALIAS_DEPTH = 3
 
@@ -115,9 +117,15 @@ def may_have_shapes(file: Path, text: str) -> bool:
     """Tell, without parsing it, whether a file is worth reading for shapes in annotations."""
     try:
         imported = (each.read_text(errors="replace") for each in type_modules(file, text))
-        return any(map(_MAY_HAVE_SHAPES.search, chain([text], imported)))
+        return any(map(_shows_array_type, chain([text], imported)))
     except OSError:
         return False
+
+
+def _shows_array_type(text: str) -> bool:
+    # A search for the bracket is a hundred times as fast as one for the names before it.
+    brackets = (found.start() for found in _SUBSCRIPT.finditer(text))
+    return "jaxtyping" in text or any(_ENDS_IN_DTYPE.search(text, max(at - _LONGEST_DTYPE, 0), at) for at in brackets)
 
 
 class AnnotationReader:

@@ -10,19 +10,12 @@ from typing import Any
 
 
 class Journal:
-    def __init__(self, scratch: str, session: int) -> None:
-        self._path = os.path.join(scratch, f"journal-{session}")
-        self._probing_mark = f"{self._path}-probing"
+    """It lies beside a worker's folder, and is made by its first entry."""
+
+    def __init__(self, folder: str) -> None:
+        self._path = f"{folder}.journal"
+        self._probing_mark = f"{folder}.probing"
         self._taken = 0
-
-    def begin(self) -> None:
-        """Start empty: an earlier session may have had this number."""
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(self._probing_mark)
-        open(self._path, "wb").close()
-
-    def has_begun(self) -> bool:
-        return os.access(self._path, os.F_OK)
 
     def mark_probing(self) -> None:
         open(self._probing_mark, "wb").close()
@@ -31,14 +24,18 @@ class Journal:
         return os.access(self._probing_mark, os.F_OK)
 
     def add(self, *entry: Any) -> None:
-        with contextlib.suppress(OSError), open(self._path, "ab", buffering=0) as file:
-            file.write(json.dumps(entry).encode() + b"\n")
+        with contextlib.suppress(OSError):
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            try:
+                os.write(descriptor, json.dumps(entry).encode() + b"\n")
+            finally:
+                os.close(descriptor)
 
     def take(self) -> list[list[Any]]:
         """Return the entries that are new."""
         with contextlib.suppress(OSError):
             if os.lstat(self._path).st_size > self._taken:
-                with open(self._path, "rb") as file:
+                with open(self._path, "rb", buffering=0) as file:
                     file.seek(self._taken)
                     *lines, _ = file.read().split(b"\n")
                 self._taken += sum(map(len, lines)) + len(lines)

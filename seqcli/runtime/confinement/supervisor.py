@@ -14,7 +14,7 @@ import socket
 import struct
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from seqcli.runtime.confinement.journal import Journal
@@ -35,7 +35,11 @@ class Supervisor:
     """A worker sends its listener through `door`, which it inherits."""
 
     def __init__(self, policy: Policy) -> None:
+        # The journal of each running worker, by its session.
+        self.journals: dict[int, Journal] = {}
         self._policy = policy
+        self._for_probes = policy.for_probes()
+        self._unnoted = tuple(os.path.join(folder, "") for folder in (*policy.own, "/proc", "/sys"))
         self._calls = calls_by_number()
         self._new_memory: set[str] = set()
         self._inbox, self.door = socket.socketpair(type=socket.SOCK_DGRAM)
@@ -86,9 +90,9 @@ class Supervisor:
         identifier, pid, _, number, _, _, *arguments = _NOTICE.unpack(notice)
         call = self._calls[number]
         try:
-            caller = _Caller(pid, arguments, self._policy)
+            caller = _Caller(pid, arguments, self.journals, (self._policy, self._for_probes))
             if refused := self._judge(call, caller):
-                caller.journal.add(*refused)
+                caller.note(*refused)
         except (OSError, ValueError, OverflowError):
             # We cannot see what it asks for. Landlock still decides on all that it covers.
             return _response(identifier, call.kind not in ("open", "change"))
@@ -118,8 +122,8 @@ class Supervisor:
     def _judge_open(self, operand: Operand, caller: "_Caller") -> Refusal | None:
         flags, path = caller.arguments[operand.flags or 0], caller.path(operand)
         is_read = not flags & (os.O_WRONLY | os.O_TRUNC | os.O_DIRECTORY | os.O_EXCL)
-        if is_read and not path.endswith(".pyc") and not is_within(path, self._policy.own):
-            caller.journal.add("read", path)
+        if is_read and not path.endswith(".pyc") and not path.startswith(self._unnoted):
+            caller.note("read", path)
         if not flags & (os.O_ACCMODE | os.O_TRUNC | os.O_CREAT):
             return None
         path = real_path(path, follow=True)
@@ -138,18 +142,22 @@ class Supervisor:
 class _Caller:
     """A thread that waits in a system call."""
 
-    def __init__(self, pid: int, arguments: Sequence[int], policy: Policy) -> None:
+    def __init__(
+        self, pid: int, arguments: Sequence[int], journals: Mapping[int, Journal], policies: tuple[Policy, Policy]
+    ) -> None:
         self.pid = pid
         self.arguments = arguments
-        self._policy = policy
-        scratch = policy.own[0]
-        self.session = next((each for each in _sessions_above(pid) if Journal(scratch, each).has_begun()), 0)
-        self.journal = Journal(scratch, self.session)
+        self._journal = next(filter(None, map(journals.get, _sessions_above(pid))), None)
+        self._wide, self._narrow = policies
 
     @property
     def policy(self) -> Policy:
         # A program that has left its worker behind gets the least.
-        return self._policy if self.session and not self.journal.is_probing() else self._policy.for_probes()
+        return self._wide if self._journal and not self._journal.is_probing() else self._narrow
+
+    def note(self, *entry: object) -> None:
+        if self._journal:
+            self._journal.add(*entry)
 
     def memory(self, address: int, size: int) -> bytes:
         descriptor = os.open(f"/proc/{self.pid}/mem", os.O_RDONLY)
@@ -194,7 +202,7 @@ def _judge_address(caller: _Caller, pointer: int, size: int) -> Refusal | None:
         refusal = Refusal("network", path, routine=is_within(path, ("/run", "/var", "/dev")))
     if not caller.policy.allow_network:
         return refusal
-    caller.journal.add("connected", "")
+    caller.note("connected", "")
     return None
 
 

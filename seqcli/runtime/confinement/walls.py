@@ -23,11 +23,13 @@ _WATCHED = audit.FILE_EVENTS | audit.NETWORK_EVENTS | LAUNCH_EVENTS
 class Walls:
     """Making one confines this process, its forks and its programs for good. Do so before any other code runs.
 
-    `canaries` is a folder outside the policy, and `door` the descriptor of a supervisor's door, if there is one.
+    `folder` is the worker's own, `canaries` a folder outside the policy, and `door` that of a supervisor, if any.
     `on_use` is told of each file that the supervisor saw read, and with None of each connection that was allowed.
     """
 
-    def __init__(self, policy: Policy, canaries: str, door: int | None, on_use: Callable[[str | None], None]) -> None:
+    def __init__(
+        self, policy: Policy, folder: str, canaries: str, door: int | None, on_use: Callable[[str | None], None]
+    ) -> None:
         # True if the operating system enforces the policy.
         self.confined = False
         # Called before each refused use of the network by Python code.
@@ -37,7 +39,7 @@ class Walls:
         self._probing = False
         self._grants: list[int] = []
         self._refusals: list[Refusal] = []
-        self.begin_session()
+        self.begin_session(folder)
         outside, self._lent = (_hatch(os.path.join(canaries, name)) for name in ("outside", "lent"))
         granted = replace(policy, writable=(*policy.writable, os.path.dirname(self._lent)))
         with contextlib.suppress(OSError, AttributeError):
@@ -51,10 +53,9 @@ class Walls:
             seccomp.install_alone(policy.allow_network)
         sys.addaudithook(self._audit)
 
-    def begin_session(self) -> None:
+    def begin_session(self, folder: str) -> None:
         """Start a record of this process's own. A fork calls this after `os.setsid`."""
-        self._journal = Journal(self._policy.own[0], os.getpid())
-        self._journal.begin()
+        self._journal = Journal(folder)
         self._refusals = []
 
     def refusals(self) -> list[Refusal]:

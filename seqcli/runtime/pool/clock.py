@@ -1,7 +1,6 @@
 """Time limits that a busy machine does not use up."""
 
 import time
-from pathlib import Path
 
 from seqcli.runtime.channel import Message
 from seqcli.runtime.pool.processes import Process
@@ -34,6 +33,7 @@ class Clock:
 def seconds_queued(pid: int) -> float:
     """Return how long a process has been ready to run but not running, or 0 if the system does not say."""
     try:
-        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+        with open(f"/proc/{pid}/schedstat", "rb", buffering=0) as file:
+            return int(file.read(128).split()[1]) / 1e9
     except (OSError, ValueError, IndexError):
         return 0.0

@@ -15,15 +15,18 @@ from typing import Any
 
 import seqcli
 from seqcli.runtime.channel import FORK, RELEASE, REQUEST, WAIT, Channel, Message
+from seqcli.runtime.confinement.journal import Journal
 from seqcli.runtime.confinement.policy import Policy
 from seqcli.runtime.confinement.supervisor import Supervisor
 from seqcli.runtime.pool import janitor
+from seqcli.runtime.pool.folders import make_folder
 from seqcli.runtime.tasks import Conditions
 
 # The worker must load this very copy of seqcli, and must not leave its folder on the path.
+# Imports make little garbage, so looking for it would be wasted time.
 _BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; "
-    "import seqcli.runtime.worker.main as w; w.main()"
+    "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; "
+    "import seqcli.runtime.worker.main as w; gc.freeze(); gc.enable(); w.main()"
 )
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
 _ENVIRONMENT = {
@@ -109,10 +112,19 @@ class Nursery:
             on_failure.pop_all()
         return self._adopt(Process(pid, Channel(ours), reap))
 
+    def house(self, process: Process) -> str:
+        """Return a new folder for a process that has had no orders yet, and keep its journal from now on."""
+        folder = make_folder(self.folder)
+        if self._supervisor:
+            self._supervisor.journals[process.pid] = Journal(folder)
+        return folder
+
     def end(self, process: Process, wait: bool = False) -> int | None:
         """Kill a process and its group. Waiting for its exit status holds up its server."""
         janitor.end_group(process.pid)
         self._tell(f"-{process.pid}\n")
+        if self._supervisor:
+            self._supervisor.journals.pop(process.pid, None)
         process.channel.socket.close()
         return process.reap(wait)
 

@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +10,7 @@ from dataclasses import dataclass, field
 from seqcli.errors import SeqcliError
 from seqcli.runtime.channel import Message
 from seqcli.runtime.pool.clock import Clock
+from seqcli.runtime.pool.folders import remove_folder
 from seqcli.runtime.pool.processes import Nursery, Process, describe_exit
 from seqcli.runtime.pool.routes import Route
 from seqcli.runtime.tasks import Conditions, FileGroups, ImportFailure, from_json, to_json
@@ -84,7 +83,7 @@ class Servers:
             return None
         worker.ended = True
         status = self._nursery.end(worker.process, wait)
-        shutil.rmtree(worker.folder, ignore_errors=True)
+        remove_folder(worker.folder)
         self._count_user(worker.parent, -1)
         return status
 
@@ -146,20 +145,19 @@ class Servers:
                 # An example has killed the server, or the system is short of memory.
                 self._forget(server)
                 server, steps = None, route
-        folder = tempfile.mkdtemp(dir=self._nursery.folder)
-        worker = Worker(process or self._nursery.spawn(), folder, server)
+        process = process or self._nursery.spawn()
+        worker = Worker(process, self._nursery.house(process), server)
         if server is not None:
             worker.modules, worker.files = server.modules, server.files
-        orders = {"steps": steps, "serve": serve, "folder": folder, "path": self._path}
-        orders["conditions"] = to_json(self._conditions)
+        orders = {"steps": steps, "serve": serve, "folder": worker.folder}
         if server is None:
-            orders |= self._nursery.confinement
+            orders |= self._nursery.confinement | {"conditions": to_json(self._conditions)}
         if not steps:
             # If the process is gone, its user will find the channel closed.
             with contextlib.suppress(OSError):
                 worker.process.channel.send(orders)
             return worker
-        ready = self._await_imports(worker, orders)
+        ready = self._await_imports(worker, orders | {"path": self._path})
         self.confined &= ready["confined"]
         if ready["modules"]:
             worker.modules |= frozenset(ready["modules"])

@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 
+from seqcli.runtime.tasks import SUBFOLDERS
+
 _STATISTICS = "/proc/self/statm"
 # Without these, libraries turn to the home or the temporary folder, which are the worker's own.
 _FOLDER_VARIABLES = (
@@ -20,10 +22,8 @@ def share_caches(folder: str) -> None:
 
 
 def enter_folder(folder: str, working_folder: str | None) -> None:
-    """Take an empty working folder, home and temporary folder under `folder`."""
-    work, home, temporary = (os.path.join(folder, name) for name in ("work", "home", "tmp"))
-    for path in (work, home, temporary):
-        os.mkdir(path)
+    """Take the empty working folder, home and temporary folder under `folder`."""
+    work, home, temporary = (os.path.join(folder, name) for name in SUBFOLDERS)
     os.chdir(working_folder or work)
     for name in _FOLDER_VARIABLES:
         os.environ.pop(name, None)
@@ -41,7 +41,7 @@ def limit_memory(extra: int) -> None:
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if extra and os.path.exists(_STATISTICS):
+    if extra and os.access(_STATISTICS, os.R_OK):
         descriptor = os.open(_STATISTICS, os.O_RDONLY)
         limit = min(int(os.read(descriptor, 256).split()[5]) * resource.getpagesize() + extra, sys.maxsize)
         os.close(descriptor)

@@ -47,8 +47,8 @@ class _Worker:
     def live(self) -> None:
         orders = self._channel.receive()
         self._confine(orders)
+        conditions = from_json(orders["conditions"])
         while True:
-            conditions = from_json(orders["conditions"])
             containment.enter_folder(orders["folder"], conditions.working_folder)
             if orders["steps"]:
                 self._prepare(orders, conditions)
@@ -56,15 +56,15 @@ class _Worker:
                 self._work(self._channel.receive(), conditions)
                 return
             self._channel = Channel(self._serve())
-            self._walls.begin_session()
             orders = self._channel.receive()
+            self._walls.begin_session(orders["folder"])
 
     def _confine(self, orders: Message) -> None:
         policy = Policy(*from_json(orders["policy"]))
         containment.share_caches(policy.own[-1])
         importing.keep_bytecode_in(os.path.join(policy.own[-1], "bytecode"))
         self._loaded.ignored = (*policy.own, orders["canaries"])
-        self._walls = Walls(policy, orders["canaries"], orders["door"], self._loaded.note_read)
+        self._walls = Walls(policy, orders["folder"], orders["canaries"], orders["door"], self._loaded.note_read)
 
     def _news(self) -> dict[str, list[str]]:
         self._walls.refusals()

@@ -6,6 +6,8 @@ import textwrap
 
 from seqcli.runtime.tasks import Module
 
+_SHOW = re.compile(r"[\w.]+\.show\(\)\s*")
+
 
 class Script:
     """The statements that have run so far in one namespace, and the imports that they took for granted."""
@@ -20,14 +22,14 @@ class Script:
 
     def add(self, source: str) -> None:
         # On a desktop this would wait for a window to be closed.
-        if not re.fullmatch(r"[\w.]+\.show\(\)\s*", source):
+        if not _SHOW.fullmatch(source):
             self._lines.append(source.rstrip())
 
     def preamble(self) -> str:
         lines = []
         module = self._module
         if module is not None:
-            if module.root and not re.search(r"(?:site|dist)-packages$", module.root):
+            if module.root and not module.root.endswith(("site-packages", "dist-packages")):
                 lines += ["import sys", f"sys.path.insert(0, {module.root!r})"]
             names = sorted(self._from_module)
             if names and all(part.isidentifier() for part in module.name.split(".")):

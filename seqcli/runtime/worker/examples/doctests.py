@@ -5,6 +5,7 @@ is one node whose line number is its position, so that whatever the builder runs
 """
 
 import doctest
+import functools
 import io
 import os
 import platform
@@ -90,11 +91,16 @@ class _Builder(DocTestBuilder):
         return super().test_group(group)
 
 
+class _NoComparison(doctest.OutputChecker):
+    def check_output(self, want: str, got: str, optionflags: int) -> bool:
+        return True
+
+
 class _Runner(SphinxDocTestRunner):
     """Runs statements as doctest does, and leaves the verdict on each to the observer."""
 
     def __init__(self, builder: _Builder) -> None:
-        super().__init__(verbose=False, optionflags=builder.opt & ~_REPORTING)
+        super().__init__(_NoComparison(), verbose=False, optionflags=builder.opt & ~_REPORTING)
         self._builder = builder
         self._capture = self._fakeout = Capture()
         self._error: BaseException | None = None
@@ -118,9 +124,6 @@ class _Runner(SphinxDocTestRunner):
                     self._error = error
                 passed = observer.finish(self._capture.take(), self._error)
                 self.failures = failures + (not passed)
-
-    def report_failure(self, *_: Any) -> None:
-        pass
 
     def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
         self._error = exc_info[1]
@@ -149,6 +152,8 @@ def make_builder() -> _Builder:
             if not extname.startswith(_UNUSED_EXTENSIONS):
                 super().setup_extension(extname)
 
+    # doctest would make a debugger for each statement, and each would look for its configuration files.
+    vars(doctest)["_OutputRedirectingPdb"] = functools.lru_cache(1)(vars(doctest)["_OutputRedirectingPdb"])
     settings = {"extensions": ["sphinx.ext.doctest"]}
     home = os.environ["HOME"]
     out = os.path.join(os.path.dirname(home), "sphinx")
