@@ -51,6 +51,7 @@ LIBRARIES = (
         namespace="jax.numpy",
         converter="asarray",
         transposes="copy",
+        compiles=True,
         # Every new shape is compiled, and runs only once.
         prepare=lambda jax: jax.config.update("jax_disable_most_optimizations", True),
         key="jax.random.key(0)",
@@ -65,7 +66,8 @@ LIBRARIES = (
     Library("jaxtyping", prepare=lambda jaxtyping: jaxtyping.config.update("jaxtyping_disable", True)),
     # Keras's layers and operations take NumPy arrays on every backend.
     Library("keras", layer=Layer("keras.src.layers.layer.Layer", body="call", settled=("data_format",))),
-    Library("tensorflow", namespace="tensorflow", converter="convert_to_tensor", transposes="copy"),
+    Library("tensorflow", namespace="tensorflow", converter="convert_to_tensor", transposes="copy", compiles=True),
+    Library("numba", compiles=True),
     Library(
         "sklearn",
         # `fit_X` and `fit_y` are the first two arguments of `fit`.
@@ -100,6 +102,10 @@ def prepare_loaded() -> None:
         with contextlib.suppress(Exception):
             if each.prepare and each.package in sys.modules:
                 each.prepare(sys.modules[each.package])
+
+
+def has_loaded_compiler() -> bool:
+    return any(each.compiles and each.package in sys.modules for each in LIBRARIES)
 
 
 def layer_of(owner: object) -> Layer | None:

@@ -29,6 +29,8 @@ class Library:
     converter: str = ""
     # Whether an array has to be detached from its gradient before NumPy can read it.
     detaches: bool = False
+    # Whether a first call may spend long in a compiler.
+    compiles: bool = False
     transposes: Literal["view", "copy"] | None = None
     # For each module with a global random state, how to seed it.
     seeders: Mapping[str, Callable[[Any, int], object]] = field(default_factory=dict)

@@ -44,11 +44,14 @@ def test_no_array_is_made_for_a_huge_shape(project, report):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="the parent's clock ends such probes instead")
 def test_a_probe_that_hangs_is_stopped_and_counted(project, report):
-    hurry = "import seqcli.runtime.worker.probes.runner as r; r.SECONDS_FOR_FIRST_CALL = r._GRACE = 0.3"
+    hurry = "import seqcli.runtime.worker.probes.runner as r; r.SECONDS = r.SECONDS_FOR_FIRST_CALL = r._GRACE = 0.3"
     source = function("in_python", body="while True: pass")
     source += function("in_c", body="collections.deque(itertools.repeat(0), maxlen=0)")
+    source += function("slow_unless_tiny", body="while x.size > 6: pass\n    return x.sum(0)")
     project({"a.py": source, "pyproject.toml": f"[tool.seqcli]\nsetup = '{hurry}'"})
-    assert set(results(report("a.py -v", 0)).values()) == {("unchecked", "a probe took too long")}
+    verdicts = results(report("a.py -v", 0))
+    assert verdicts.pop("a.slow_unless_tiny") == ("verified", None)
+    assert set(verdicts.values()) == {("unchecked", "a probe took too long")}
 
 
 def test_a_private_function_is_judged_only_by_the_calls_that_public_code_makes(project, report):

@@ -102,6 +102,7 @@ def test_differs_beyond_doubt(want, got):
         ("Tensor(shape=[], place=CPUPlace, 1.)", "Tensor(shape=[], place=Place(cpu), 1.)", "another form"),
         ("array([[176, 3.5e-10, -291]])", "array([[176.16, 3.51e-10, -290.75]])", "whole numbers"),
         ('["a", <X>]', "['a', <X>]", "another form"),
+        ("a b c\n0 1 2 3", "a ... c\n0 1 ... 3\n\n[1 rows x 3 columns]", "abridges"),
         ("a", "a\n\nb", "blank line"),
         ("2\nThis is what we expected.", "2", "text follows"),
     ],

@@ -10,6 +10,8 @@ CASES = {
     "module globals": (">>> double(2), _hidden\n(4, 7)", "passed", ""),
     "implied names": (">>> np.ones(1), lib.sub.double(1), other.VALUE\n(array([1.]), 2, 5)", "passed", ""),
     "usual alias": (">>> tf.ones(1)\n1", "skipped", "`tensorflow`"),
+    "abbreviated package": (">>> lb.sub.double(1)\n2", "passed", ""),
+    "abbreviation without that member": (">>> lb.nothing\n2", "failed", "name"),
     "setup": (">>> FROM_SETUP\n1", "passed", ""),
     "private submodule": (">>> _private.x", "failed", "name"),
     "undefined once": (">>> y = F.relu(1)\n>>> y\n1\n>>> y + 1\n2", "failed", "name"),

@@ -155,7 +155,8 @@ def _contradicts(subject: Subject, stated: Literal, actual: Literal, entry: Entr
         and not mentions(entry, short)
     ):
         return False
-    if gives_as_equal(entry, stated, actual):
+    # In plain English, "none" of something is zero or False as well.
+    if (stated.at.text == "none" and not actual.value) or gives_as_equal(entry, stated, actual):
         return False
     if stated.bare:
         return isinstance(actual.value, str) and _is_string(subject, entry, str(stated.value), actual.value)

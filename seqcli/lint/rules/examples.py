@@ -98,8 +98,9 @@ def undefined_name(subject: Subject) -> Iterator[Problem]:
     '''An example uses a name that nothing defines.
 
     Examples start with their module's globals and whatever the ``setup`` setting defines, and may use ``np``, ``jnp``,
-    ``tf``, ``pd``, ``plt``, their top-level package, and its public submodules, classes and functions without importing
-    them. In examples that show no output, a name that may stand for the reader's own data gives only a note.
+    ``tf``, ``pd``, ``plt``, their package or an abbreviation of it, and its public submodules, classes and functions
+    without importing them. In examples that show no output, a name that may stand for the reader's own data gives only
+    a note.
 
     Bad::
 

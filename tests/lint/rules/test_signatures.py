@@ -106,6 +106,7 @@ REFUSED = [
     (numpydoc("mode", MODES, "assert mode in ('sum', 'mean', 'max')\n    assert mode in ('sum', 'max')"), "'mean'"),
 ]
 TRUE = [
+    google("extra=0", "extra: The number of further axes (default: none)."),
     *(google("n=5", f"n: Steps. {text}") for text in OF_SOMETHING_ELSE),
     google("last, start='kept'", "start ('kept' or 'zero'): Begin at `last` (default), or empty.", body="log('last')"),
     google("start='zero'", "start: Count from 0 (default), or from the end."),

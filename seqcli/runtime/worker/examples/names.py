@@ -2,8 +2,10 @@
 
 import ast
 import importlib.util
+import re
 import sys
 from collections.abc import Mapping
+from itertools import accumulate
 from types import ModuleType
 from typing import Any
 
@@ -39,29 +41,46 @@ def local(tree: ast.AST) -> set[str]:
     return {node.arg for node in nodes if isinstance(node, ast.arg)} | set(filter(None, caught))
 
 
-def holders(tree: ast.AST) -> set[str]:
-    """Return the names whose members or items are taken."""
-    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
-    return {value.id for value in values if isinstance(value, ast.Name)}
-
-
 def changed(tree: ast.AST, namespace: Mapping[str, object]) -> set[str]:
     """Return the names whose objects a statement may change, as `model` in ``model.fit(x)``."""
-    return {name for name in holders(tree) & namespace.keys() if not isinstance(namespace[name], ModuleType)}
+    holders = (node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute | ast.Subscript))
+    owners = {holder.id for holder in holders if isinstance(holder, ast.Name)} & namespace.keys()
+    return {name for name in owners if not isinstance(namespace[name], ModuleType)}
 
 
-def implied_import(name: str, package: str) -> str | None:
-    """Return the import that an undefined name stands for: an alias, pytest, the package or a public name of it."""
+def implied_import(name: str, module: str, tree: ast.AST) -> str | None:
+    """Return the import that an undefined name stands for, in a statement of one of a module's examples."""
     if name in ALIASES:
         return f"import {ALIASES[name]} as {name}"
-    if name in (package, "pytest"):
+    top = module.partition(".")[0]
+    if name in (top, "pytest"):
         return f"import {name}"
-    top = sys.modules.get(package)
-    if name.startswith("_") or name in ("setup", "conftest", "tests") or not hasattr(top, "__path__"):
+    if name.startswith("_") or name in ("setup", "conftest", "tests"):
         return None
-    if f"{package}.{name}" in sys.modules or importlib.util.find_spec(f"{package}.{name}"):
-        return f"import {package}.{name} as {name}"
-    return f"from {package} import {name}" if callable(vars(top).get(name)) else None
+    members = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute) and _is(node.value, name)}
+    lineage = accumulate(module.split("."), "{}.{}".format)
+    for package in (each for each in lineage if hasattr(sys.modules.get(each), "__path__")):
+        # A name that is passed as a value stands for data, even if a submodule shares it.
+        if members and package == top and _has_submodule(package, name):
+            return f"import {package}.{name} as {name}"
+        if callable(vars(sys.modules[package]).get(name)):
+            return f"from {package} import {name}"
+        if members and _abbreviates(name, package) and all(hasattr(sys.modules[package], each) for each in members):
+            return f"import {package} as {name}"
+    return None
+
+
+def _is(node: ast.expr, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def _has_submodule(package: str, name: str) -> bool:
+    return f"{package}.{name}" in sys.modules or importlib.util.find_spec(f"{package}.{name}") is not None
+
+
+def _abbreviates(name: str, package: str) -> bool:
+    last = package.rpartition(".")[2].lower()
+    return len(name) > 1 and re.match(".*".join(name), last) is not None
 
 
 def shown_to_examples(module: ModuleType) -> dict[str, Any]:

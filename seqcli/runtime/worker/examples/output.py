@@ -33,6 +33,7 @@ _BOOKKEEPING = re.compile(
 )
 _WRAPPER = re.compile(r"\b(?:\w+\.)?(?:\w*[aA]rray|matrix|\w*[tT]ensor|Size)\(")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype=[\w.]+|shape=\[[\d, ]*\])")
+_TABLE_SIZE = re.compile(r"\[\d+ rows x \d+ columns\]")
 _FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
 
@@ -173,6 +174,8 @@ def doubt_about(want: str, got: str) -> str | None:
         return "the values agree, but are written in another form"
     if "\n\n" in got.strip() and agree(want, got.strip().partition("\n\n")[0]):
         return "the output goes on after a blank line, which ends it unless written as <BLANKLINE>"
+    if "..." in got and agree(_TABLE_SIZE.sub("", got), want):
+        return "the library abridges its output, as it would not in a wider terminal"
     lines = want.splitlines()
     shown = got.count("\n")
     if got and is_sentence("".join(lines[shown:])) and agree("\n".join(lines[:shown]), got):

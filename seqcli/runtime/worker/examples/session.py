@@ -47,7 +47,8 @@ class Session:
     ) -> None:
         self._recorder = recorder
         self._module = module
-        self._package = module.name.partition(".")[0] if module else ""
+        self._module_name = module.name if module else ""
+        self._package = self._module_name.partition(".")[0]
         self._globals = names.shown_to_examples(sys.modules[module.name]) if module else {"__name__": "__main__"}
         self._globals["__name__"] = run_as or self._globals["__name__"]
         self._seeder = seeder
@@ -165,7 +166,7 @@ class Session:
         if turn.block is None or turn.block.form != "snippet":
             return None
         if not self._snippets or self._snippets[-1].block is not turn.block:
-            self._snippets.append(Snippet(turn.block, turn.namespace, self._package))
+            self._snippets.append(Snippet(turn.block, turn.namespace, self._module_name))
         return self._snippets[-1]
 
     def _awaiting(self, code: CodeType) -> CodeType:
@@ -183,9 +184,7 @@ class Session:
         inherited = {name for name in used & self._globals.keys() if namespace.get(name) is self._globals[name]}
         self._script.take_from_module({name for name in inherited if not name.startswith("__")})
         for name in sorted(used - namespace.keys() - vars(builtins).keys() - names.bound(tree)):
-            line = names.implied_import(name, self._package)
-            # A name that is passed as a value stands for data, even if a submodule shares it.
-            if line and (name in names.holders(tree) or not line.startswith(f"import {self._package}.")):
+            if line := names.implied_import(name, self._module_name, tree):
                 exec(line, namespace)
                 self._script.add(line)
                 self._implied.add(name)

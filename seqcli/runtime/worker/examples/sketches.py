@@ -23,13 +23,13 @@ _WRONG_CALL = re.compile(r"unexpected keyword argument|required (?:positional|ke
 class Snippet:
     """One block while it runs. Once `stopped`, the rest of it is passed over, as the rest of a script would be."""
 
-    def __init__(self, block: Block, namespace: Mapping[str, object], package: str) -> None:
+    def __init__(self, block: Block, namespace: Mapping[str, object], module: str) -> None:
         self.block = block
         source = "".join(statement.source for statement in block.statements)
         self._tree = parsed(source) or (None if block.not_run else _repaired(source))
         # Values that the block takes from elsewhere, and what it makes of them. The author may have meant others.
         self._borrowed: set[str] = set()
-        self.left_out = block.not_run or self._why_no_program(source, namespace, package)
+        self.left_out = block.not_run or self._why_no_program(source, namespace, module)
         self.stopped = bool(self.left_out)
 
     def leave(self, reason: str) -> None:
@@ -66,8 +66,8 @@ class Snippet:
             return None
         return f"`{borrowed[0]}` comes from outside this block, and may stand for something else here"
 
-    def _why_no_program(self, source: str, namespace: Mapping[str, object], package: str) -> str | None:
-        tree = self._tree
+    def _why_no_program(self, source: str, namespace: Mapping[str, object], module: str) -> str | None:
+        tree, package = self._tree, module.partition(".")[0]
         if tree is None:
             return excuses.SKETCH if excuses.has_marks_of_sketch(source) else "it is not Python as it stands"
         if excuses.has_placeholder(tree):
@@ -86,7 +86,7 @@ class Snippet:
                 is_function = inspect.isroutine(value) and (name in namespace or name in called)
                 if is_own_module or not (is_function or inspect.isclass(value) or inspect.ismodule(value)):
                     self._borrowed.add(name)
-            elif not (implied := names.implied_import(name, package)) and not has_star:
+            elif not (implied := names.implied_import(name, module, tree)) and not has_star:
                 return _undefined(name)
             elif implied and implied.startswith(f"import {package}."):
                 self._borrowed.add(name)

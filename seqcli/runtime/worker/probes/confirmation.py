@@ -66,7 +66,7 @@ class Confirmer:
                 if id(plain.outcome) not in replayed:
                     replayed.add(id(plain.outcome))
                     self._replay(plain, explorer)
-        for claim, outcome in list(self._accepting.items()):
+        for claim, outcome in [] if runner.is_slow else list(self._accepting.items()):
             for _ in range(2):
                 if not is_settled(claim, self._accepted[claim]):
                     outcome = explorer.larger(outcome)

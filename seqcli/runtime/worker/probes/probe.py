@@ -70,6 +70,7 @@ def probe(task: Exercise, subject: object, recorder: Recorder, project: Project)
                 except OutOfBudget as stop:
                     probing.troubles.append(str(stop))
                     hindrance = "time" if isinstance(stop, OutOfTime) else hindrance
+                hindrance = "time" if runner.is_slow else hindrance
                 if hindrance is None and seed is None:
                     _record_dead_ends(probing, task.only_methods)
                 probing.runner.renew_budget()

@@ -31,7 +31,6 @@ class Rehearsal:
 
     def statements(self, text: str, recorder: Recorder | None = None) -> Iterator[ast.Module]:
         """Yield each statement just before it runs, up to the first that fails."""
-        package = self._module.name.partition(".")[0]
         for each in (each for block in find_examples(text) if block.kind != "testoutput" for each in block.statements):
             if "+SKIP" in each.options or each.requires:
                 continue
@@ -39,7 +38,7 @@ class Rehearsal:
                 return
             self._script.take_from_module(used(tree) & self.given.keys())
             missing = sorted(used(tree) - self.namespace.keys())
-            for source in filter(None, (implied_import(name, package) for name in missing)):
+            for source in filter(None, (implied_import(name, self._module.name, tree) for name in missing)):
                 self._run(source, ast.parse(source))
             yield tree
             if not self._run(each.source, recorder.rewrite(tree, each.source, self.setup) if recorder else tree):

@@ -3,6 +3,7 @@
 import inspect
 import signal
 import time
+import traceback
 import types
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from seqcli.evidence.calls import Call, Change, ChangeKind, Peak, Sharing
+from seqcli.libraries.known import has_loaded_compiler
 from seqcli.runtime.worker.probes.arrays import Made
 from seqcli.runtime.worker.probes.dead_ends import DeadEnds
 from seqcli.runtime.worker.probes.trials import Item, Key, Target, Trial
@@ -28,9 +30,10 @@ from seqcli.runtime.worker.recording.values import describe
 MOST_TRIALS = 600
 # Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
 MOST_CONFIRMING_TRIALS = 200
-# CPU seconds. The first call may have to compile, so it has longer.
+# CPU seconds, from the first call that succeeds. Until then each call has a limit of its own.
 SECONDS = 6.0
-SECONDS_FOR_FIRST_CALL = 20.0
+SECONDS_FOR_FIRST_CALL = 3.0
+SECONDS_TO_COMPILE = 20.0
 _GRACE = 1.0
 INSTANCE = "model"
 
@@ -75,6 +78,8 @@ class Runner:
         self.last_error: str | None = None
         # The text options that some call has taken.
         self.accepted: set[tuple[Key, str]] = set()
+        # A first call took too long, and what follows has only the time of one budget.
+        self.is_slow = False
         self._notice = notice
         self._trials_left = MOST_TRIALS
         self._deadline: float | None = None
@@ -94,6 +99,11 @@ class Runner:
         try:
             with warnings.catch_warnings(action="ignore"):
                 outcome = _attempt(trial, template, measure, records.append)
+        except OutOfTime as stop:
+            if self._deadline:
+                raise
+            self.is_slow, self.last_error, self._deadline = True, str(stop), time.process_time() + SECONDS
+            return Outcome(trial, replace(template, error=self.last_error))
         except StopProbing:
             raise
         except BaseException as error:
@@ -152,10 +162,11 @@ class Runner:
 
     def _spend(self) -> None:
         self._trials_left -= 1
-        left = self._deadline - time.process_time() if self._deadline else SECONDS_FOR_FIRST_CALL
+        first = SECONDS_TO_COMPILE if has_loaded_compiler() else SECONDS_FOR_FIRST_CALL
+        left = self._deadline - time.process_time() if self._deadline else first
         if self._trials_left < 0 or left <= 0:
             raise (OutOfTime if left <= 0 else OutOfBudget)("the probes used up their budget")
-        _alarm_in(left + _GRACE)
+        _alarm_in(left)
 
 
 def _alarm_in(seconds: float) -> None:
@@ -166,8 +177,12 @@ def _alarm_in(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds and seconds + _GRACE)
 
 
-def _interrupt(_signal: int, _frame: types.FrameType | None) -> None:
-    raise OutOfTime("a probe took too long")
+def _interrupt(_signal: int, frame: types.FrameType | None) -> None:
+    # An import takes as long at any size, and breaking one off would leave its package half loaded.
+    if any(each.f_code.co_name == "_find_and_load" for each, _ in traceback.walk_stack(frame)):
+        _alarm_in(SECONDS_FOR_FIRST_CALL)
+    else:
+        raise OutOfTime("a probe took too long")
 
 
 def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:

@@ -240,6 +240,12 @@ def enlarged(trial: Trial, names: Iterable[str], least: int = 0) -> Trial:
     return replace(trial, sizes=sizes)
 
 
+def smallest(trial: Trial) -> Trial:
+    """Give the symbols the least sizes that still tell them apart, in the order that they have now."""
+    order = sorted(set(trial.sizes.values()))
+    return replace(trial, sizes={name: min(size, 2 + order.index(size)) for name, size in trial.sizes.items()})
+
+
 def elements(trial: Trial) -> int:
     """Return the size of the largest array that a plan calls for."""
     return max(map(math.prod, planned_shapes(trial).values()), default=0)

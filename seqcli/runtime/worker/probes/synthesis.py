@@ -19,6 +19,7 @@ from seqcli.runtime.worker.probes.sizing import (
     laid_out,
     planned,
     planned_shapes,
+    smallest,
 )
 from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.recording.arguments import Argument
@@ -44,8 +45,12 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
         if key in seen:
             continue
         seen.add(key)
+        was_slow = runner.is_slow
         if outcome := runner.run(trial):
             return outcome
+        if runner.is_slow and not was_slow:
+            small = laid_out(smallest(trial))
+            return (small and runner.run(small)) or None
         if len(seen) >= _MOST_ATTEMPTS or str(runner.last_error).startswith(_HOPELESS):
             break
     return None
