@@ -35,6 +35,7 @@ def names_in(expression: str) -> list[str]:
 def formula(expression: str, project: Project, preamble: str, packages: list[str]) -> Formula:
     """NumPy and the `packages` need no import."""
     missing = [name for name in names_in(expression) if name not in project.namespace]
+    tree = ast.parse(expression, mode="eval")
     imports = (f"import {name}" if name in packages else implied_import(name, packages[0], tree) for name in missing)
     code, namespace = "".join(f"{line}\n" for line in imports if line), dict(project.namespace)
     exec(code, namespace)
