@@ -143,6 +143,9 @@ def _is_of_another_kind(observed: Observed, promised: list[Alternative]) -> bool
     if value.kind in ("sequence", "mapping"):
         if any(each.of == "items" for each in promised) and value.holds_arrays:
             return False
+        if value.type == "tuple" and any(len(each.shape.dimensions) == value.length != 1 for each in promised):
+            # The brackets may list its members.
+            return True
         is_plain = value.type in ("list", "tuple") and any(item.shape for item in value.items)
         return not is_plain or wording.may_be_container or any(each.of != "array" for each in promised)
     if value.dtype == "object":

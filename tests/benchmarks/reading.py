@@ -1,6 +1,7 @@
 """Draw a seeded sample of the shapes that a library states, and count those that seqcli reads.
 
-The shapes are found by a crude pattern that shares nothing with seqcli. One counts as read if it is part of a claim.
+The shapes are found by a crude pattern that shares nothing with seqcli. One is read if the report counts it and
+does not call it unreadable. It can be checked only if the text also ties it to a parameter, a result or an attribute.
 """
 
 import argparse
@@ -23,12 +24,12 @@ ANNOTATED = re.compile(r"\b(?:Float|Int|Bool|Shaped|Complex)\d*\[\s*[\w.]+,\s*([
 
 
 def stated_shapes(unit):
-    """Yield the place and the text of each, and whether it is read."""
+    """Yield the place and the text of each, whether it is read, and whether it is tied to a value."""
     source, definitions = read_unit(unit)
     reader = source and AnnotationReader(source, unit.module.file)
     for definition in (each for each in definitions if unit.includes(each.qualname)):
-        claims = Contract(read_doc(definition.text), annotated=reader.read(definition)).claims
-        read = [each.at for claim in claims for each in claim.alternatives]
+        contract = Contract(read_doc(definition.text), annotated=reader.read(definition))
+        tied = [each.at for claim in (*contract.claims, *contract.restated_inputs) for each in claim.alternatives]
         prose = EXAMPLES.sub(lambda found: " " * len(found[0]), definition.text)
         found = [(match, False) for match in STATED.finditer(prose)]
         node = definition.node
@@ -38,9 +39,12 @@ def stated_shapes(unit):
         for annotation in filter(None, annotations):
             found += [(match, True) for match in ANNOTATED.finditer(source.text, *source.span(annotation))]
         for match, in_code in found:
-            is_read = any(isinstance(at, Code) == in_code and at.start <= match.start(1) < at.end for at in read)
+            is_read, is_tied = (
+                any(isinstance(at, Code) == in_code and at.start <= match.start(1) < at.end for at in places)
+                for places in (tied + contract.unplaced_shapes, tied)
+            )
             words = " ".join(match.string[max(match.start() - 70, 0) : match.end() + 50].split())
-            yield f"{unit.module.name}.{definition.qualname}", words, is_read
+            yield f"{unit.module.name}.{definition.qualname}", words, is_read, is_tied
 
 
 def main():
@@ -56,10 +60,11 @@ def main():
             units = [unit for unit in discover([target], settings, workers.resolve) if not unit.is_page]
         shapes = [each for unit in units for each in stated_shapes(unit)]
         sample = random.Random(options.seed).sample(shapes, min(options.size, len(shapes)))
-        for name, words, _ in (each for each in sorted(sample) if options.v and not each[2]):
+        for name, words, _, _ in (each for each in sorted(sample) if options.v and not each[2]):
             print(f"  {name}: {words}")
-        print(f"{target}: {sum(each[2] for each in sample)} of {len(sample)} read, ", end="")
-        print(f"and {sum(each[2] for each in shapes)} of all {len(shapes)}")
+        for name, group in (("sample", sample), ("all", shapes)):
+            read, tied = (sum(each[column] for each in group) for column in (2, 3))
+            print(f"{target}, {name}: {len(group)} stated, {read} read, {tied} tied to a value")
 
 
 if __name__ == "__main__":

@@ -307,3 +307,10 @@ def test_a_class_that_only_type_checkers_import_is_found(project, report):
     scale = function("scale", ("amount: 'Gain'", "", "x * amount.factor"), "(n, d)")
     project({"shop/__init__.py": "", "shop/gains.py": "class Gain:\n    factor = 2\n", "shop/ops.py": head + scale})
     assert verdict(report("-v shop", 0), "ops.scale") == ("verified", None)
+
+
+def test_a_class_that_hides_its_own_module_is_found(project, report):
+    scale = function("scale", ("amount: Gain", "", "x * amount.factor"), "(n, d)")
+    head = "from .Gain import Gain\n"
+    project({"shop/__init__.py": head, "shop/Gain.py": "class Gain:\n    factor = 2\n", "shop/ops.py": head + scale})
+    assert verdict(report("-v shop", 0), "ops.scale") == ("verified", None)

@@ -125,10 +125,12 @@ def _judge(
     # A result that merely follows an input of another dtype, or an option, is not what the author had in mind.
     by_option = bool(call.changed) and any(not each.changed for each, _, _ in seen)
     doubtful = len(wrong) < len(seen) and (by_option or claim.is_vague or not (claim.same_as or claim.for_input))
+    # An instance hands back what it was given, in the dtype that the probe chose.
+    doubtful |= call.origin == "probe" and any(each.dtype == dtype for each in call.options.values() if each.shape)
     only = {dtype for _, dtype, _ in seen} == {dtype} and len(expected) == 1 and claim.at.text == expected[0]
     source = f", the dtype of `{claim.same_as}`" if claim.same_as else ""
     speaker = "annotation" if isinstance(claim.at, Code) else "docstring"
-    doubt = "it holds for some calls only" if doubtful else None
+    doubt = "it may hold for other inputs" if doubtful else None
     yield Checked(claim.at, "disputed" if doubt else "contradicted", about, doubt)
     yield Problem(
         claim.at,

@@ -23,7 +23,7 @@ def first_filling(terms: Terms, library: str, seed: int) -> Filling:
 def simple_value(terms: Terms, kind: Kind, size: int, turn: int) -> Any:
     """Return a value that is no array. `size` is used wherever any size will do, and `turn` picks a choice."""
     name = terms.name
-    small = re.search(r"kernel|stride|factor|pad|dilation|deg|order", name)
+    small = re.search(r"kernel|stride|factor|pad|dilation|deg|order|head", name)
     match kind:
         case "size":
             return 1 if re.search(r"groups|heads", name) else min(size, 3) if small else size

@@ -14,7 +14,7 @@ from seqcli.runtime.worker.probes.objects import library_value, options_read, wa
 from seqcli.runtime.worker.probes.runner import INSTANCE, Outcome, Runner
 from seqcli.runtime.worker.probes.samples import formula, names_in
 from seqcli.runtime.worker.probes.sizing import completed, laid_out, unused_size
-from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts
+from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, asked_for, attempts
 from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
@@ -120,13 +120,18 @@ class Stock:
         target = Target(Shared(kind, kind.__qualname__, script.preamble()), None, of_class=callee_of(kind))
         self._building.append(kind)
         try:
-            trials = islice(attempts(target, self), _MOST_CONSTRUCTIONS)
-            made = next(filter(None, (self.runner.run(each, quiet=True) for each in trials)), None)
+            made = self._first_built(target, ())
+            if not made and (wanted := asked_for(target, self.runner.last_error)):
+                made = self._first_built(target, wanted)
         except CannotMakeUp:
             return None
         finally:
             self._building.pop()
         return self._instance(made, user.symbols) if made else None
+
+    def _first_built(self, target: Target, wanted: tuple[Key, ...]) -> Outcome | None:
+        trials = islice(attempts(target, self, wanted=wanted), _MOST_CONSTRUCTIONS)
+        return next(filter(None, (self.runner.run(each, quiet=True) for each in trials)), None)
 
     def _instance(self, made: Outcome, symbols: frozenset[str]) -> Dependent | None:
         """The symbols that its class's docstring shares with the caller's keep one size in both."""

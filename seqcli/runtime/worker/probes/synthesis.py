@@ -1,6 +1,7 @@
 """Making up a first call that succeeds, where no example gives one."""
 
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -54,6 +55,13 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
         if len(seen) >= _MOST_ATTEMPTS or str(runner.last_error).startswith(_HOPELESS):
             break
     return None
+
+
+def asked_for(target: Target, error: str | None) -> tuple[Key, ...]:
+    """Return the optional parameters that an error names, as in "`shape` must be given"."""
+    words = set(re.findall(r"\w+", error or ""))
+    unset = (key for key, each in target.parameters.items() if each.default is None and not each.is_required)
+    return tuple(key for key in unset if key.name in words and _kind(target, key))
 
 
 _HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError")

@@ -29,7 +29,9 @@ def classes_named(names: Iterable[str], module: str) -> list[type]:
 
 def resolved(name: str, module: str) -> list[type]:
     """Return the class of that name, or the members of a union that goes by it."""
-    head, *rest = name.split(".")
+    home, _, last = name.rpartition(".")
+    # A package may show a class under the name of the submodule that defines it.
+    head, *rest = (home, last) if "." in home and home in sys.modules else name.split(".")
     for start in _meanings(head, module):
         try:
             found = functools.reduce(getattr, rest, start)
