@@ -74,4 +74,8 @@ class Doc:
     sections: tuple[Section, ...]
 
     def entries(self, *kinds: SectionKind) -> tuple[Entry, ...]:
-        return tuple(entry for section in self.sections if section.kind in kinds for entry in section.entries)
+        entries: list[Entry] = []
+        for section in self.sections:
+            if section.kind in kinds:
+                entries += section.entries
+        return tuple(entries)

@@ -2,8 +2,10 @@
 
 import re
 
+# With a plain character at the start of each branch, `re` skips ahead to one of them.
 _MARKUP = re.compile(
-    r"(?::\w{1,12}){1,2}:(?=`)|`+_{0,2}|(?<![\w*)\]}] )(?<![\w*)\]}])\*\*(?=[A-Za-z_])|(?<=[\w'])\*\*(?![\w(]| ?\d)|\$"
+    r":\w{1,12}(?::\w{1,12})?:(?=`)|``*_{0,2}|\$"
+    r"|\*\*(?:(?<![\w*)\]}] ..)(?<![\w*)\]}]..)(?=[A-Za-z_])|(?<=[\w']..)(?![\w(]| ?\d))"
 )
 _MATH_DIRECTIVE = re.compile(r"\.\. {1,3}math ?::")
 _SPACING = re.compile(r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![A-Za-z])|\\[,;:! ]|&|\{\}")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -188,6 +189,7 @@ def _enclosed(text: str, found: re.Match[str]) -> bool:
     return sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
 
 
+@lru_cache(maxsize=1024)
 def _container(before: str) -> Literal["array", "items", "list"]:
     own = _OR.split(before)[-1]
     if _OF_ITEMS.search(own):

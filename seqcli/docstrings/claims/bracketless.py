@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from seqcli.docstrings.guarded import Guarded
 from seqcli.shapes.shape import Fixed, Named, Shape, Unread, parse_shapes
 
 _ARRAY = r"(?:(?:numpy|float|int|integer|boolean)\s+)?(?i:(?:nd)?array|matrix|tensor)\b"
@@ -17,7 +18,10 @@ _OPENING_LENGTH = re.compile(
     rf"\A\s*(?:(?:An?|The|an?|the)\s+)?(?:1-?[dD]|[Oo]ne-dimensional)\s+{_ARRAY}\s+of\s+(?:length|size)\s+"
     r"([\w(][\w*/+() -]{0,60}?)(?=\s*(?:$|[,;]|\.(?!\w)|\b(?:with|containing|holding|giving|that|which|where)\b))"
 )
-_LETTERED = re.compile(r"\b(?:in|with)\s+(?:the\s+)?['\"]?([NBCTDHWL]{3,5})['\"]?\s+(?:format|layout|order)\b")
+_LETTERED = Guarded(
+    r"\b(?:in|with)\s+(?:the\s+)?['\"]?([NBCTDHWL]{3,5})['\"]?\s+(?:format|layout|order)\b",
+    needs=("format", "layout", "order"),
+)
 _OTHER_LAYOUT = re.compile(r"\b(?:[NBCTDHWL]{2,5}|or|if|when|unless|to|e\.g)\b")
 _PICTURE = re.compile(rf"{_ARRAY}|(?i:image|volume|video|batch|feature map)")
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from seqcli.docstrings.claims.alternatives import Reading, readings
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Place
 from seqcli.docstrings.claims.model import Claim, Results, Role, Slot
+from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.shapes.conditions import none_of, parse_condition
 from seqcli.shapes.expressions import Expression
@@ -13,9 +14,10 @@ from seqcli.shapes.notation import unmarked
 from seqcli.shapes.shape import split_outside_brackets
 
 _MAY_HOLD_SHAPE = re.compile(
-    r"[(\[]|[Ss]hape|[Ss]calar|[A-Z\d]x[A-Z\d]| [x\N{MULTIPLICATION SIGN}] |[ -]by[ -]| of (?:length|size)"
-    r"|[A-Z]{3}\W{1,4}(?:format|layout|order)"
+    r"\(|\[|hape(?<=[Ss]hape)|calar(?<=[Ss]calar)|x(?<=[A-Z\d]x)[A-Z\d]|x (?<= x )|\N{MULTIPLICATION SIGN} (?<= . )"
+    r"|by(?<=[ -]by)[ -]|f(?<= of) (?:length|size)"
 )
+_MAY_HOLD_LAYOUT = Guarded(r"[A-Z]{3}\W{1,4}(?:format|layout|order)", needs=("format", "layout", "order"))
 _ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})\b|array|tensor", re.IGNORECASE)
 _ONLY_ARRAYS = re.compile(r"(?is)(?!.*\b(?:int|float|bool|number|scalar)\b).*(?:array|tensor)")
 _NO_ARRAY = re.compile(
@@ -37,14 +39,17 @@ _LISTED_NAMES = re.compile(r"\b(?:tuple|pair|triple\w*)(?: of)?\s+\(((?:\w+, ?)+
 _SUBJECTS = re.compile(r"((?:\w+(?:,\s+|,?\s+and\s+))*\w+)\s+(?:both\s+)?(?:has|have|is|are)\b[^,;.()]*$")
 _NEXT_IN_LIST = re.compile(r"[\s,]*(?:and\s+)?")
 _TUPLE_TYPE = re.compile(r"(?:typing\.)?[Tt]uple\[(.*)\]")
-_OPTIONAL = re.compile(
+_OPTIONAL = Guarded(
     r"\boptional\b|\b(?:only|not)\b[^.]{0,30}\b(?:returned|provided|present|computed|available|given|included)\b"
     r"|\b(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when|for)\b|\bonly\s+(?:if|when)\b|(?:^"
     r"|\. )If\b[^.]{0,80}(?:[=_'\"]|\b(?:true|false|none|set|given|specified|provided|requested)\b)|\(if\b",
     re.IGNORECASE,
+    needs=("optional", "only", "not", "if", "when", "for"),
 )
-_PRESENCE = re.compile(
-    r"\b(not\s+)?(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when)\s+([^.]+)", re.IGNORECASE
+_PRESENCE = Guarded(
+    r"\b(not\s+)?(?:returned|provided|present|included)\s+(?:only\s+)?(?:if|when)\s+([^.]+)",
+    re.IGNORECASE,
+    needs=("returned", "provided", "present", "included"),
 )
 _VARYING_COUNT = re.compile(
     r"\b(?:if|when|unless|optional\w*|depend\w*|otherwise|only|either|for\s+`*\w+=|attributes?|fields?)\b",
@@ -108,8 +113,12 @@ def _cued(found: list[Reading]) -> list[Reading]:
     return [each for each in found if each.mention.cued and not each.illustrative]
 
 
+def _may_hold_shape(text: str) -> bool:
+    return bool(_MAY_HOLD_SHAPE.search(text) or _MAY_HOLD_LAYOUT.search(text))
+
+
 def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[Reading], list[Reading]]:
-    if not (_MAY_HOLD_SHAPE.search(entry.type.text) or _MAY_HOLD_SHAPE.search(entry.description.text)):
+    if not (_may_hold_shape(entry.type.text) or _may_hold_shape(entry.description.text)):
         return [], []
     type_text = entry.type.text
     holds_array = bool(_ARRAY.search(type_text))

@@ -11,7 +11,8 @@ from seqcli.shapes.conditions import parse_condition
 from seqcli.shapes.notation import unmarked
 
 _LOOK_BACK = 120
-_ANNOUNCED = re.compile(r"\bshape[sd]?\W+(?:(?:is|of|be)\W+)?$", re.IGNORECASE)
+_ANNOUNCEMENT = re.compile(r"shape[sd]?\W+(?:(?:is|of|be)\W+)?", re.IGNORECASE)
+_ANNOUNCED = re.compile(rf"\b{_ANNOUNCEMENT.pattern}$", re.IGNORECASE)
 _SUBJECT = re.compile(
     r"(?<![\w'\".\[])(\w+)\s+(?:(?:does|do|is|are|must|should|not|be|has|have|an?|array|tensor|matrix|of|with|the)\s+)*"
     r"shaped?\s*$"
@@ -24,7 +25,7 @@ def leftover_shapes(doc: Doc, claims: Claims) -> Iterator[Claim | Fragment]:
     read = [part for claim in claims if not claim.annotated for part in (claim.at, *claim.parts)]
     options = {name.text: entry for entry in doc.entries("parameters") for name in entry.names}
     inputs = {*options, *(name.text for entry in doc.entries("inputs") for name in entry.names)}
-    for mention, at, before in _announced(doc):
+    for mention, at, before in _announced(doc, read):
         if any(each.start <= at.start < each.end for each in read):
             continue
         around = (name for name, entry in options.items() if entry.whole.start <= at.start < entry.whole.end)
@@ -40,12 +41,18 @@ def leftover_shapes(doc: Doc, claims: Claims) -> Iterator[Claim | Fragment]:
             yield at
 
 
-def _announced(doc: Doc) -> Iterator[tuple[Mention, Fragment, str]]:
+def _announced(doc: Doc, read: list[Fragment]) -> Iterator[tuple[Mention, Fragment, str]]:
     """Yield each shape that is announced as one, with its place and the words before it."""
     for part in (doc.lead, *(each.body for each in doc.sections if each.kind != "examples")):
+        if "hape" not in part.text:
+            continue
         prose = part.part(0, len(re.split(r">>>|```|::\n", part.text, maxsplit=1)[0]))
         text = unmarked(prose.text) if "hape" in prose.text else ""
-        for mention in mentions(prose, "prose") if text else ():
+        # Most sections announce no shape outside the claims, and need not be read again.
+        spans = ((prose.start + found.start(), prose.start + found.end()) for found in _ANNOUNCEMENT.finditer(text))
+        if all(any(each.start <= start and end < each.end for each in read) for start, end in spans):
+            continue
+        for mention in mentions(prose, "prose"):
             before = text[max(mention.start - _LOOK_BACK, 0) : mention.start]
             if mention.cued and mention.kind == "brackets" and _ANNOUNCED.search(before):
                 yield mention, prose.part(mention.start, mention.end), before

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 from seqcli.docstrings.claims.bracketless import bracketless, lettered
+from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Fragment
 from seqcli.shapes.expressions import MAX_LENGTH
 from seqcli.shapes.notation import unmarked
@@ -33,23 +35,24 @@ class Mention:
 
 ARRAY_WORD = r"(?:nd-?)?array(?:s|[-_ ]?like)?|\w{0,20}tensors?|matri(?:x|ces)|vectors?|dataframe|series|variable"
 _BRACKET = re.compile(r"[()\[\]]")
-_CUE = re.compile(
+_CUE = Guarded(
     r"(?:\bshape[sd]?|\bof\s+(?:size|dimensions?)|\b(?:with|has|having)\s+(?:the\s+|a\s+)?(?:size|dimensions?)"
     r"|[,(]\s*size|\bshape\s+depends\s+on\s+\w+)"
     r"(?:\s+of(?:\s+(?:the|this|each))?(?:\s+\w+){0,2}?(?=\s+(?:is|are|must|should|will)\b))?"
     r"(?:\s+(?:is|are|of|as|like|be|must|should|will|would|can|then|also|always|either|equals?|to|being|given\s+by))*"
     r"\s*[:=,]*\s*(?:\\left|\{)?\s*$",
     re.IGNORECASE,
+    needs=("shape", "size", "dimension"),
 )
 _AFTER_ARRAY = re.compile(rf"\b(?:{ARRAY_WORD})(?:\s+of(?:\s+(?:float|int|bool|complex)\w*)?)?,?\s+$", re.IGNORECASE)
 _BEFORE_ARRAY = re.compile(
     rf"\s*(?:-?shaped?\s|(?:(?:float|int|complex|bool|real)\w*\s+)?(?:{ARRAY_WORD})\b)", re.IGNORECASE
 )
 _CHAIN = re.compile(r"[\s,]*(?:(?:or|\||/)\s*)?(?:\\left)?")
-_ATTRIBUTE = re.compile(r"\b\w+\.shape(?:\[[^\]\n]{0,40}\])?(?![\w\[])")
+_ATTRIBUTE = Guarded(r"\b\w+\.shape(?:\[[^\]\n]{0,40}\])?(?![\w\[])", needs=(".shape",))
 _NEXT_TERM = re.compile(r"\s*\+\s*(?:\w+\.shape(?:\[[^\]\n]{0,20}\])?|\([^()]{0,200}\))")
 _MORE_ARITHMETIC = re.compile(r"[ \t]*[+*]\s*[\w(\[]")
-_COPY = re.compile(
+_COPY = Guarded(
     r"(?:\b(?:same|identical)\s+(?:(?:data\s+)?(?:d?type|dimensions?|size|device),?\s+(?:and\s+)?){0,2}shapes?"
     r"(?:,?\s+(?:and\s+)?(?:the\s+same\s+)?(?:data\s+)?(?:d?type|device|size|layout)){0,2}\s+(?:as|with|of|to)"
     r"|\bsame\s+as(?=\s+(?:the\s+)?input\s+shape\b)|\bshaped\s+like|\bshape\s+(?:is\s+|must\s+be\s+|will\s+be\s+)?(?:the\s+)?(?:same\s+as|identical\s+to"
@@ -57,6 +60,7 @@ _COPY = re.compile(
     r"\s+(?:that\s+of\s+)?(?:the\s+)?(?:shape\s+of\s+)?(?:the\s+)?"
     r"(?:(?:input|original|given)\s+(?:(?:tensor|array|image|data)\s+)?(?=\w))?(\w+)(?:\.shape)?",
     re.IGNORECASE,
+    needs=("same", "identical", "shaped", "match", "equal"),
 )
 _COPY_QUALIFIER = re.compile(
     r"\b(?:except|but|removed?|minus|plus|along|apart|other than|up to|without|replaced|additional|extra|broadcast\w*"
@@ -76,9 +80,10 @@ _SCALAR_TYPE = re.compile(
 )
 _ELEMENT_TYPES = re.compile(r"(?:\bof|dtype\s*=?)\s*\{?\s*(?:\w+\b\s*(?:,|or)?\s*){0,3}$")
 _ELEMENTS_OF_ARRAY = re.compile(rf"\s+or\s+(?:complex|float|int|double)\s+(?:{ARRAY_WORD})")
-_SCALAR_WORD = re.compile(
+_SCALAR_WORD = Guarded(
     r"\b(?:scalar|0-?d(?:im\w*)?|zero-dimensional|(?:a|single)\s+(?:float|number|value)(?!\s+(?!if|when|is|or)\w))\b",
     re.IGNORECASE,
+    needs=("scalar", "0d", "0-d", "zero-d", "float", "number", "value"),
 )
 # Authors often leave out the full stop after a shape.
 _SENTENCE_END = re.compile(
@@ -96,8 +101,14 @@ _MOST_SUMS = 64
 
 def mentions(fragment: Fragment, place: Place) -> list[Mention]:
     """Return the mentions in order, with offsets into the fragment."""
-    text = unmarked(fragment.text)
-    found = list(_bracketed(text, fragment.text, place))
+    return list(_mentions(fragment.text, place))
+
+
+@lru_cache(maxsize=2048)
+def _mentions(raw: str, place: Place) -> tuple[Mention, ...]:
+    """A library uses the same few type lines over and over."""
+    text = unmarked(raw)
+    found = list(_bracketed(text, raw, place))
     if "shape" in text.lower():
         found += _outside(found, _copies(text))
         sums = list(islice(_attributes(text), _MOST_SUMS))
@@ -110,7 +121,7 @@ def mentions(fragment: Fragment, place: Place) -> list[Mention]:
         if first := next(bare, None) or next(named, None):
             found = [first, *_outside([first], iter(found))]
     found += _outside(found, _scalars(text, place))
-    return sorted(found, key=lambda mention: mention.start)
+    return tuple(sorted(found, key=lambda mention: mention.start))
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
@@ -120,8 +131,10 @@ def sentences(text: str) -> list[tuple[int, int]]:
 
 
 def _outside(taken: list[Mention], found: Iterator[Mention]) -> list[Mention]:
+    if not (new := list(found)):
+        return new
     covered = {offset for mention in taken for offset in range(mention.start, mention.end)}
-    return [mention for mention in found if mention.start not in covered and mention.end - 1 not in covered]
+    return [mention for mention in new if mention.start not in covered and mention.end - 1 not in covered]
 
 
 def _groups(text: str) -> list[tuple[int, int]]:

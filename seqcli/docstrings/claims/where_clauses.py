@@ -6,6 +6,7 @@ from functools import cache
 
 from seqcli.docstrings.claims.extents import output_extents
 from seqcli.docstrings.claims.mentions import sentences
+from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Doc, Fragment
 from seqcli.shapes.conditions import UNREAD, none_of, parse_condition
 from seqcli.shapes.expressions import MAX_LENGTH, Expression, parse_expression
@@ -20,6 +21,7 @@ _DEFINES = re.compile(
     rf"({_SYMBOL})\s{{0,40}}(?:(?P<sign>(?:&\s{{0,40}})?:?=(?!=)(?:\{{\}})?\s*&?)|\s(?:is|equals)(?:\s+(?:equal\s+to|given\s+by"
     r"|defined\s+as|calculated\s+as|computed\s+as)\s*:*)?\s)"
 )
+_MAY_FOLLOW = re.compile(r"\s*(?:[&:=]|is|equals)")
 _END = re.compile(r"\\\\|\\end\b|\n\s*\n|\n\s*[-*] (?![\d\\(])[A-Z*]|(?<!\.)\.(?!\.)(?=\s|$)|;")
 _CONNECTIVE = re.compile(
     r",|\((?=[a-z]+ [a-z]+)|\b(?:and|if|when|where|is|are|for|otherwise|else|with|or|unless|which|as|in|by|the"
@@ -37,7 +39,7 @@ _IN_CONDITION = re.compile(
     r"\b(?:if|when|unless|for|whether|e\.g\.|example)\b(?:(?!\bthen\b|,|\bwhere\b|\bcase\b).)*$",
     re.IGNORECASE | re.DOTALL,
 )
-_NAMES_ITSELF = re.compile(r"(?:^|,\s*):math:`([^`]{1,40})`\s*(?:$|[.,]|from\b)")
+_NAMES_ITSELF = Guarded(r"(?:^|,\s*):math:`([^`]{1,40})`\s*(?:$|[.,]|from\b)", needs=(":math:",))
 _HOLDS_SIZES = re.compile(r"(?:size|shape|padding)$")
 _COMPONENTS = re.compile(r"\( ?((?:[A-Za-z]\w* ?, ?){1,7}[A-Za-z]\w*) ?\)")
 _ROUNDS = 3
@@ -63,21 +65,26 @@ class LazyDefinitions(Mapping[str, tuple[Definition, ...]]):
 
 def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Definition, ...]]:
     """Return the definitions of these symbols, and of the symbols that those definitions use."""
-    clauses: dict[str, list[tuple[Fragment, str, re.Match[str], bool]]] = {}
-    for fragment, near in _places(doc):
-        if "=" in fragment.text or " is " in fragment.text or "equals" in fragment.text:
-            text = unmarked(fragment.text)
-            for found in _DEFINES.finditer(text):
-                symbol = found[1] if found[1].isidentifier() else plain(found[1])
-                clauses.setdefault(symbol, []).append((fragment, text, found, near))
+    places = [
+        (fragment, unmarked(fragment.text), near)
+        for fragment, near in _places(doc)
+        if "=" in fragment.text or " is " in fragment.text or "equals" in fragment.text
+    ]
+    clauses_in = cache(_clauses)
     definitions: dict[str, tuple[Definition, ...]] = {}
     parameters = {name.text for entry in doc.entries("parameters") for name in entry.names}
     wanted = {*symbols, *(re.sub(r"_\d$", "", symbol) for symbol in symbols)}
     for _ in range(_ROUNDS):
-        for symbol in sorted(wanted & clauses.keys() - definitions.keys()):
+        for symbol in sorted(wanted - definitions.keys()):
+            clauses = [
+                (fragment, text, found, near)
+                for fragment, text, near in places
+                if _may_define(text, symbol)
+                for found in clauses_in(text).get(symbol, ())
+            ]
             found_all = [
                 definition
-                for clause in clauses[symbol][: 4 * _MOST_PER_SYMBOL]
+                for clause in clauses[: 4 * _MOST_PER_SYMBOL]
                 for definition in _read(symbol, *clause)
                 # What prose says of a parameter's value is about one case; the call tells the value itself.
                 if symbol not in parameters or (definition.condition and UNREAD not in definition.condition.names)
@@ -87,6 +94,19 @@ def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Defin
         wanted = {name for group in definitions.values() for each in group if each.value for name in each.value.names}
     used = {name for group in definitions.values() for each in group if each.value for name in each.value.names}
     return {**definitions, **dict(_parameter_symbols(doc, symbols.union(used) - parameters - _certain(definitions)))}
+
+
+def _may_define(text: str, symbol: str) -> bool:
+    """Tell cheaply. LaTeX and primes spell a symbol in other ways."""
+    is_respelt = "\\" in text or "_{" in text or symbol.endswith("_prime")
+    return is_respelt or any(map(_MAY_FOLLOW.match, text.split(symbol)[1:]))
+
+
+def _clauses(text: str) -> dict[str, list[re.Match[str]]]:
+    clauses: dict[str, list[re.Match[str]]] = {}
+    for found in _DEFINES.finditer(text):
+        clauses.setdefault(found[1] if found[1].isidentifier() else plain(found[1]), []).append(found)
+    return clauses
 
 
 def _certain(definitions: dict[str, tuple[Definition, ...]]) -> set[str]:

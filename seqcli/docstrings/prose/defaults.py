@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from seqcli.docstrings.model import Entry, Fragment
 from seqcli.docstrings.prose.default_owners import is_own_mark, is_own_statement
@@ -87,17 +88,23 @@ class StatedDefault:
 
 
 def literal(at: Fragment) -> Literal | None:
-    if at.text.lower() in ("true", "false", "none"):
-        return Literal(at, ast.literal_eval(at.text.title()))
-    if re.fullmatch(_NOT_FINITE, at.text):
-        return Literal(at, float("-" * ("-" in at.text) + ("inf" if "inf" in at.text else "nan")))
-    if re.fullmatch(_DTYPE, at.text):
-        return Literal(at, at.text.partition(".")[2])
-    if re.fullmatch(r"[A-Za-z_][\w-]*", at.text):
-        return Literal(at, at.text, bare=True)
+    read = _read_literal(at.text)
+    return Literal(at, *read) if read else None
+
+
+@lru_cache(maxsize=1024)
+def _read_literal(text: str) -> tuple[object, bool] | None:
+    if text.lower() in ("true", "false", "none"):
+        return ast.literal_eval(text.title()), False
+    if re.fullmatch(_NOT_FINITE, text):
+        return float("-" * ("-" in text) + ("inf" if "inf" in text else "nan")), False
+    if re.fullmatch(_DTYPE, text):
+        return text.partition(".")[2], False
+    if re.fullmatch(r"[A-Za-z_][\w-]*", text):
+        return text, True
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Literal(at, ast.literal_eval(at.text))
+            return ast.literal_eval(text), False
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
 
@@ -108,8 +115,11 @@ def stated_defaults(entry: Entry) -> Iterator[StatedDefault]:
     if assigned and not re.search("efault|type|shape", assigned[0]):
         value = literal(entry.type.part(*assigned.span("value")))
         yield from [StatedDefault(value, is_own=True)] if value else []
-    inner = _INNER_ENTRY.search(entry.description.text)
-    for part in (entry.type, current(entry.description.part(0, inner.start() if inner else None))):
+    parts = [entry.type]
+    if "efault" in entry.description.text or "If " in entry.description.text:
+        inner = _INNER_ENTRY.search(entry.description.text)
+        parts.append(current(entry.description.part(0, inner.start() if inner else None)))
+    for part in parts:
         patterns = [_STATED] * ("efault" in part.text) + [pattern for cue, pattern in _RARE if cue in part.text]
         for match in (match for pattern in dict.fromkeys(patterns) for match in pattern.finditer(part.text)):
             found = literal(part.part(*match.span("value")))

@@ -18,7 +18,7 @@ _COST = re.compile(
     r"|(?:new|fresh|temporary|second|contiguous)\s+(?:array|tensor|buffer))\b",
     re.IGNORECASE,
 )
-_LAYOUT_STRING = re.compile(r"""(?<=['"`])[NBTCHWDL]{3,5}(?=['"`])""")
+_LAYOUT_STRING = re.compile(r"""[NBTCHWDL](?<=['"`].)[NBTCHWDL]{2,4}(?=['"`])""")
 _DENIED = re.compile(r"\b(?:no|not|never|without|zero|nothing|neither)[\s-]+(?:\w+\s+){0,2}$", re.IGNORECASE)
 _ABOUT_LAYOUT = re.compile(
     r"(?i:layout|transpos|permut|swap|reorder|format|(?:batch|time|channels?)[-_ ](?:first|major|last))"
@@ -60,8 +60,10 @@ def layout_strings(text: str) -> list[str]:
 
 def is_layout_option(name: str, entry: Entry | None) -> bool:
     """Tell by the name, or else by a type that offers the same axes in two orders."""
+    if LAYOUT_OPTION.fullmatch(name):
+        return True
     offered = layout_strings(entry.type.text) if entry and "{" in entry.type.text else []
-    return bool(LAYOUT_OPTION.fullmatch(name)) or len({frozenset(layout) for layout in offered}) < len(offered)
+    return bool(offered) and len({frozenset(layout) for layout in offered}) < len(offered)
 
 
 def layout_options(doc: Doc, names: Iterable[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Doc, Entry, Fragment
 from seqcli.docstrings.prose.layouts import sentences
 
@@ -32,7 +33,10 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
         re.IGNORECASE,
     ),
 }
-_CUE = re.compile(r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]|allocated|verwrit|(?:odifi|utat)es")
+_CUE = Guarded(
+    r"[Vv]iews?\b|[Cc]op[yi]|[Ii]n[- ]?[Pp]lace|shar[ei]|allocated|verwrit|(?:odifi|utat)es",
+    needs=("iew", "opy", "opi", "lace", "shar", "allocated", "verwrit", "odifies", "utates"),
+)
 _STAYS_PUT = re.compile(r"\b(?:stay|remain|leav|left|keep|kept|hold|held|fixed)\w*\s+(?:\S+\s+){0,4}?in\s+place", re.I)
 # What follows these words is a consequence of the promise, or its opposite.
 _ASIDE = re.compile(r",\s+so\b.*|(?:\bnot|\s+rather\s+than|\s+instead\s+of)\s+(?:\w+\s+)?a\s+copy", re.DOTALL)
@@ -78,16 +82,18 @@ def read_promises(doc: Doc) -> list[Promise]:
     parts = [doc.lead, *(entry.description for entry in doc.entries("returns", "outputs"))]
     parts += [section.body for section in doc.sections if section.kind == "notes"]
     firm: dict[Kind, Promise] = {}
+    parts = [part for part in parts if _CUE.search(part.text)]
     for kind, at in (found for part in parts for sentence in sentences(doc, part) for found in _firm(sentence)):
         firm.setdefault(kind, Promise(kind, at))
     # Of a first parameter, "modified in place" says what the call does. Of a later one, it says what an option does.
-    for sentence in (each for entry in doc.entries("parameters")[:1] for each in sentences(doc, entry.description)):
+    first = [entry.description for entry in doc.entries("parameters")[:1] if _CUE.search(entry.description.text)]
+    for sentence in (each for part in first for each in sentences(doc, part)):
         for kind, at in _firm(sentence):
             if kind == "in place":
                 firm.setdefault(kind, Promise(kind, at))
     if "view" in firm:
         firm.pop("no copy", None)
-    if _CAVEAT.search(_WORDS["no copy"].sub("", _NO_CAVEAT.sub("", doc.text.partition(">>>")[0]))):
+    if firm and _CAVEAT.search(_WORDS["no copy"].sub("", _NO_CAVEAT.sub("", doc.text.partition(">>>")[0]))):
         firm = {}
     return switched or list(firm.values())
 

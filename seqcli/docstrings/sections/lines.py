@@ -42,7 +42,8 @@ def split_lines(text: str) -> list[Line]:
     for raw in text.split("\n"):
         if content := raw.strip():
             margin = len(raw) - len(raw.lstrip())
-            lines.append(Line(content, offset + margin, len(raw[:margin].expandtabs()), after_blank))
+            indent = len(raw[:margin].expandtabs()) if "\t" in raw else margin
+            lines.append(Line(content, offset + margin, indent, after_blank))
         after_blank = not content
         offset += len(raw) + 1
     if len(lines) > 1 and "\n" not in text[: lines[0].start]:

@@ -118,7 +118,9 @@ def _sections_at(text: str, lines: Sequence[Line], index: int) -> tuple[list[Sec
 
 
 def _underlined_title(lines: Sequence[Line], index: int) -> _Title | None:
-    if index + 1 == len(lines) or lines[index + 1].after_blank or not _UNDERLINE.fullmatch(lines[index + 1].text):
+    if index + 1 == len(lines) or lines[index + 1].text[0] not in "-=":
+        return None
+    if lines[index + 1].after_blank or not _UNDERLINE.fullmatch(lines[index + 1].text):
         return None
     line = lines[index]
     name = line.text.rstrip(": ")
@@ -129,7 +131,7 @@ def _underlined_title(lines: Sequence[Line], index: int) -> _Title | None:
 
 
 def _colon_title(line: Line) -> _Title | None:
-    match = _COLON_TITLE.match(line.text) or _DIRECTIVE.match(line.text)
+    match = (_COLON_TITLE.match(line.text) or _DIRECTIVE.match(line.text)) if ":" in line.text else None
     kind = _KINDS.get(match[1].lower()) if match else None
     if match is None or kind is None:
         return None

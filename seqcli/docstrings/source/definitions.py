@@ -33,6 +33,8 @@ class Definition:
     @property
     def text(self) -> str:
         """The docstring, or as much of it as the source shows."""
+        if isinstance(self.expression, ast.Constant) and isinstance(self.expression.value, str):
+            return self.expression.value
         return "".join(str(literal.value) for literal in self.literals)
 
     @property
@@ -57,9 +59,10 @@ def statements(body: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """Yield the statements of one scope, also those inside ``if``, ``try`` and other blocks."""
     for statement in body:
         yield statement
-        if not isinstance(statement, _SCOPES) and hasattr(statement, "body") | hasattr(statement, "cases"):
+        if not isinstance(statement, _SCOPES) and (hasattr(statement, "body") or isinstance(statement, ast.Match)):
             for block in _BLOCKS:
-                yield from statements(getattr(statement, block, ()))
+                if inner := getattr(statement, block, ()):
+                    yield from statements(inner)
 
 
 def read_signature(definition: Definition) -> Signature | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-_TYPES_IMPORT = re.compile(r"\n[^\S\n]*from (\.*)([\w.]*(?:typ|alias|annot|shape)\w*) import")
+_TYPES_IMPORT = re.compile(r"from (\.*)([\w.]*(?:typ|alias|annot|shape)\w*) import")
 
 
 def imported_file(importer: Path, level: int, module: str) -> Path | None:
@@ -23,5 +23,7 @@ def imported_file(importer: Path, level: int, module: str) -> Path | None:
 
 def type_modules(importer: Path, text: str) -> Iterator[Path]:
     """Yield the imported files whose names say that they hold types. To open every import would slow each run."""
-    found = (imported_file(importer, len(dots), module) for dots, module in _TYPES_IMPORT.findall("\n" + text))
-    return filter(None, found)
+    for found in _TYPES_IMPORT.finditer(text):
+        opens_line = not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
+        if opens_line and (file := imported_file(importer, len(found[1]), found[2])):
+            yield file

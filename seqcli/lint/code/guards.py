@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from seqcli.docstrings.source.definitions import FUNCTIONS
 from seqcli.lint.check.subject import Subject
+from seqcli.lint.code.trees import nodes_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +23,10 @@ def find_guards(subject: Subject, name: str) -> Iterator[Guard]:
     function = subject.node
     if isinstance(function, ast.ClassDef):
         function = next((each for each in function.body if getattr(each, "name", "") == "__init__"), None)
-    # A decorator may translate the value.
-    if not isinstance(function, FUNCTIONS) or any("method" not in ast.unparse(d) for d in function.decorator_list):
+    if not isinstance(function, FUNCTIONS):
         return
     # Most functions have no such check, which shows without a walk through their bodies.
-    if not any(isinstance(each, ast.Raise) or _let_through(subject, each, name, ()) for each in function.body):
+    if not any(isinstance(each, ast.Raise) or _let_through(subject, each, name, ()) for each in _checks(function)):
         return
     handled: list[object] = []
     for statement in function.body:
@@ -42,6 +43,23 @@ def find_guards(subject: Subject, name: str) -> Iterator[Guard]:
         if branches and (rest or _is_rebound(statement, name)):
             return
         handled += branches
+
+
+@lru_cache(maxsize=1)
+def _checks(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
+    """Return the statements that can refuse a value. There are none under a decorator, which may translate it."""
+    checks = list(filter(_may_refuse, function.body))
+    return checks if checks and all("method" in ast.unparse(each) for each in function.decorator_list) else []
+
+
+def _may_refuse(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign(_, value) | ast.Return(ast.expr() as value):
+            table = value.func if isinstance(value, ast.Call) else value
+            return isinstance(table, ast.Subscript) and isinstance(table.value, ast.Dict)
+        case ast.If(_, body, other):
+            return isinstance(body[0], ast.Raise) or any(map(_may_refuse, other))
+    return isinstance(statement, ast.Raise | ast.Assert)
 
 
 def _only_checks(statement: ast.AST) -> bool:
@@ -92,9 +110,10 @@ def _tested(subject: Subject, test: ast.expr, name: str) -> list[object] | None:
 
 def _constant(subject: Subject, name: str) -> ast.expr:
     """Return a tuple that is bound once in the module. A list or a mapping may be added to from anywhere."""
-    nodes = list(ast.walk(subject.tree)) if subject.tree else []
+    nodes = nodes_in(subject.tree)
     bindings = sum(isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store) for node in nodes)
-    values = [node.value for node in nodes if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == name]
+    assignments = (node for node in nodes if isinstance(node, ast.Assign))
+    values = [each.value for each in assignments if getattr(each.targets[0], "id", None) == name]
     return values[0] if bindings == len(values) == 1 and isinstance(values[0], ast.Tuple) else ast.Name(name)
 
 

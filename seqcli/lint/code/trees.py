@@ -1,29 +1,40 @@
 """Finding definitions and bases in a module's syntax tree."""
 
 import ast
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from seqcli.lint.check.subject import Subject
 
+_NAMING_FIELDS = frozenset({"id", "attr", "arg", "name"})
+# These hold no further node that a rule looks for.
+_LEAVES = frozenset({"ctx", "op", "ops", "kind", "type_comment", "id", "attr", "arg"})
+
 
 @lru_cache(maxsize=8)
-def identifiers(node: ast.AST | None) -> frozenset[str]:
+def nodes_in(root: ast.AST | None) -> list[ast.AST]:
+    """Return what `ast.walk` yields, less operators and contexts, in less time, and once for all the rules."""
+    nodes = [root] if root else []
+    for node in nodes:
+        for field in _sorted_fields(node._fields)[0]:
+            value = getattr(node, field, None)
+            if type(value) is list:
+                nodes += [each for each in value if isinstance(each, ast.AST)]
+            elif isinstance(value, ast.AST):
+                nodes.append(value)
+    return nodes
+
+
+@lru_cache(maxsize=8)
+def identifiers(root: ast.AST | None) -> frozenset[str]:
     """Return every name that some code binds or uses, in lower case and without outer underscores."""
-    # More than twice as fast as `ast.walk`, which matters for a whole module.
-    names = set()
-    pending: list[object] = [node]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, list):
-            pending += part
-        elif isinstance(part, ast.AST):
-            for field in part._fields:
-                value = getattr(part, field, None)
-                if not isinstance(value, str):
-                    pending.append(value)
-                elif field in ("id", "attr", "arg", "name"):
-                    names.add(value)
-    return frozenset(name.lower().strip("_") for name in names)
+    names = {getattr(node, field, None) for node in nodes_in(root) for field in _sorted_fields(node._fields)[1]}
+    return frozenset(name.lower().strip("_") for name in names if isinstance(name, str))
+
+
+@cache
+def _sorted_fields(fields: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Return the fields that may hold nodes, and those that hold a name."""
+    return [each for each in fields if each not in _LEAVES], [each for each in fields if each in _NAMING_FIELDS]
 
 
 def with_bases(subject: Subject) -> list[ast.AST]:

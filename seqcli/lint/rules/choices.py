@@ -61,10 +61,10 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
 
 
 def _stopped_by_guard(subject: Subject, entry: Entry, name: str) -> Iterator[Problem]:
-    choices = offered_values(entry)
-    for guard in find_guards(subject, name) if choices else ():
+    for guard in find_guards(subject, name):
+        choices = offered_values(entry)
         # Unless most of them pass, they are no values of this parameter.
-        if 2 * sum(choice.value in guard.listed for choice in choices) < len(choices):
+        if not choices or 2 * sum(choice.value in guard.listed for choice in choices) < len(choices):
             return
         stopped = [choice for choice in choices if choice.value not in guard.allowed]
         for choice in stopped:

@@ -21,7 +21,7 @@ from seqcli.docstrings.prose.defaults import (
 from seqcli.docstrings.source.signature import Parameter
 from seqcli.lint.check.registry import rule
 from seqcli.lint.check.subject import Subject
-from seqcli.lint.code.trees import with_bases
+from seqcli.lint.code.trees import nodes_in, with_bases
 from seqcli.lint.findings import Fix, Problem
 
 # Such a default stands for "not given", and the docstring is right to say what then happens.
@@ -29,6 +29,7 @@ _PLACEHOLDER = re.compile(r"warn|deprecat.*|legacy|default|no_?(?:value|default)
 _SENTINEL = re.compile(r"UNSET|MISSING|AUTO|SENTINEL|NO_?(?:NE|VALUE|DEFAULT)|NOT_|UNDEFINED|^_?DEFAULT$")
 _ARITHMETIC = re.compile(r"(\d{1,6}(?:\.\d+)?) (\*\*(?= \d\d?$)|[*/]) ([1-9]\d{0,5}(?:\.\d+)?)")
 _OPERATORS = {"**": operator.pow, "*": operator.mul, "/": operator.truediv}
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 _DTYPE_NAME = re.compile(r"(?:u?int|b?float|complex)\d+")
 
 
@@ -125,8 +126,8 @@ def _actual(subject: Subject, code: str) -> Literal | None:
     if code.isupper() and code.isidentifier() and not _SENTINEL.search(code):
         values = [
             node.value
-            for node in ast.walk(subject.tree or ast.Pass())
-            if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and code in map(ast.unparse, _targets(node))
+            for node in nodes_in(subject.tree)
+            if isinstance(node, _ASSIGNMENTS) and any(getattr(each, "id", None) == code for each in _targets(node))
         ]
         code = ast.unparse(values[0]) if len(values) == 1 and values[0] else code
     if arithmetic := _ARITHMETIC.fullmatch(code):

@@ -19,6 +19,7 @@ from seqcli.lint.rules.wording import reword
 _ARTICLE = re.compile(r"(?<![^\s(\x02])([Aa]n?)\s++(?:\*{1,2}|\((?=[a-z]{4,}\) \w))?(\w++)")
 _SIZE = r"(?:number|length|size|count|width|height|dimension)"
 _DEFINITION = re.compile(
+    r"(?=[WwHhia,])"
     rf"(?:\b(?:[Ww]here|[Hh]ere,?|in\s+which)|(?P<further>\band|,))\s+(?P<symbols>{SYMBOLS}|(?P<name>[a-z]{{2,}}))\s+"
     rf"(?P<word>(?:for|as|the|an?|being|(?:denot|represent|indicat)ing)(?![\w-])"
     rf"|(?={_SIZE}\s+of|(?!{any_of(words.FUNCTION_WORDS)})[a-z]+(?<!s)(?<!ed)\s+{_SIZE}\b))"

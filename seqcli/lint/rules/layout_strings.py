@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Fragment
 from seqcli.docstrings.prose.layouts import sentences
 from seqcli.lint.check.registry import rule
@@ -13,7 +14,8 @@ _LAYOUT = re.compile(r"\b(?=[A-Z]{0,4}[NB]|HWC|CHW)(?:[NBTCHWDLSF]{3,5}\b|(?<=['
 _IN_WORDS = re.compile(
     r"\b(?P<first>[Bb]atch|[Tt]ime)(?:[- ](?:first|major)\b|_(?:first|major)`*(?:\s*=\s*|\s+is\s+)`*True\b)"
 )
-_CUE = re.compile(r"[NBTCHWDLSF]{2}[NBTCHWDLSF'\"]|(?:atch|ime)[-_ ](?:first|major)")
+_CUE = re.compile(r"[NBTCHWDLSF][NBTCHWDLSF][NBTCHWDLSF'\"]")
+_CUE_IN_WORDS = Guarded(r"(?:atch|ime)[-_ ](?:first|major)", needs=("first", "major"))
 _SHAPE = re.compile(r"[(\[]((?:[^()\[\],]{1,40},){1,4}[^()\[\],]{1,40})[)\]]")
 _LETTERS = str.maketrans("BLSF", "NTTC")
 _AXES = {
@@ -48,7 +50,8 @@ def layout_disagrees_with_shape(subject: Subject) -> Iterator[Problem]:
         class Encoder:
             """Encode a batch of shape (time, batch, features) when the layout is "TNC"."""
     '''
-    for sentence in sentences(subject.doc) if _CUE.search(subject.doc.text) else ():
+    text = subject.doc.text
+    for sentence in sentences(subject.doc) if _CUE.search(text) or _CUE_IN_WORDS.search(text) else ():
         for layout, shape in _pairs(sentence):
             names = [name.strip() for name in shape.text.split(",")]
             axes = [_axis(name) for name in names]

@@ -17,7 +17,7 @@ from seqcli.docstrings.source.signature import Parameter, Signature
 from seqcli.lint.check.registry import rule
 from seqcli.lint.check.subject import Subject
 from seqcli.lint.code.parameter_names import has_index, is_respelling, numbered_names, similar_name
-from seqcli.lint.code.trees import identifiers, with_bases
+from seqcli.lint.code.trees import identifiers, nodes_in, with_bases
 from seqcli.lint.findings import Problem
 
 _PLAIN_DECORATOR = re.compile(r"(?:method|cache|dataclass|overload|override|final|contextmanager|jit|no_grad)$")
@@ -273,7 +273,7 @@ def _in_decorator(subject: Subject, name: str) -> bool:
 
 
 def _docstrings_with(subject: Subject, name: str) -> int:
-    nodes = ast.walk(subject.tree) if subject.tree else ()
+    nodes = nodes_in(subject.tree)
     return sum(isinstance(node, ast.Constant) and isinstance(node.value, str) and name in node.value for node in nodes)
 
 
