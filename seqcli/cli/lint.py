@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from seqcli.cli.failures import INTERRUPTED
 from seqcli.cli.progress import shown_progress
 from seqcli.errors import SeqcliError
 from seqcli.lint.baseline.file import read_baseline, read_to_update
@@ -18,7 +19,7 @@ from seqcli.lint.config.settings import Options, Settings, load_settings
 from seqcli.lint.gate import apply_gate
 from seqcli.lint.reports.advice import find_tests, next_steps
 from seqcli.lint.reports.machine import render_github, render_json, render_sarif
-from seqcli.lint.reports.plain import count, printable
+from seqcli.lint.reports.plain import count, printable, slowest
 from seqcli.lint.reports.text import render_concise, render_text
 from seqcli.lint.results import Report
 from seqcli.lint.run import lint
@@ -106,7 +107,9 @@ _CODES: dict[str, Any] = {"metavar": "CODES", "multiple": True, "callback": _cod
 )
 @click.option("--strict", is_flag=True, help="Make each disputed claim an error.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-@click.option("-v", "--verbose", is_flag=True, help="Also list notes, and all that was not checked, with the reason.")
+@click.option(
+    "-v", "--verbose", is_flag=True, help="Also list notes, all that was not checked, and the slowest docstrings."
+)
 @click.pass_context
 def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> None:
     """Check what docstrings claim by running the code.
@@ -125,11 +128,16 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
     settings = _override(load_settings(targets), flags)
     options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"], flags["pages"])
+    options = replace(options, partial=not flags["diff"])
     settings = replace(settings, baseline=_baseline_to_apply(settings, flags))
 
     def run() -> Report:
         with shown_progress() as progress:
             report = lint(targets, settings, options, progress)
+        if report.interrupted:
+            _show(apply_gate(report, settings, options), flags)
+            click.echo(_after_interruption(flags), err=True)
+            ctx.exit(INTERRUPTED)
         if not report.docstrings and not report.faults:
             raise _nothing_found(targets, report)
         return apply_gate(report, settings, options)
@@ -150,13 +158,29 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
         report = apply_baseline(report, flags["new_baseline"], options)
     if options.thorough:
         report = replace(report, next_steps=next_steps(report, _unused_tests(report, settings)))
-    _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
+    _show(report, flags)
     _warn_of_gaps(report, options)
     if flags["fail_under"] is not None:
         report = replace(report, fail_under=flags["fail_under"])
     if report.shortfall:
         click.echo(f"Failed: {report.shortfall}. -v lists the others.", err=True)
     ctx.exit(1 if report.faults or report.shortfall else 0)
+
+
+def _show(report: Report, flags: dict[str, Any]) -> None:
+    _echo(_RENDERERS[flags["output_format"]](report, flags["verbose"]))
+    for line in slowest(report) if flags["verbose"] else ():
+        click.echo(line, err=True)
+
+
+def _after_interruption(flags: dict[str, Any]) -> str:
+    sentences = {
+        "Interrupted: these are the findings so far.": True,
+        "No baseline was written.": flags["new_baseline"],
+        "They have not been fixed.": flags["fix"],
+        "The next run goes on from here.": not flags["no_cache"],
+    }
+    return " ".join(filter(sentences.get, sentences))
 
 
 def _override(settings: Settings, flags: dict[str, Any]) -> Settings:

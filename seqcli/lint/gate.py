@@ -12,5 +12,5 @@ def apply_gate(report: Report, settings: Settings, options: Options) -> Report:
     if settings.baseline:
         report = apply_baseline(report, settings.root / settings.baseline, options)
     # The threshold is not meant for a run that cannot verify a shape.
-    can_verify = not options.static and any(code.startswith("SHP") for code in report.codes)
+    can_verify = not (options.static or report.interrupted) and any(code.startswith("SHP") for code in report.codes)
     return replace(report, fail_under=settings.fail_under if can_verify else None)

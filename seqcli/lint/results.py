@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from seqcli.evidence.codec import Codec
 from seqcli.judge.verdict import Status
-from seqcli.lint.findings import Finding, Place, PlacedClaim
-from seqcli.runtime.tasks import ExampleResult
+from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
+from seqcli.runtime.tasks import CODEC, ExampleResult
 
 Source = Literal["examples", "tests", "probes"]
 
@@ -85,6 +86,10 @@ class Report:
     tests: Tested | None = None
     # The changes that would decide most of the open claims.
     next_steps: tuple[str, ...] = ()
+    # Ctrl-C ended the run, so some files may be missing, and some docstrings were not run.
+    interrupted: bool = False
+    # The seconds that each docstring's examples and probes took, if they ran in this very run.
+    seconds: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
 
     @classmethod
     def join(cls, parts: Iterable["Report"], codes: Iterable[str]) -> "Report":
@@ -133,3 +138,6 @@ class Report:
     def verified_nothing(self) -> bool:
         claims, examples = self.claim_counts, self.example_counts
         return sum(claims.values()) == claims["unchecked"] and sum(examples.values()) == examples["skipped"]
+
+
+REPORT_CODEC = Codec(Report, Tested, Linted, Footing, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)

@@ -4,16 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from seqcli.evidence.codec import Codec
 from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.collect.workers import WORKER_PACKAGES, Progress, Workers
 from seqcli.lint.config.settings import Options, Settings
-from seqcli.lint.findings import Edit, Finding, Place, PlacedClaim
-from seqcli.lint.results import Footing, Linted, Report, Tested, Unreached
+from seqcli.lint.results import REPORT_CODEC, Report
 from seqcli.lint.targets.discovery import discover
-from seqcli.runtime.tasks import CODEC, Witnessed
-
-_CODEC = Codec(Report, Tested, Linted, Footing, Unreached, Finding, Place, Edit, PlacedClaim, *CODEC.records)
+from seqcli.runtime.tasks import Witnessed
 
 
 def lint(
@@ -42,14 +38,16 @@ def lint(
         slot = repr((list(targets), os.getcwd(), evidence, options.pages, settings.select))
         # The gate is applied later, so writing a baseline and then using it costs one run.
         ungated = replace(settings, baseline=None, fail_under=None)
-        key = repr((units, ungated, witnessed, code_digest("lint", *WORKER_PACKAGES))) if cache else ""
+        code = code_digest("lint", *WORKER_PACKAGES) if cache else ""
+        key = repr((units, ungated, witnessed, code)) if cache else ""
         if cache and (stored := cache.load(slot, key)):
-            report: Report = _CODEC.decode(stored)
+            report: Report = REPORT_CODEC.decode(stored)
             return report
         # Loading the rules takes longer than all the rest of a cached run.
         from seqcli.lint.stages import lint_units
 
-        report = lint_units(units, settings, options, workers, progress, witnessed)
+        workers.may_interrupt = options.partial
+        report = lint_units(units, ungated, options, workers, witnessed, code)
         if cache and workers.repeatable:
-            cache.store(slot, key, _CODEC.encode(report), [workers.linted_files], total=True)
-        return report
+            cache.store(slot, key, REPORT_CODEC.encode(report), [workers.linted_files], total=True)
+        return replace(report, seconds=tuple(workers.seconds.items()))

@@ -1,70 +1,69 @@
 """Units in, report out: survey the files, gather evidence, run the rules."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from pathlib import Path
 
+from seqcli.evidence.codec import Codec
 from seqcli.lint.check.checker import Checker
+from seqcli.lint.collect.by_file import Stage, by_file
 from seqcli.lint.collect.gather import gather
-from seqcli.lint.collect.survey import Survey, survey
+from seqcli.lint.collect.survey import Docstring, Survey, survey
 from seqcli.lint.collect.tests import run_tests, tally
-from seqcli.lint.collect.workers import Progress, Workers
+from seqcli.lint.collect.workers import Workers
 from seqcli.lint.config.selection import EXERCISED_FAMILIES, PROBED_FAMILIES, selected_codes
 from seqcli.lint.config.settings import Options, Settings
-from seqcli.lint.parallel import map_batches
-from seqcli.lint.results import Report
-from seqcli.lint.targets.discovery import Unit
-from seqcli.runtime.tasks import Witnessed
+from seqcli.lint.results import REPORT_CODEC, Report
+from seqcli.lint.targets.discovery import Heir, Unit
+from seqcli.lint.targets.modules import is_package
+from seqcli.runtime.tasks import Module, Witnessed
 
-Result = TypeVar("Result")
+_SURVEY_CODEC = Codec(Survey, Docstring, Unit, Heir, Module)
 
 
 def lint_units(
-    units: list[Unit],
-    settings: Settings,
-    options: Options,
-    workers: Workers,
-    progress: Progress,
-    witnessed: Witnessed | None,
+    units: list[Unit], settings: Settings, options: Options, workers: Workers, witnessed: Witnessed | None, code: str
 ) -> Report:
+    """`code` is a digest of our own source."""
     codes = selected_codes(settings)
     examples = any(code.startswith(EXERCISED_FAMILIES) for code in codes)
     probes = options.probes and any(code.startswith(PROBED_FAMILIES) for code in codes)
-    sizes = [_size(unit) for unit in units]
-
-    def each(activity: str, function: Callable[[Sequence[Survey]], list[Result]], items: list[Survey]) -> list[Result]:
-        results: list[Result] = []
-        for result in map_batches(function, items, sizes, options.job_count):
-            results.append(result)
-            progress(activity, len(results), len(items))
-        return results
-
-    surveys = [Survey(unit) for unit in units]
+    surveys = [Survey(unit, _data(unit)) for unit in units]
     not_run = None
     if options.static:
         not_run = "--static runs nothing"
     elif examples or "SRC102" in codes or any(unit.module.file is None for unit in units):
-        surveys = each("Reading files", _survey_all, surveys)
+        reading = Stage("Reading files", _survey_all, _SURVEY_CODEC, "", code, _needs_no_neighbours)
+        surveys = [replace(read, data=blank.data) for blank, read in by_file(reading, surveys, workers)]
         if witnessed is None and settings.tests and any(code.startswith(PROBED_FAMILIES) for code in codes):
             witnessed = run_tests(units, settings, workers)
         surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes)
     else:
         not_run = "no selected rule needs anything to be run"
-    checker = Checker(settings, codes, not_run, options.thorough)
+    checker = Checker(settings, codes, not_run, options.thorough and not workers.interrupted)
+    kind = repr((os.getcwd(), not_run, checker.thorough, settings.select, bool(witnessed)))
+    checking = Stage("Checking files", checker, REPORT_CODEC, kind, code + repr(settings))
     return replace(
-        Report.join(each("Checking files", checker, surveys), codes),
+        Report.join((report for _, report in by_file(checking, surveys, workers)), codes),
         confined=workers.confined,
         tests=tally(witnessed, surveys) if witnessed else None,
+        interrupted=workers.interrupted,
     )
 
 
-def _survey_all(blanks: Sequence[Survey]) -> list[Survey]:
-    return [survey(blank.unit) for blank in blanks]
-
-
-def _size(unit: Unit) -> int:
+def _data(unit: Unit) -> bytes | None:
     try:
-        return os.path.getsize(unit.module.file or "")
+        return Path(unit.module.file).read_bytes() if unit.module.file else None
     except OSError:
-        return 0
+        # The checker will meet the error again, and report it.
+        return None
+
+
+def _survey_all(blanks: Sequence[Survey]) -> list[Survey]:
+    return [replace(survey(blank.unit, blank.data), data=None) for blank in blanks]
+
+
+def _needs_no_neighbours(blank: Survey) -> bool:
+    """Whether a file outside a package may be imported depends on the scripts that it imports."""
+    return blank.unit.is_page or is_package(Path(blank.unit.module.file or "").parent)

@@ -1,5 +1,7 @@
 """What workers are asked to do and what comes back, with one JSON form for the pipe and the cache."""
 
+import os
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -20,6 +22,16 @@ LISTED, LOOKED_FOR = "\0listed", "\0looked for"
 VARIABLE, ALL_VARIABLES, CONNECTED = "\0variable", "\0all variables", "\0connected"
 # In each worker's folder: its working folder, its home and its temporary folder.
 SUBFOLDERS = ("work", "home", "tmp")
+# Marks after the path of a module whose parts are followed: it was loaded (then comes the time of its last change),
+# a function ran or a docstring was read (then comes the first line of the definition), or all its docstrings count.
+OUTLINE, RAN, READ, DOCSTRINGS = "\0outline ", "\0ran ", "\0read ", "\0docstrings"
+# Entries for all the code, and for all the docstrings, of every such module.
+ALL_CODE, ALL_DOCSTRINGS = "\0all code", "\0all docstrings"
+INSTALLED = ("site-packages", "dist-packages")
+
+
+def is_installed(file: str) -> bool:
+    return file.startswith(sys.base_prefix + os.sep + "lib") or any(name in file for name in INSTALLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,6 +228,8 @@ class Exercised:
     files: FileGroups = field(default=(), repr=False)
     confined: bool = True
     hindrance: Hindrance | None = None
+    # How long the examples and probes took. The cache does not keep it.
+    seconds: float = field(default=0.0, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,12 @@
-"""Measure `seqcli lint`: a static run beside pydoclint, a cached run beside a cold one, and growth with size.
+"""Measure `seqcli lint`: a static run beside pydoclint, cached and edited runs beside cold ones, and growth with size.
 
 The first needs scikit-learn and pydoclint. pydoclint may live in another environment, if it is on PATH.
+`--only edits --package NAME` edits a copy of an installed package instead of a generated one.
 """
 
 import argparse
+import ast
+import functools
 import importlib.util
 import json
 import os
@@ -52,16 +55,21 @@ def measure(command):
 def compare(label, first, second, rounds):
     """Run two commands in turn, print the median ratio of their times, and return their last outputs."""
     runs = [(measure(first), measure(second)) for _ in range(rounds)]
-    seconds = [statistics.median(run[side][0] for run in runs) for side in (0, 1)]
-    wall, cpu = (statistics.median(a[kind] / b[kind] for a, b in runs) for kind in (0, 1))
-    print(f"{label:52} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:7.2f} {cpu:7.2f}", flush=True)
+    show(label, runs)
     return runs[-1][0][2], runs[-1][1][2]
 
 
-def write_package(name, docstrings):
+def show(label, runs):
+    seconds = [statistics.median(run[side][0] for run in runs) for side in (0, 1)]
+    wall, cpu = (statistics.median(a[kind] / b[kind] for a, b in runs) for kind in (0, 1))
+    print(f"{label:52} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:7.2f} {cpu:7.2f}", flush=True)
+
+
+def write_package(name, docstrings, eager=False):
     Path(name).mkdir()
-    Path(name, "__init__.py").touch()
-    for first in range(0, docstrings, FUNCTIONS_PER_MODULE):
+    firsts = range(0, docstrings, FUNCTIONS_PER_MODULE)
+    Path(name, "__init__.py").write_text("".join(f"from .part_{first} import *\n" for first in firsts if eager))
+    for first in firsts:
         functions = (FUNCTION.format(number=first + index) for index in range(FUNCTIONS_PER_MODULE))
         Path(name, f"part_{first}.py").write_text("import numpy as np\n\n" + "\n".join(functions))
     return name
@@ -86,6 +94,50 @@ def cached(rounds):
         assert cold == warm and json.loads(warm)["summary"]["examples"]["passed"] == docstrings
 
 
+def add_line(file, to_docstring):
+    """Edit the function in the middle of a file, which moves all the lines below it."""
+    lines = file.read_text().splitlines(keepends=True)
+    functions = documented_functions(file)
+    docstring = functions[len(functions) // 2].body[0]
+    indent = " " * docstring.col_offset
+    if to_docstring:
+        lines.insert(docstring.lineno, f"{indent}This is edit {time.time_ns()}.\n")
+    else:
+        lines.insert(docstring.end_lineno, f"{indent}_edit = {time.time_ns()}\n")
+    file.write_text("".join(lines))
+
+
+def documented_functions(file):
+    top = ast.parse(file.read_bytes()).body
+    nodes = (each for node in top for each in (node.body if isinstance(node, ast.ClassDef) else [node]))
+    public = (node for node in nodes if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"))
+    return [node for node in public if "\n" in (ast.get_docstring(node) or "")]
+
+
+def edits(rounds, package=None):
+    """A cold run starts with no cache, and fills it. After the last edit, both must give the same report."""
+    if package:
+        source = importlib.util.find_spec(package).submodule_search_locations[0]
+        shutil.copytree(source, package, ignore=shutil.ignore_patterns("__pycache__", "tests"))
+        full = static = package
+    else:
+        full, static = write_package("eager", 1000, eager=True), write_package("eager_static", 10_000, eager=True)
+    for name, flags, kinds in ((static, ["--static"], ["docstring"]), (full, [], ["docstring", "body"])):
+        command = [*LINT, "-v", *flags, name]
+        files = [file for file in sorted(Path(name).rglob("*.py")) if documented_functions(file)]
+        runs = {kind: [] for kind in ("cold", *kinds)}
+        for _ in range(rounds):
+            shutil.rmtree(".seqcli_cache", ignore_errors=True)
+            runs["cold"].append(measure(command))
+            for kind in kinds:
+                add_line(files[len(files) // 2], kind == "docstring")
+                runs[kind].append(measure(command))
+        for kind in kinds:
+            show(" ".join([f"{kind} edit / cold,", name, *flags]), list(zip(runs[kind], runs["cold"], strict=True)))
+        # A real package's probes may run out of time, and so differ between any two runs.
+        assert (package and not flags) or runs[kinds[-1]][-1][2] == measure([*command, "--no-cache"])[2]
+
+
 def growth(rounds):
     for mode, flags, size in (("static", ["--static"], 2000), ("full", [], 50)):
         commands = ([*LINT, "--no-cache", *flags, write_package(f"{mode}_{n}", n)] for n in (10 * size, size))
@@ -94,11 +146,13 @@ def growth(rounds):
 
 
 def main():
-    parts = {"static": beside_pydoclint, "cache": cached, "growth": growth}
+    parts = {"static": beside_pydoclint, "cache": cached, "edits": edits, "growth": growth}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")
+    parser.add_argument("--package", help="an installed package, whose copy is edited")
     args = parser.parse_args()
+    parts["edits"] = functools.partial(edits, package=args.package)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # An installed package has its bytecode.

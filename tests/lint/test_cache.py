@@ -1,12 +1,18 @@
+import ast
+import json
 import os
+import re
 import socket
 import sqlite3
 import sys
 
 import pytest
 
+from seqcli.lint.check import checker
 from seqcli.lint.collect.cache import FOLDER, Cache
+from seqcli.lint.collect.introspection import looks_of_code
 from seqcli.runtime.pool.dispatch import Pool
+from seqcli.runtime.tasks import Exercise
 
 
 @pytest.fixture
@@ -124,6 +130,84 @@ def test_a_changed_setting_is_not_answered_from_the_cache(project, found):
     assert found("--static", 0) == []
     project({"pyproject.toml": "[tool.seqcli]"})
     assert found("--static") == [("WRD101", "a.py", 1)]
+
+
+def test_only_an_edited_file_is_checked_again(project, found, report, monkeypatch):
+    annotated = "from .types import Row\ndef f(x: Row): pass"
+    project({"p/__init__.py": "", "p/a.py": '"""Add."""', "p/b.py": '"""Add teh numbers."""', "p/c.py": annotated})
+    assert found("--static") == [("WRD101", "p/b.py", 1)]
+    read, read_unit = [], checker.read_unit
+    monkeypatch.setattr(checker, "read_unit", lambda unit, data: read.append(unit.module.name) or read_unit(unit, data))
+    project({"p/a.py": '"""Add.\n\nAdd teh rest."""'})
+    assert found("--static") == [("WRD101", "p/a.py", 3), ("WRD101", "p/b.py", 1)]
+    assert read == ["p.a"]
+    # The files that give aliases count, though they are no targets and did not exist.
+    assert report("--static -v p/c.py p/b.py")["claims"] == []
+    project({"p/types.py": "import jaxtyping\nfrom .rows import Row", "p/rows.py": "Row = Float[Array, 'n']"})
+    assert len(report("--static -v p/c.py p/b.py")["claims"]) == 1
+    project({"p/rows.py": "Row = int"})
+    assert report("--static -v p/c.py p/b.py")["claims"] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "looks"),
+    [
+        ("g.__doc__ = f.__doc__", ()),
+        ("text = dedent(f.__doc__ or '')\nif 'x' in text:\n  g.__doc__ = text.format(x=1)\nreturn g", ()),
+        ("try:\n  setattr(g, '__doc__', f.__doc__ % names)\nexcept AttributeError:\n  pass", ()),
+        ("return f.__doc__", ("docstrings",)),
+        ("a = b = ''\nfor _ in 'xy':\n  b = a\n  a = f.__doc__\nreturn b", ("docstrings",)),
+        ("n = 0\nif 'x' in f.__doc__:\n  n = 1\nreturn n", ("docstrings",)),
+        ("if 'x' in f.__doc__:\n  return 1", ("docstrings",)),
+        ("try:\n  g.__doc__ = f.__doc__ % 1\nexcept TypeError:\n  return 1", ("docstrings",)),
+        ("global text\ntext = f.__doc__", ("docstrings",)),
+        ("g.__doc__ = remember(f.__doc__)", ("docstrings",)),
+        ("text = inspect.getdoc(f)\nreturn lambda: text", ("docstrings",)),
+        ("return Formatter('%(lineno)d')", ("lines",)),
+    ],
+)
+def test_code_that_only_makes_docstrings_of_docstrings_does_not_depend_on_them(body, looks):
+    tree = ast.parse(body)
+    assert looks_of_code(tree.body, tree) == looks
+
+
+def test_ctrl_c_reports_what_is_known_and_the_next_run_goes_on(project, cli, found, monkeypatch):
+    example = '"""Add.\n\n>>> 1 + 1\n3\n"""'
+    project({"a.py": example, "b.py": example, "c.py": example})
+    cli("lint --write-baseline old.json --jobs 1 --no-cache c.py")
+    ran, run = [], Pool.run
+
+    def stop_after_one(pool, tasks):
+        for task, outcome in run(pool, tasks):
+            yield task, outcome
+            if isinstance(task, Exercise):
+                ran.append(task.module.name)
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(Pool, "run", stop_after_one)
+    first = cli("lint --jobs 1 -v --write-baseline new.json --fix", 130)
+    assert "a.py:4:1: EXA101" in first.stdout and "this report is incomplete" in first.stdout
+    assert "the examples of b: the run was interrupted" in first.stdout
+    assert "No baseline was written" in first.stderr and not os.path.exists("new.json")
+    second = json.loads(cli("lint --jobs 1 --baseline old.json --output-format json", 130).stdout)
+    assert [finding["path"] for finding in second["findings"]] == ["a.py", "b.py"]
+    assert second["interrupted"] and "baseline" not in second
+    assert ran == ["a", "b"]
+    monkeypatch.setattr(Pool, "run", run)
+    assert [path for _, path, _ in found()] == ["a.py", "b.py", "c.py"]
+
+
+def test_the_slowest_docstrings_are_those_that_ran(project, cli):
+    example = '"""Wait.\n\n>>> import time\n>>> time.sleep({})\n"""'
+    project({"a.py": example.format(0), "b.py": example.format(0.5)})
+    first = cli("lint -v")
+    seconds = {name: float(time) for time, name in re.findall(r"([\d.]+) s  (\w+)", first.stderr)}
+    assert seconds.keys() == {"a", "b"} and seconds["b"] >= 0.5
+    assert list(seconds.values()) == sorted(seconds.values(), reverse=True)
+    again = cli("lint -v")
+    assert (again.stdout, again.stderr) == (first.stdout, "")
+    project({"a.py": example.format(0.0)})
+    assert re.findall(r" s  (\w+)", cli("lint -v").stderr) == ["a"]
 
 
 def test_no_cache_writes_nothing(project, cli):

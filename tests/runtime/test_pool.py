@@ -4,6 +4,7 @@ import os
 import pytest
 
 from seqcli.errors import SeqcliError
+from seqcli.lint.collect.parts import whole_files
 from seqcli.runtime.pool.dispatch import Pool
 from seqcli.runtime.tasks import Conditions, Describe, Exercise, Module, Resolve, from_json, to_json
 
@@ -128,7 +129,7 @@ def test_files_list_modules_and_data_that_were_read(pool, root, layers, write_mo
     late = write_module(root, "lib.late")
     (root / "table.csv").touch()
     outcome = one(pool, Exercise(layers, "", f">>> import lib.late\n>>> _ = open({str(root / 'table.csv')!r})"))
-    assert {layers.file, late.file, str(root / "table.csv")} <= {file for group in outcome.files for file in group}
+    assert {layers.file, late.file, str(root / "table.csv")} <= set(whole_files(sum(outcome.files, ())))
 
 
 def test_setup_runs_before_the_import_and_its_failure_stops_the_run(tmp_path, write_module, run_texts):

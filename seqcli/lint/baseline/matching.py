@@ -49,6 +49,10 @@ def apply_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> 
     """Drop the known findings, list the entries that are fixed, and add errors for the claims that stand worse."""
     baseline = read_baseline(path)
     new, unmatched, _ = _match(report, baseline, path)
+    known = len(report.findings) - len(new)
+    if report.interrupted:
+        # What is missing from such a report is neither fixed nor lost.
+        return replace(report, findings=new, baselined=known)
     was_checked = _checked_by(report, path, options)
     still_failing = {_entry(finding, path).any_failure for finding in new}
     fixed = tuple(
@@ -56,7 +60,6 @@ def apply_baseline(report: Report, path: Path, options: Options = _FULL_RUN) -> 
         for entry in unmatched
         if was_checked(entry) and entry.any_failure not in still_failing
     )
-    known = len(report.findings) - len(new)
     if baseline.claims is not None:
         new = with_setbacks(replace(report, findings=new), baseline.claims, path)
     return replace(report, findings=new, baselined=known, fixed=fixed)

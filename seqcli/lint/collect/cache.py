@@ -11,20 +11,23 @@ import re
 import stat
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import seqcli
 from seqcli.errors import SeqcliError
+from seqcli.evidence.codec import Codec
+from seqcli.lint.collect.parts import PART, Group, Outline, Part, Parts, whole_files
 from seqcli.runtime.confinement import landlock
-from seqcli.runtime.tasks import ALL_VARIABLES, CONNECTED, LISTED, LOOKED_FOR, VARIABLE
+from seqcli.runtime.tasks import ALL_VARIABLES, CONNECTED, INSTALLED, LISTED, LOOKED_FOR, VARIABLE, is_installed
 
 FOLDER = ".seqcli_cache"
-VERSION = 1
+VERSION = 2
+_OUTLINES = Codec(Outline, Part)
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
-_INSTALLED = ("site-packages", "dist-packages")
 _IMPORTABLE = re.compile(r"(?!__pycache__)\w+|.+\.(?:py|so|pyd)")
 _COMPILED = re.compile(r"\.(?:so|pyd|dylib|dll)$")
 # Shells, terminals and pytest change these from one command to the next.
@@ -36,6 +39,8 @@ _READ_NATIVELY = re.compile(
 )
 # Larger files are data, and are known by their size and times alone.
 _MAX_HASHED_BYTES = 1 << 22
+# A longer group is stored once, for all the entries that share it.
+_MOST_INLINE = 30
 
 
 def digest(data: str | bytes) -> str:
@@ -58,8 +63,13 @@ class Cache:
         self._file_states: dict[str, str | None] = {}
         self._group_names: dict[tuple[str, ...], str] = {}
         self._group_states: dict[str, str | None] = {}
+        self._groups: dict[str, Iterable[str]] = {}
+        self._outlines: dict[str, Outline | None] = {}
+        self._changed_at: dict[str, int] = {}
+        self.parts = Parts(self._outline, self._change_time)
         # What the entries that this run has loaded or stored depend on.
         self._used: set[str] = set()
+        self._used_alone: set[str] = set()
 
     def load(self, slot: str, key: str) -> Any:
         """Return the value in a slot, or None if it is missing, damaged or out of date."""
@@ -68,15 +78,24 @@ class Cache:
             return None
         if any(state is None or self._group_state(name) != state for name, state in entry["groups"].items()):
             return None
+        if self._state_of(entry["files"]) != (entry["state"] or ""):
+            return None
         self._used.update(entry["groups"])
+        self._used_alone.update(entry["files"])
         return entry["value"]
 
-    def store(self, slot: str, key: str, value: Any, groups: Iterable[tuple[str, ...]], *, total: bool = False) -> None:
+    def store(self, slot: str, key: str, value: Any, groups: Sequence[Group], *, total: bool = False) -> None:
         """Store a value that depends on some groups of files and, if `total`, on all that this run has used."""
-        names = set(map(self._group_name, groups))
+        names = {self._group_name(group) for group in groups if len(group) > _MOST_INLINE}
+        files = {file for group in groups if len(group) <= _MOST_INLINE for file in group}
         self._used |= names
-        states = {name: self._group_state(name) for name in sorted(self._used if total else names)}
-        self._write(digest(slot), {"key": digest(self._environment + key), "groups": states, "value": value})
+        self._used_alone |= files
+        if total:
+            # Whole files, so that a run with nothing to do looks at no outline.
+            names, files = set(), set(whole_files(self._used_alone.union(*map(self._groups.__getitem__, self._used))))
+        entry = {"key": digest(self._environment + key), "files": sorted(files), "state": self._state_of(sorted(files))}
+        states = {name: self._group_state(name) for name in sorted(names)}
+        self._write(digest(slot), {**entry, "groups": states, "value": value})
 
     def folder_for_libraries(self) -> str | None:
         """Return a folder in which workers keep bytecode, kernels and fonts, or None if it cannot be made."""
@@ -97,13 +116,14 @@ class Cache:
     def _group_name(self, files: tuple[str, ...]) -> str:
         if files not in self._group_names:
             name = self._group_names[files] = "files-" + digest(repr(files))
-            self._group_states[name] = self._state_of(files)
-            self._write(name, files)
+            if self._group_states.get(name) is None:
+                self._groups[name], self._group_states[name] = files, self._state_of(files)
+                self._write(name, files)
         return self._group_names[files]
 
     def _group_state(self, name: str) -> str | None:
         if name not in self._group_states:
-            files = self._read(name)
+            files = self._groups[name] = self._read(name)
             self._group_states[name] = None if files is None else self._state_of(files)
         return self._group_states[name]
 
@@ -111,12 +131,49 @@ class Cache:
         """Return a digest of some files, or None if one was edited during this run."""
         states = []
         for file in files:
-            if file not in self._file_states:
-                self._file_states[file] = self._file_state(file)
-            if (state := self._file_states[file]) is None:
+            if (state := self._state(file)) is None:
                 return None
             states.append(state)
         return digest("\0".join(states))
+
+    def _state(self, file: str) -> str | None:
+        if file not in self._file_states:
+            self._file_states[file] = self._part_state(file) if PART in file else self._file_state(file)
+        return self._file_states[file]
+
+    def _part_state(self, entry: str) -> str | None:
+        file, _, name = entry.partition(PART)
+        outline = self._outline(file)
+        if outline is None or name not in outline.parts:
+            return self._state(file)
+        return outline.parts[name].digest + (_beside_package(file) if name == "outline" else "")
+
+    def _change_time(self, file: str) -> int | None:
+        self._state(file)
+        return self._changed_at.get(file)
+
+    def _outline(self, file: str) -> Outline | None:
+        """Return the parts of a module as `_state` saw it, or None if only the whole file can be judged."""
+        if file not in self._outlines:
+            self._outlines[file] = None
+            if (state := self._state(file)) is None or file not in self._changed_at or is_installed(file):
+                return None
+            slot, key = digest(f"outline {file}"), digest(self._environment + self._outliner + state)
+            if (entry := self._read(slot)) and entry["key"] == key:
+                self._outlines[file] = _OUTLINES.decode(entry["value"])
+                return self._outlines[file]
+            from seqcli.lint.collect.outline import read_outline
+
+            with suppress(OSError):
+                data = Path(file).read_bytes()
+                if state.startswith(digest(data)):
+                    self._outlines[file] = read_outline(file, data)
+                    self._write(slot, {"key": key, "value": _OUTLINES.encode(self._outlines[file])})
+        return self._outlines[file]
+
+    @cached_property
+    def _outliner(self) -> str:
+        return code_digest("lint/collect", "docstrings/source")
 
     def _file_state(self, file: str) -> str | None:
         if file == CONNECTED:
@@ -137,15 +194,15 @@ class Cache:
                 return _importable_names(file)
             if self._started <= status.st_ctime_ns <= time.time_ns():
                 return None
-            installed = file.startswith(sys.base_prefix + os.sep + "lib") or any(name in file for name in _INSTALLED)
+            self._changed_at[file] = status.st_ctime_ns
+            installed = is_installed(file)
             # The project's own compiled code may read any variable, unseen.
             is_own_library = _COMPILED.search(file) and not installed and file.startswith(self._project)
             variables = _all_variables() if is_own_library else ""
             if installed or variables or status.st_size > _MAX_HASHED_BYTES or not stat.S_ISREG(status.st_mode):
                 return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {variables}"
             # A fresh checkout has new times, so the project's own files are known by content.
-            folder, name = os.path.split(file)
-            return digest(Path(file).read_bytes()) + (_importable_names(folder) if name == "__init__.py" else "")
+            return digest(Path(file).read_bytes()) + _beside_package(file)
         except (OSError, ValueError):
             return "missing"
 
@@ -169,6 +226,11 @@ class Cache:
                 file.write(digest(body).encode() + b"\n" + body)
 
 
+def _beside_package(file: str) -> str:
+    folder, name = os.path.split(file)
+    return _importable_names(folder) if name == "__init__.py" else ""
+
+
 def _importable_names(folder: str) -> str:
     """List a folder's modules, since a new one can satisfy an import that used to fail."""
     return repr(sorted(filter(_IMPORTABLE.fullmatch, os.listdir(folder))))
@@ -182,7 +244,7 @@ def _environment() -> str:
     """Describe the system, the interpreter and every installed distribution with its version."""
     installed = []
     for folder in sys.path:
-        if os.path.basename(folder) in _INSTALLED and os.path.isdir(folder):
+        if os.path.basename(folder) in INSTALLED and os.path.isdir(folder):
             installed.append((folder, sorted(set(os.listdir(folder)) - {"__pycache__"})))
     variables = sorted(item for item in os.environ.items() if _READ_NATIVELY.fullmatch(item[0]))
     return repr((seqcli.__version__, sys.version, sys.prefix, landlock.version(), variables, installed))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seqcli.evidence.calls import Call
+from seqcli.lint.check.locator import shown_path
 from seqcli.lint.collect.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
 from seqcli.lint.collect.tests import seeded_exercises
 from seqcli.lint.collect.workers import Workers
@@ -14,6 +15,7 @@ from seqcli.lint.config.pages import included_texts
 from seqcli.lint.targets.discovery import Unit
 from seqcli.runtime.tasks import Describe, Described, Exercise, Exercised, Member, Module, Witnessed
 
+_INTERRUPTED = "the run was interrupted"
 Tasks = dict[tuple[Module, str, str], Exercise]
 
 
@@ -43,13 +45,17 @@ def _run_modules(
     calls: dict[str | None, list[Call]] = defaultdict(list)
     for call in (*(call for outcome in outcomes.values() for call in outcome.calls), *earlier):
         calls[call.target].append(call)
-    hurried = {call.target for task in seeded if outcomes[task].hindrance == "time" for call in outcomes[task].calls}
+    finished = (outcomes[task] for task in seeded if task in outcomes)
+    hurried = {call.target for outcome in finished if outcome.hindrance == "time" for call in outcome.calls}
 
     def with_evidence(survey: Survey, table: Tasks) -> Survey:
-        ran = {key: outcomes[task] for key, task in table.items()}
+        ran = {key: outcomes[task] for key, task in table.items() if task in outcomes}
+        missed = {key[:2] for key in table.keys() - ran.keys()}
         probed = {(module, qualname): outcome for (module, qualname, _), outcome in ran.items()}
         docstrings = []
         for docstring in survey.docstrings:
+            if missed & {(survey.unit.module, docstring.qualname), _prober(survey, docstring)}:
+                docstring = replace(docstring, not_run=docstring.not_run or _INTERRUPTED)
             if not docstring.not_run:
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
                 own = probed.get(_prober(survey, docstring), Exercised())
@@ -86,7 +92,10 @@ def _run_pages(
 
     def with_result(survey: Survey) -> Survey:
         (page,) = survey.docstrings
-        outcome = outcomes[survey.unit.conf][asked[survey.unit]]
+        outcome = outcomes[survey.unit.conf].get(asked[survey.unit])
+        if outcome is None:
+            return _not_run(survey, _INTERRUPTED)
+        workers.count_time(shown_path(survey.unit.module.file or ""), outcome)
         return replace(survey, docstrings=(replace(page, examples=outcome.examples),))
 
     calls = [call for group in outcomes.values() for outcome in group.values() for call in outcome.calls]
@@ -103,7 +112,7 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
         if survey.wanted or survey.unit.module.name in packages
     }
     outcomes = workers.describe(list(tasks.values()))
-    described = {unit: outcomes[task] for unit, task in tasks.items()}
+    described = {unit: outcomes[task] for unit, task in tasks.items() if task in outcomes}
     working = {_top(each.unit) for each in modules if each.wanted and not described[each.unit].failure}
     failures = {unit.module.name: outcome.failure.message for unit, outcome in described.items() if outcome.failure}
     seen = {member.identity for unit, outcome in described.items() if unit.module.file for member in outcome.members}
@@ -111,7 +120,9 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
     # A compiled object is named after the first module that shows it, so public modules come first.
     for survey in sorted(surveys, key=lambda each: not _is_public(each.unit.module.name)):
         outcome = described.get(survey.unit)
-        if outcome is None:
+        if outcome is None and survey.unit in tasks:
+            survey = _not_run(survey, _INTERRUPTED)
+        elif outcome is None:
             reason = survey.barred or "its module has no example and no claim, so it was not imported"
             survey = _not_run(survey, reason)
         elif outcome.failure and outcome.failure.refused:
@@ -230,7 +241,7 @@ def _heir_exercises(surveys: Sequence[Survey], workers: Workers) -> Iterator[Tas
         tasks: Tasks = {}
         for heir in group:
             methods = tuple(sorted({other.method for other in asked if asked[other] == asked[heir]}))
-            for member in described[asked[heir]].members:
+            for member in described.get(asked[heir], Described()).members:
                 owner = _of_member(member, None)
                 task = Exercise(heir.module, heir.qualname, owner.text, can_run_examples(owner), True, methods)
                 tasks[heir.module, heir.qualname, owner.text] = task

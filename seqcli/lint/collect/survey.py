@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seqcli.docstrings.claims.reader import has_array_claim
@@ -51,7 +51,7 @@ class Docstring:
 class Survey:
     unit: Unit
     # The file as it was read, so that an edit during a long run cannot shift the findings.
-    data: bytes | None = None
+    data: bytes | None = field(default=None, repr=False)
     docstrings: tuple[Docstring, ...] = ()
     # The definitions that have no docstring in the source, by qualified name, and the classes.
     bare: tuple[tuple[str, int], ...] = ()
@@ -105,9 +105,9 @@ def _annotated(reader: AnnotationReader, definitions: list[Definition]) -> dict[
     }
 
 
-def survey(unit: Unit) -> Survey:
+def survey(unit: Unit, data: bytes | None = None) -> Survey:
     try:
-        source, definitions = read_unit(unit)
+        source, definitions = read_unit(unit, data)
     except UnreadableSource:
         return Survey(unit, barred="it cannot be read")
     if source is None:

@@ -16,7 +16,8 @@ from seqcli.runtime.tasks import Exercise, RunTests, Seed, Witnessed
 MOST_SEEDS = 3
 
 
-def run_tests(units: Sequence[Unit], settings: Settings, workers: Workers) -> Witnessed:
+def run_tests(units: Sequence[Unit], settings: Settings, workers: Workers) -> Witnessed | None:
+    """Return None if the run is interrupted."""
     paths = tuple(os.path.abspath(settings.root / path) for path in settings.tests)
     for path in paths:
         if not os.path.exists(path.partition("::")[0]):
@@ -27,7 +28,7 @@ def run_tests(units: Sequence[Unit], settings: Settings, workers: Workers) -> Wi
     roots = tuple(dict.fromkeys(module.root for module in modules if module.root))
     files = tuple(module.file for module in modules if module.file)
     witnessed = workers.run_tests(RunTests(paths, str(settings.root), roots, files))
-    if not (witnessed.passed or witnessed.failed or witnessed.unfinished or witnessed.skipped):
+    if witnessed and not (witnessed.passed or witnessed.failed or witnessed.unfinished or witnessed.skipped):
         raise SeqcliError(f"pytest found no test in {', '.join(paths)}.", "name a file or a folder of pytest tests.")
     return witnessed
 

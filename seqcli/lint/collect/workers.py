@@ -1,14 +1,17 @@
 """Run tasks on the workers, or answer them from the cache."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from seqcli.errors import SeqcliError
 from seqcli.lint.collect.cache import Cache, code_digest
+from seqcli.lint.collect.introspection import looks_of_text
+from seqcli.lint.collect.parts import whole_files
 from seqcli.lint.config.pages import page_settings
 from seqcli.lint.config.settings import Settings
 from seqcli.runtime import tasks as forms
@@ -29,7 +32,7 @@ from seqcli.runtime.tasks import (
 if TYPE_CHECKING:
     from seqcli.runtime.pool.dispatch import Pool
 
-WORKER_PACKAGES = ("runtime", "judge", "evidence", "docstrings", "shapes")
+WORKER_PACKAGES = ("runtime", "judge", "evidence", "docstrings", "libraries", "shapes")
 # Called with what is being done, how many of those are done, and how many there are.
 Progress = Callable[[str, int, int], None]
 
@@ -41,14 +44,29 @@ class Workers(ExitStack):
         super().__init__()
         self._settings = settings
         self._conditions = _conditions(settings)
-        self._jobs = jobs
-        self._cache = cache
-        self._progress = progress
+        self.jobs = jobs
+        self.cache = cache
+        self.progress = progress
         # False once an outcome might be different in another run.
         self.repeatable = True
         # False once code has run that the operating system did not confine.
         self.confined = True
         self.linted_files: tuple[str, ...] = ()
+        # Whether the first Ctrl-C only ends the work in hand. After it, all answers come from the cache.
+        self.may_interrupt = False
+        self.interrupted = False
+        # For each docstring and page that ran.
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.interrupted or not self.may_interrupt:
+                raise
+            self.interrupted, self.repeatable = True, False
+            self.close()
 
     def resolve(self, task: Resolve) -> Resolved:
         resolved: Resolved = self._run([task], "Finding targets")[task]
@@ -58,15 +76,23 @@ class Workers(ExitStack):
         return self._run(tasks, "Importing modules")
 
     def exercise(self, tasks: Sequence[Exercise]) -> dict[Exercise, Exercised]:
-        return self._run(tasks, "Running examples and probes")
+        outcomes = self._run(tasks, "Running examples and probes")
+        for task, outcome in outcomes.items():
+            self.count_time(f"{task.module.name}.{task.qualname}".rstrip("."), outcome)
+        return outcomes
 
-    def run_tests(self, task: RunTests) -> Witnessed:
-        witnessed: Witnessed = self._run([task], "Running the tests")[task]
-        return witnessed
+    def count_time(self, target: str, outcome: Exercised) -> None:
+        if outcome.seconds:
+            self.seconds[target] += outcome.seconds
+
+    def run_tests(self, task: RunTests) -> Witnessed | None:
+        return self._run([task], "Running the tests").get(task)
 
     def exercise_pages(self, tasks: Sequence[Exercise], conf: str | None) -> dict[Exercise, Exercised]:
-        with Workers(page_settings(self._settings, conf), self._jobs, self._cache, self._progress) as workers:
+        with Workers(page_settings(self._settings, conf), self.jobs, self.cache, self.progress) as workers:
+            workers.may_interrupt, workers.interrupted = self.may_interrupt, self.interrupted
             outcomes = workers._run(tasks, "Running the examples of pages")
+        self.interrupted |= workers.interrupted
         self.repeatable &= workers.repeatable
         self.confined &= workers.confined
         return outcomes
@@ -77,42 +103,49 @@ class Workers(ExitStack):
 
         for folder in self._conditions.writable:
             _make_folder(folder)
-        caches = self._cache.folder_for_libraries() if self._cache else None
-        return self.enter_context(Pool(replace(self._conditions, library_caches=caches), jobs=self._jobs))
+        caches = self.cache.folder_for_libraries() if self.cache else None
+        return self.enter_context(Pool(replace(self._conditions, library_caches=caches), jobs=self.jobs))
 
     @cached_property
     def _key(self) -> str:
         return code_digest(*WORKER_PACKAGES) + repr(self._conditions)
 
     def _run(self, tasks: Sequence[Task], activity: str) -> dict[Any, Any]:
-        """Return the outcomes in the order of the tasks, whichever worker finished first."""
+        """Return the outcomes in the order of the tasks, whichever finished first. An interruption leaves some out."""
         outcomes = {task: self._recall(task) for task in tasks}
         pending = [task for task, outcome in outcomes.items() if outcome is None]
-        if pending:
-            self._progress(activity, 0, len(pending))
-            for done, (task, outcome) in enumerate(self._pool.run(pending), 1):
-                outcomes[task] = outcome
-                self._remember(task, outcome)
-                self._progress(activity, done, len(pending))
-        if not all(outcome and outcome.confined for outcome in outcomes.values()):
+        if pending and not self.interrupted:
+            with self.interruptible():
+                self.progress(activity, 0, len(pending))
+                for done, (task, outcome) in enumerate(self._pool.run(pending), 1):
+                    outcomes[task] = outcome
+                    self._remember(task, outcome)
+                    self.progress(activity, done, len(pending))
+        known = {task: outcome for task, outcome in outcomes.items() if outcome}
+        if not all(outcome.confined for outcome in known.values()):
             self.confined = self.repeatable = False
-        return outcomes
+        return known
 
     def _recall(self, task: Task) -> Outcome | None:
-        stored = self._cache.load(_slot(task), self._key + repr(task)) if self._cache else None
+        stored = self.cache.load(_slot(task), self._key + repr(task)) if self.cache else None
         outcome: Outcome | None = forms.from_json(stored)
         return outcome
 
     def _remember(self, task: Task, outcome: Outcome) -> None:
         if _is_unsettled(outcome) or not outcome.files:
             self.repeatable = False
-        elif self._cache:
+        elif self.cache:
             module = None if isinstance(task, Resolve) else task.module
-            groups = [*outcome.files, (module.root,) if module and module.root else self._settings.search_roots]
+            groups = [(module.root,) if module and module.root else self._settings.search_roots]
+            if isinstance(task, Exercise):
+                groups += self.cache.parts.dependencies(outcome.files, looks_of_text(self._key + repr(task)))
+            else:
+                # So every edit is followed by a new import, which shows the live docstrings and what now fails.
+                groups += map(whole_files, outcome.files)
             if isinstance(outcome, Exercised) and outcome.cut_short:
                 # The worker could not say which files it had loaded by the end.
                 groups.append(self.linted_files)
-            self._cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), groups)
+            self.cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), groups)
 
 
 def _is_unsettled(outcome: Outcome) -> bool:

@@ -63,6 +63,8 @@ class Options:
     jobs: int | None = None
     # Whether the project's pages are linted beside the targets.
     pages: bool = False
+    # Whether the first Ctrl-C gives a report of what is known by then.
+    partial: bool = False
 
     @property
     def thorough(self) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from seqcli import __version__
 from seqcli.lint.findings import Finding, Place
-from seqcli.lint.reports.plain import closing_lines, listed, printable
+from seqcli.lint.reports.plain import INCOMPLETE, closing_lines, listed, printable
 from seqcli.lint.reports.text import headline
 from seqcli.lint.results import Report
 from seqcli.lint.targets.git import is_repository
@@ -30,6 +30,8 @@ def render_json(report: Report, verbose: bool) -> str:
     data: dict[str, Any] = {"version": JSON_VERSION, "findings": findings, "summary": summary}
     if report.tests:
         summary["tests"] = asdict(report.tests)
+    if report.interrupted:
+        data["interrupted"] = True
     if report.unreached:
         data["unreached"] = [
             {"path": file.path, "reason": file.reason, "only_read": file.only_read} for file in report.unreached
@@ -66,7 +68,10 @@ def render_sarif(report: Report, verbose: bool) -> str:
         for finding in findings
     ]
     driver = {"name": "seqcli", "version": __version__, "rules": rules}
-    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    run: dict[str, Any] = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    if report.interrupted:
+        notice = {"level": "error", "message": {"text": INCOMPLETE}}
+        run["invocations"] = [{"executionSuccessful": False, "toolExecutionNotifications": [notice]}]
     return _dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]})
 
 

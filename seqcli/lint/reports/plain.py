@@ -9,6 +9,8 @@ from seqcli.lint.results import Report, Tested
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # CI runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere in it.
 _COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
+_MOST_SLOWEST = 10
+INCOMPLETE = "The run was interrupted, so this report is incomplete."
 
 
 def printable(text: str) -> str:
@@ -44,7 +46,16 @@ def closing_lines(report: Report, verbose: bool) -> list[str]:
         lines += _about_tests(report.tests, verbose)
     if report.next_steps:
         lines += ["To verify more, start with:", *(f"  {step}" for step in report.next_steps)]
+    if report.interrupted:
+        lines.append(INCOMPLETE)
     return [printable(line) for line in [*lines, _counts(report, verbose)]]
+
+
+def slowest(report: Report) -> list[str]:
+    """List the docstrings that took longest. Times differ from run to run, so they are no part of any report."""
+    times = sorted(report.seconds, key=lambda each: -each[1])[:_MOST_SLOWEST]
+    title = f"Slowest docstrings, of the {len(report.seconds)} that ran and did not come from the cache:"
+    return [title, *(printable(f"{seconds:8.2f} s  {target}") for target, seconds in times)] if times else []
 
 
 def _about_tests(tests: Tested, verbose: bool) -> list[str]:

@@ -1,12 +1,22 @@
 """Gather the events that a worker streams into an outcome, however abruptly they end."""
 
+import time
 from dataclasses import replace
 from typing import Literal
 
 from seqcli.docstrings.examples.placeholders import is_placeholder
 from seqcli.evidence.calls import Call
 from seqcli.runtime.channel import Message
-from seqcli.runtime.tasks import ExampleFailure, ExampleResult, Exercise, Exercised, FileGroups, Hindrance, from_json
+from seqcli.runtime.tasks import (
+    ALL_CODE,
+    ExampleFailure,
+    ExampleResult,
+    Exercise,
+    Exercised,
+    FileGroups,
+    Hindrance,
+    from_json,
+)
 
 RANDOM = "the output is random"
 
@@ -30,6 +40,7 @@ class Transcript:
         self._probe_trouble: str | None = None
         self._hindrance: Hindrance | None = None
         self._cut_short = False
+        self._began = time.monotonic()
 
     def add(self, message: Message) -> None:
         match message["event"]:
@@ -56,6 +67,8 @@ class Transcript:
     def cut(self, kind: Literal["timeout", "crash"], what: str) -> None:
         """Note that the process did not get to the end."""
         self._cut_short = True
+        # The worker could not say what it had run by the end.
+        self._files += ((ALL_CODE,),)
         self._hindrance = "time"
         if self._phase == "probes":
             crash = "a probe took too long" if "SIGVTALRM" in what else f"during a probe, {what}"
@@ -76,6 +89,7 @@ class Transcript:
 
     def compare(self, other: "Transcript") -> None:
         """Excuse the failures that did not come out the same in a run with other random numbers."""
+        self._rest_on(other)
         if other.examples_cut_short:
             return
         again = {(failure.source, failure.got) for failure in other._failures}
@@ -88,13 +102,18 @@ class Transcript:
 
     def forgive(self, other: "Transcript") -> None:
         """Drop the failures if another way to run the examples, just as usual, gets through with none."""
+        self._rest_on(other)
         if not other._unchecked and all(failure.doubt for failure in other._failures):
             self._failures = other._failures
 
     def outcome(self) -> Exercised:
         examples = self._examples() if self._has_examples else None
-        calls = tuple(self._calls)
-        return Exercised(examples, calls, self._probe_trouble, self._cut_short, self._files, hindrance=self._hindrance)
+        outcome = Exercised(examples, tuple(self._calls), self._probe_trouble, self._cut_short, self._files)
+        return replace(outcome, hindrance=self._hindrance, seconds=time.monotonic() - self._began)
+
+    def _rest_on(self, other: "Transcript") -> None:
+        """Other random numbers may lead to other code."""
+        self._files += tuple(group for group in other._files if group not in self._files)
 
     def _examples(self) -> ExampleResult:
         failures = tuple(self._failures)

@@ -3,6 +3,7 @@
 import functools
 import zlib
 
+from seqcli.runtime.worker.reads import docstring_of
 from seqcli.runtime.worker.wrappers import behind
 
 
@@ -17,7 +18,7 @@ def identity(documented: object) -> str:
     name = getattr(documented, "__qualname__", None) or getattr(documented, "__name__", type(documented).__name__)
     code = getattr(_unwrapped(documented), "__code__", None)
     home = getattr(code, "co_filename", None) or getattr(documented, "__module__", "")
-    text = f"{home}\n{getattr(documented, '__doc__', '')}"
+    text = f"{home}\n{docstring_of(documented)}"
     return f"{name}#{zlib.crc32(text.encode(errors='replace')):08x}"
 
 

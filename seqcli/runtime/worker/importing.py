@@ -14,6 +14,7 @@ from typing import Any
 from seqcli.runtime.confinement.policy import SHARED_MEMORY, is_within
 from seqcli.runtime.confinement.refusals import Refusal, to_blame
 from seqcli.runtime.tasks import ALL_VARIABLES, CONNECTED, VARIABLE, ImportFailure
+from seqcli.runtime.worker.usage import Usage
 
 MAX_MESSAGE = 1000
 
@@ -41,7 +42,8 @@ class Pulse:
 class Loaded:
     """The modules loaded and files read that the parent has not yet been told of."""
 
-    def __init__(self) -> None:
+    def __init__(self, usage: Usage) -> None:
+        self._usage = usage
         # Folders whose files say nothing about the project.
         self.ignored: tuple[str, ...] = ()
         self._modules: set[str] = set()
@@ -64,7 +66,8 @@ class Loaded:
         self._modules.update(names)
         read, self._read = self._read, set()
         files = {path for path in read if self._matters(path)}
-        files = {*files, *filter(None, (file_of(sys.modules.get(name)) for name in names))} - self._files
+        files |= set(filter(None, (file_of(sys.modules.get(name)) for name in names))) - self._usage.files
+        files = (files | set(filter(self._matters, self._usage.take()))) - self._files
         self._files |= files
         return {"modules": names, "files": sorted(files)}
 

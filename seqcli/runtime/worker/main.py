@@ -13,6 +13,7 @@ from seqcli.runtime.confinement.walls import Walls
 from seqcli.runtime.tasks import Conditions, Describe, Exercise, RunTests, Step, from_json, to_json
 from seqcli.runtime.worker import containment, describing, exercise, importing, reads
 from seqcli.runtime.worker.seeds import Seeder
+from seqcli.runtime.worker.usage import Usage
 
 # Loading a framework's libraries takes more writable memory than an example should.
 MIN_IMPORT_MEMORY = 8 << 30
@@ -37,7 +38,9 @@ class _Worker:
     def __init__(self, connection: socket.socket) -> None:
         self._channel = Channel(connection)
         self._sending = threading.RLock()
-        self._loaded = importing.Loaded()
+        self._usage = Usage()
+        self._loaded = importing.Loaded(self._usage)
+        self._reads = reads.Reads(self._loaded.note_read, self._usage)
         self._root = ""
         self._walls: Walls
         if hasattr(os, "register_at_fork"):
@@ -64,7 +67,7 @@ class _Worker:
         containment.share_caches(policy.own[-1])
         importing.keep_bytecode_in(os.path.join(policy.own[-1], "bytecode"))
         self._loaded.ignored = (*policy.own, orders["canaries"])
-        self._walls = Walls(policy, orders["folder"], orders["canaries"], orders["door"], self._loaded.note_read)
+        self._walls = Walls(policy, orders["folder"], orders["canaries"], orders["door"], self._reads.note_supervised)
 
     def _news(self) -> dict[str, list[str]]:
         self._walls.refusals()
@@ -104,11 +107,12 @@ class _Worker:
         )
 
     def _take(self, step: Step, path: list[str], conditions: Conditions) -> None:
+        self._usage.late = step.action == "preload"
         match step.action:
             case "boot":
                 sys.path += [entry for entry in path if entry not in sys.path]
                 exercise.prepare(conditions, self._walls)
-                reads.watch(self._loaded.note_read)
+                self._reads.start()
                 sys.path[:] = path
             case "enter":
                 self._root = step.names[0]
@@ -147,7 +151,9 @@ class _Worker:
     def _work(self, orders: Message, conditions: Conditions) -> None:
         task = from_json(orders["task"])
         outcome = None
+        self._usage.late = True
         if isinstance(task, Exercise):
+            self._usage.own_text = task.text
             containment.limit_memory(conditions.memory_limit)
             for phase in exercise.phases(task, orders["seed"], self._emit, self._walls):
                 self._emit("phase", name=phase, files=self._news()["files"])

@@ -9,6 +9,7 @@ from typing import Any
 from seqcli.docstrings.source.annotations import AnnotationReader, Annotations, may_have_shapes
 from seqcli.docstrings.source.definitions import read_definitions
 from seqcli.docstrings.source.text import UnreadableSource, parse_source
+from seqcli.runtime.worker.reads import skim
 from seqcli.runtime.worker.wrappers import behind
 
 
@@ -28,7 +29,7 @@ def annotations_of(documented: Any) -> Annotations:
 @lru_cache(maxsize=256)
 def _in_file(file: str) -> dict[str, Annotations]:
     try:
-        data = Path(file).read_bytes()
+        data = skim(file)
         if not may_have_shapes(Path(file), data.decode(errors="replace")):
             return {}
         source = parse_source(data)

@@ -17,6 +17,7 @@ from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.stated_signature import stated_signature
 from seqcli.libraries.known import layer_of
 from seqcli.runtime.worker.identity import identity
+from seqcli.runtime.worker.reads import docstring_of
 from seqcli.runtime.worker.recording.annotations import annotations_of
 from seqcli.runtime.worker.signatures import live_signature
 from seqcli.runtime.worker.wrappers import behind
@@ -108,7 +109,7 @@ def _read(text: str) -> Doc:
 
 
 def doc_of(documented: object) -> Doc:
-    text = getattr(behind(documented), "__doc__", None)
+    text = docstring_of(behind(documented))
     return _read(text if isinstance(text, str) and len(text) <= MAX_DOCSTRING_CHARACTERS else "")
 
 

@@ -5,13 +5,13 @@ import contextlib
 import enum
 import functools
 import importlib.util
-import inspect
 import itertools
 import sys
 import types
 import typing
 from collections.abc import Iterable, Iterator
 
+from seqcli.runtime.worker.reads import skim
 from seqcli.runtime.worker.recording.values import is_array_type
 
 
@@ -64,7 +64,8 @@ def _imported_for_checkers(name: str, module: str) -> Iterator[str]:
     """Import the module of the same package from which an import under TYPE_CHECKING takes a name."""
     with contextlib.suppress(Exception):
         home = sys.modules[module]
-        source = inspect.getsource(home) if "TYPE_CHECKING" in vars(home) or "typing" in vars(home) else ""
+        may_import = "TYPE_CHECKING" in vars(home) or "typing" in vars(home)
+        source = importlib.util.decode_source(skim(home.__file__ or "")) if may_import else ""
         for node in ast.walk(ast.parse(source)) if "TYPE_CHECKING" in source and name in source else ():
             if isinstance(node, ast.ImportFrom) and any(each.name == name for each in node.names):
                 other = importlib.util.resolve_name("." * node.level + (node.module or ""), home.__package__)

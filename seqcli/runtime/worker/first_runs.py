@@ -1,0 +1,90 @@
+"""Tell which functions have run, in any thread, without slowing them down or changing their bytecode."""
+
+import contextlib
+import ctypes
+import sys
+from types import CodeType
+from typing import Protocol
+
+# Python reserves 0, 1, 2 and 5 for debuggers, coverage, profilers and optimisers.
+_TOOL = 4
+
+
+class FirstRuns(Protocol):
+    def watch(self, code: CodeType, name: str) -> None: ...
+
+    def take(self) -> list[str]:
+        """Return the names of the watched code that has run since the last call. Each is given once."""
+
+
+def first_runs() -> FirstRuns | None:
+    """Return None if this interpreter does not show what has run."""
+    with contextlib.suppress(Exception):
+        runs = _Events() if hasattr(sys, "monitoring") else _Counters()
+        called, idle = (eval("lambda: None") for _ in range(2))
+        runs.watch(called.__code__, "called")
+        runs.watch(idle.__code__, "idle")
+        called()
+        if runs.take() == ["called"]:
+            return runs
+    return None
+
+
+class _Events:
+    """From Python 3.12, an event that turns itself off costs one call."""
+
+    def __init__(self) -> None:
+        self._monitoring = monitoring = vars(sys)["monitoring"]
+        # Equal code may stand in two files, so it is known by its id, and held.
+        self._watched: dict[int, tuple[CodeType, str]] = {}
+        self._started: list[str] = []
+        monitoring.use_tool_id(_TOOL, "seqcli")
+        monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._start)
+
+    def watch(self, code: CodeType, name: str) -> None:
+        self._watched[id(code)] = code, name
+        self._monitoring.set_local_events(_TOOL, code, self._monitoring.events.PY_START)
+
+    def take(self) -> list[str]:
+        return [self._started.pop() for _ in range(len(self._started))]
+
+    def _start(self, code: CodeType, _offset: int) -> object:
+        if watched := self._watched.get(id(code)):
+            self._started.append(watched[1])
+        return self._monitoring.DISABLE
+
+
+class _CodeHead(ctypes.Structure):
+    """What follows the header of a code object in CPython 3.11."""
+
+    _fields_ = (
+        ("ob_size", ctypes.c_ssize_t),
+        *((name, ctypes.c_void_p) for name in ("co_consts", "co_names", "co_exceptiontable")),
+        ("co_flags", ctypes.c_int),
+        ("co_warmup", ctypes.c_short),
+    )
+
+
+class _Counters:
+    """Python 3.11 counts a function's first calls, to know when to specialise it. A profile hook slows all code."""
+
+    def __init__(self) -> None:
+        if sys.implementation.name != "cpython":
+            raise NotImplementedError
+        self._offset = object.__basicsize__ + _CodeHead.co_warmup.offset
+        self._never_run = self._counter(compile("", "", "exec"))[0]
+        self._waiting: dict[int, tuple[CodeType, str]] = {}
+        self._counters: dict[int, ctypes.Array[ctypes.c_short]] = {}
+
+    def watch(self, code: CodeType, name: str) -> None:
+        self._waiting[id(code)] = code, name
+        self._counters[id(code)] = self._counter(code)
+
+    def take(self) -> list[str]:
+        started = [key for key, counter in self._counters.copy().items() if counter[0] != self._never_run]
+        for key in started:
+            del self._counters[key]
+        return [self._waiting.pop(key)[1] for key in started]
+
+    def _counter(self, code: CodeType) -> "ctypes.Array[ctypes.c_short]":
+        return (ctypes.c_short * 1).from_address(id(code) + self._offset)
