@@ -88,7 +88,9 @@ def _results_in(section: Section, doc: Doc) -> list[Results]:
     """The shapes in an entry that gives none for the result itself may be those of its fields."""
     slots: list[Slot] = []
     fields = []
-    for entry in section.entries:
+    is_named = any(entry.names for entry in section.entries)
+    # Among named results, a line with neither a name nor a description is a remark.
+    for entry in (each for each in section.entries if each.names or each.description.text or not is_named):
         own = read_slots(entry)
         is_shaped = any(slot.claim and slot.claim.alternatives for slot in own)
         if not is_shaped and (found := listed_fields(doc.text, entry)):

@@ -1,37 +1,37 @@
 """Names that an example leaves for the reader to supply, as in ``>>> scores = evaluate(reference, estimate)``."""
 
 import ast
-import re
+import builtins
 from difflib import get_close_matches
+from importlib.machinery import PathFinder
+from sys import stdlib_module_names
 
 from seqcli.docstrings.examples.blocks import find_examples
-from seqcli.docstrings.prose.masking import without_blocks
+from seqcli.docstrings.examples.snippets import parsed
 
 
-def is_placeholder(name: str, statement: str, text: str) -> bool:
-    """Tell whether an undefined name stands for the reader's own data, in examples that claim no output.
+def is_placeholder(name: str, offset: int, text: str, qualname: str) -> bool:
+    """Tell whether a name that the statement at `offset` did not find may stand for something of the reader's own.
 
-    A name that is called, or one that resembles a name which the examples define, is a mistake instead.
+    It does in a block that claims no output, unless something shows a slip.
     """
     blocks = find_examples(text)
-    statements = [each for block in blocks for each in block.statements]
+    own = (block for block in blocks if any(each.at.start == offset for each in block.statements))
     # What is written for Sphinx's doctest builder is meant to run.
-    if any(each.want for each in statements) or any(block.form == "test" for block in blocks):
+    if any(block.form == "test" or any(each.want for each in block.statements) for block in own):
         return False
-    source = next((each.source for each in statements if each.at.text == statement), statement)
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):
+    trees = (parsed(each.source) for block in blocks for each in block.statements)
+    nodes = [node for tree in trees if tree for node in ast.walk(tree)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    defined = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    documented = set(qualname.split("."))
+    if get_close_matches(name.lower(), {each.lower() for each in (defined | documented) - {name}}, cutoff=0.8):
         return False
-    if any(isinstance(node, ast.Call) and _is(node.func, name) for node in nodes):
-        return False
-    defined = re.findall(r"(?m)^\s*(\w+) ?=(?!=)", "\n".join(each.source for each in statements))
-    if get_close_matches(name, set(defined) - {name}, cutoff=0.8):
-        return False
-    # What has members may be a module that was not imported, unless the prose speaks of it.
-    has_members = any(isinstance(node, ast.Attribute) and _is(node.value, name) for node in nodes)
-    return not has_members or name in re.findall(r"\w+", without_blocks(text))
-
-
-def _is(node: ast.expr, name: str) -> bool:
-    return isinstance(node, ast.Name) and node.id == name
+    holders = {ast.unparse(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+    if name in holders:
+        return name not in stdlib_module_names and not getattr(PathFinder.find_spec(name), "origin", None)
+    called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+    other_gaps = {node.id for node in names if node.id.islower()} - defined - holders - called - vars(builtins).keys()
+    # In an example that is otherwise whole and never names what it documents, the call was meant for that.
+    shows_subject = any(getattr(node, "id", getattr(node, "attr", None)) in documented for node in nodes)
+    return name not in called or shows_subject or bool(other_gaps)

@@ -104,6 +104,9 @@ def _switched(doc: Doc, entry: Entry) -> Iterator[Promise]:
     name = entry.names[0].text
     for sentence in sentences(doc, entry.description):
         switch = _SWITCH.match(sentence.text, len(sentence.text) - len(sentence.text.lstrip()))
+        # In "If False, or if the work cannot be done in place", the words are part of the condition.
+        if switch and re.match(r",?\s+(?:or|and)\b", sentence.text[switch.end() :]):
+            continue
         if switch or name in ("inplace", "in_place"):
             end = _OTHERWISE.search(sentence.text)
             for kind, at in _firm(sentence.part(switch.end() if switch else 0, end.start() if end else None)):

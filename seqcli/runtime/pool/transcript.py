@@ -53,7 +53,7 @@ class Transcript:
             case "left_out":
                 self._left_out.append(message["reason"])
             case "failure":
-                self._failures.append(_unless_placeholder(from_json(message["failure"]), self._task.text))
+                self._failures.append(_unless_placeholder(from_json(message["failure"]), self._task))
             case "unchecked":
                 self._unchecked = self._unchecked or message["reason"]
             case "call":
@@ -130,8 +130,8 @@ def _depends_on_values(failure: ExampleFailure, even_doubtful: bool = False) -> 
     return failure.kind in ("output", "exception") and (failure.doubt is None or (even_doubtful and bool(failure.want)))
 
 
-def _unless_placeholder(failure: ExampleFailure, text: str) -> ExampleFailure:
-    if failure.kind == "name" and is_placeholder(failure.got, text[slice(*failure.source)], text):
+def _unless_placeholder(failure: ExampleFailure, task: Exercise) -> ExampleFailure:
+    if failure.kind == "name" and is_placeholder(failure.got, failure.source[0], task.text, task.qualname):
         return replace(
             failure, doubt=failure.doubt or f"it shows no output, and `{failure.got}` may be for the reader to supply"
         )

@@ -155,6 +155,11 @@ TRUE = [
     function("x", google("Zero small values, leaving the others in place.", ROWS), "return np.where(x > 0.5, x, 0)"),
     function("x", google("Replace NaN in place.", ROWS), "x[np.isnan(x)] = 0"),
     function(
+        "x, inplace=False",
+        google("Negate.", ROWS, "inplace: If False, or in-place work fails, it is new."),
+        "return -x",
+    ),
+    function(
         "x, inplace=False", google("Negate.", ROWS, "inplace: If True, work in place. Not implemented."), "return -x"
     ),
     function("x", google("Halve.", ROWS, returns="Same dtype as `x`, or float64 for integer input."), "return x / 2"),

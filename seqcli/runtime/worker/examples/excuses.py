@@ -76,7 +76,9 @@ def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -
         return "a comment says that it raises"
     if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
         return NO_FILE
-    names = filter(names_absent_file, strings(tree))
+    names = list(filter(names_absent_file, strings(tree)))
+    if names and isinstance(error, OSError):
+        return NO_FILE
     if re.search(r"exist|not found|no such|open|load|read", _text(error), re.I) and any(
         n in _text(error) for n in names
     ):

@@ -22,9 +22,7 @@ _TOKEN = re.compile(
     r"|(?P<number>[-+]?(?:\d{1,400}(?:\.(?!\.\.(?!\.))\d{0,400})?|\.\d{1,400})(?P<cut>\.\.\.(?=e[-+]?\d))?(?:[eE][-+]?\d{1,4})?)"
     r"|\w+|\S"
 )
-_NUMPY_SCALAR = re.compile(
-    r"\b(?:np|numpy)\.(?:(?:u?int|float|complex|longdouble|str_|bytes_)\d*\(([^()]*)\)|(True|False)_)"
-)
+_NUMPY_SCALAR = re.compile(r"\b(?:np|numpy)\.(?:(?:u?int|float|complex|str_|bytes_)\d*\(([^()]*)\)|(True|False)_)")
 _NUMPY_COMPLEX = re.compile(r"\b(?:np|numpy)\.complex\d*(\([^()]*\d[-+][^()]*\))")
 _DEFAULT_DTYPE = re.compile(r",\s*dtype=(?:bool|int64|float64|complex128)(?=\))")
 _SUMMARY_SHAPE = re.compile(r",\s*shape=\([\d, ]*\)")
@@ -105,6 +103,7 @@ def matches(want: str, got: str, flags: int = doctest.ELLIPSIS) -> bool:
     Text and integers must be the same, and floats right to the digits shown. Spacing, line breaks,
     addresses, the order within a set or dict, and the differences between NumPy 1 and 2 do not count.
     """
+    got = got if "longdouble" in want else re.sub(r"\bnp\.c?longdouble\('([^']*)'\)", r"\1", got)
     for text in dict.fromkeys([got, _NUMPY_SCALAR.sub(r"\1\2", _NUMPY_COMPLEX.sub(r"\1", got))]):
         if doctest.OutputChecker().check_output(want, text if text.endswith("\n") or not text else text + "\n", flags):
             return True

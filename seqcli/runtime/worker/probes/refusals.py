@@ -160,7 +160,7 @@ def _blames_an_option(refused: Outcome, key: Key, accepted: Sizes) -> bool:
     """Tell whether the shape may be refused only for want of another `channel_axis`, one factor per axis, or such."""
     trial = refused.trial
     in_shape = {name for each in trial.shapes.values() for name in each.shape.names}
-    options = [each.name for each in trial.target.parameters if each not in trial.shapes]
+    options = [each.name for each in trial.target.parameters if each not in trial.shapes] + list(refused.call.options)
     if (set(options) - in_shape) & set(
         re.findall(r"\w*_\w+|\w+(?==(?:True|False|None)\b)|(?<=[`'\"])\w{2,}", refused.call.error or "")
     ):
