@@ -1,5 +1,6 @@
 """`seqcli lint`."""
 
+import gc
 import math
 import os
 import sys
@@ -126,6 +127,8 @@ def command(ctx: click.Context, /, targets: tuple[str, ...], **flags: Any) -> No
     """
     if flags["diff"] and flags["output_format"] not in ("text", "concise"):
         raise SeqcliError(f"--diff prints a diff, so it cannot be used with --output-format {flags['output_format']}.")
+    # A report and its evidence are many small records with no cycles.
+    gc.set_threshold(50_000)
     settings = _override(load_settings(targets), flags)
     options = Options(flags["static"], not flags["no_probes"], not flags["no_cache"], flags["jobs"], flags["pages"])
     options = replace(options, partial=not flags["diff"])

@@ -34,7 +34,7 @@ class Codec:
             for name, default in defaults.items():
                 part = getattr(value, name)
                 if type(part) is not type(default) or part != default:
-                    data[name] = self.encode(part)
+                    data[name] = part if type(part) in _PLAIN else self.encode(part)
             return data
         if isinstance(value, tuple | list):
             return [self.encode(item) for item in value]
@@ -45,9 +45,10 @@ class Codec:
     def decode(self, data: Any) -> Any:
         """Undo `encode`. Damaged data raises KeyError, TypeError or AttributeError."""
         if isinstance(data, list):
-            return tuple(map(self.decode, data))
+            return tuple([item if type(item) in _PLAIN else self.decode(item) for item in data])
         if not isinstance(data, dict):
             return data
         if "is" not in data:
             return {key: self.decode(item) for key, item in data["table"].items()}
-        return self._types[data["is"]](**{name: self.decode(item) for name, item in data.items() if name != "is"})
+        values = {name: item if type(item) in _PLAIN else self.decode(item) for name, item in data.items()}
+        return self._types[values.pop("is")](**values)

@@ -1,10 +1,13 @@
 """The verdict on one claim."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from seqcli.docstrings.claims.model import Claim
-from seqcli.judge.case import Case
+
+if TYPE_CHECKING:
+    # It loads all the readers of prose, which a run that the cache answers does not need.
+    from seqcli.judge.case import Case
 
 Status = Literal["verified", "rank_only", "disputed", "contradicted", "unchecked"]
 
@@ -18,4 +21,4 @@ class Verdict:
     # What would decide it.
     remedy: str | None = None
     # For a result or an attribute that a call broke: the call that shows it best.
-    case: Case | None = None
+    case: "Case | None" = None

@@ -34,11 +34,13 @@ def lint(
             everything = discover([str(settings.root)], settings, None)
             units += [unit for unit in everything if unit.is_page and unit.module.file not in named]
         workers.linted_files = tuple(file for unit in units for file in (unit.module.file, unit.conf) if file)
-        evidence = options.static, options.probes, settings.tests, witnessed is None
+        evidence = options.probes, settings.tests, witnessed is None
         slot = repr((list(targets), os.getcwd(), evidence, options.pages, settings.select))
         # The gate is applied later, so writing a baseline and then using it costs one run.
         ungated = replace(settings, baseline=None, fail_under=None)
         code = code_digest("lint", *WORKER_PACKAGES) if cache else ""
+        # A static run has only its files' findings, which are kept one by one.
+        cache = None if options.static else cache
         key = repr((units, ungated, witnessed, code)) if cache else ""
         if cache and (stored := cache.load(slot, key)):
             report: Report = REPORT_CODEC.decode(stored)

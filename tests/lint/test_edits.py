@@ -42,6 +42,7 @@ CHANGING = {
     "called": shows(SIZE, "size()", 1),
     "method": shows("class A:\n    @property\n    def size(self): return «1|2»\n", "A().size", 1),
     "inner": shows("def make():\n    return lambda: «1|2»\nsize = make()\n", "size()", 1),
+    "matched": shows("match 0:\n    case 0:\n        def size(): return «1|2»\n", "size()", 1),
     "constant": shows("N = «1|2»\n", "N", 1),
     "default": shows("def size(n=«1|2»): pass\n", "size.__defaults__", "(1,)"),
     "at_import": shows(f"{SIZE}N = size()\n", "N", 1),

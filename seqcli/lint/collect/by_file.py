@@ -73,7 +73,7 @@ class _Work(Generic[Result]):
         return [(result, self.codec.encode(result), self._files(survey)) for survey, result in pairs]
 
     def _files(self, survey: Survey) -> tuple[str, ...]:
-        """Return a file, and the outlines of those from which its annotations may take aliases, present or not."""
+        """Return a package's folder, and the outlines that annotations may take aliases from, present or not."""
         if (file := survey.unit.module.file) is None:
             return ()
         reached, looked_at = [] if survey.unit.is_page else [Path(file)], set()
@@ -81,7 +81,11 @@ class _Work(Generic[Result]):
             possible, followed = self._imports_of(each)
             looked_at.update(possible)
             reached += [other for other in followed if other not in reached]
-        return (file, *sorted(f"{each}{PART}outline" for each in looked_at - {Path(file)}))
+        folder, name = os.path.split(file)
+        return (
+            *[folder] * (name == "__init__.py"),
+            *sorted(f"{each}{PART}outline" for each in looked_at - {Path(file)}),
+        )
 
     def _imports_of(self, file: Path) -> tuple[list[Path], list[Path]]:
         """Return the files that may be opened for a file's annotations, and those whose own imports count too."""

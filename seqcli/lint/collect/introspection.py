@@ -12,7 +12,7 @@ from seqcli.docstrings.source.definitions import FUNCTIONS
 Looks = Literal["docstrings", "lines"]
 
 _NAMES: dict[Looks, re.Pattern[str]] = {
-    "docstrings": re.compile(r"__doc__|getdoc|pydoc|doctest\.|help\("),
+    "docstrings": re.compile(r"__doc__|getdoc|\bpydoc\b|\bdoctest\.|\bhelp\("),
     "lines": re.compile(r"lineno|co_lines|co_positions"),
 }
 # Calls that do nothing with a text but make another value of it.

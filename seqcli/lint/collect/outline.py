@@ -52,7 +52,7 @@ def read_outline(file: str, data: bytes) -> Outline | None:
             looks.update(looks_of_code(code, None))
     parts["outline"] = Part(digest("\0".join([*rest, text[position:]])), tuple(sorted(looks)))
     parts["docstrings"] = Part(digest(repr([part for name, part in parts.items() if name.startswith("docstring")])))
-    lines = [(node.lineno, node.end_lineno) for scope in scopes for node in statements(scope.body)]  # type: ignore[attr-defined]
+    lines = [node.lineno for scope in scopes for node in statements(scope.body) if isinstance(node, ast.stmt)]
     parts["lines"] = Part(digest(repr(lines)))
     return Outline(parts, places)
 

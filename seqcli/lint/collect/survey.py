@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seqcli.docstrings.claims.reader import has_array_claim
@@ -45,6 +45,8 @@ class Docstring:
     hindrance: Hindrance | None = None
     # Its annotations give shapes, so it counts even if `text` is empty.
     annotated: bool = False
+    # Whether it makes a claim, if the survey has found out.
+    claims: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,9 @@ def survey(unit: Unit, data: bytes | None = None) -> Survey:
     included = [(index, item) for index, item in enumerate(definitions) if unit.includes(item.qualname)]
     bare = tuple((item.qualname, index) for index, item in included if not item.expression and not item.is_nested)
     classes = tuple(item.qualname for _, item in included if item.kind == "class" and not item.is_nested)
+    docstrings = tuple(
+        replace(each, claims=has_claim(each)) if each.kind == "function" else each for each in docstrings
+    )
     wanted = any(can_run_examples(docstring) or has_claim(docstring) for docstring in docstrings)
     wanted = wanted or _hides_docstrings(unit, [item for _, item in included])
     return Survey(unit, source.data, docstrings, bare, classes, wanted, _barred(unit, source.tree))
@@ -143,6 +148,8 @@ def can_run_examples(docstring: Docstring) -> bool:
 
 
 def has_claim(docstring: Docstring) -> bool:
+    if docstring.claims is not None:
+        return docstring.claims
     try:
         is_readable = len(docstring.text) <= MAX_DOCSTRING_CHARACTERS
         return is_readable and (docstring.annotated or has_array_claim(read_doc(docstring.text)))
