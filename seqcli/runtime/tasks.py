@@ -22,10 +22,12 @@ LISTED, LOOKED_FOR = "\0listed", "\0looked for"
 VARIABLE, ALL_VARIABLES, CONNECTED = "\0variable", "\0all variables", "\0connected"
 # In each worker's folder: its working folder, its home and its temporary folder.
 SUBFOLDERS = ("work", "home", "tmp")
-# Marks after the path of a module whose parts are followed: it was loaded (then comes the time of its last change),
-# a function ran or a docstring was read (then comes the first line of the definition), or all its docstrings count.
-OUTLINE, RAN, READ, DOCSTRINGS = "\0outline ", "\0ran ", "\0read ", "\0docstrings"
-# Entries for all the code, and for all the docstrings, of every such module.
+# Marks after the path of a module whose parts are followed. It was loaded, with the time of its last change; or the
+# docstrings of the module and its classes count, whose readers cannot be seen.
+OUTLINE, DOCSTRINGS = "\0outline ", "\0docstrings"
+# These come with the first line of a definition: it ran, its docstring was read, or that was taken for a use unknown.
+RAN, READ, TAKEN = "\0ran ", "\0read ", "\0taken "
+# Entries for all the code of every such module, and for all their docstrings that anyone may have got hold of.
 ALL_CODE, ALL_DOCSTRINGS = "\0all code", "\0all docstrings"
 INSTALLED = ("site-packages", "dist-packages")
 

@@ -77,6 +77,13 @@ CHANGING = {
         "word.text",
         "one",
     ),
+    "property_reads": shows(
+        'class A:\n    @property\n    def n(self):\n        """«one|two»"""\ndef get():\n    return A.n.__doc__\n',
+        "get()",
+        "one",
+    ),
+    "wrapper_reads": shows(f"import functools\n@functools.cache\n{WORD}TEXT = word.__doc__\n", "TEXT", "one"),
+    "help": shows(f"import pydoc\n{BOX}", "'one' in pydoc.render_doc(Box).split()", True),
     "library_reads": shows(f"from installed import help_of\n{WORD}TEXT = help_of(word)\n", "TEXT", "one"),
     "library_reads_class": shows(f"from installed import help_of_class\n{BOX}", "help_of_class(Box)", "one"),
     "template": shows(
@@ -136,6 +143,7 @@ EAGER = {
     + documented("def failing():", ">>> failing()\n2\n", "return 1")
     + documented("def raising():", ">>> raising()\n2\n", "raise ValueError('no')"),
     "b": "from .a import rewritten, wrap\n"
+    + 'def word():\n    """Count."""\nWORD = word.__doc__\n'
     + documented("def caller():", ">>> caller()\n1\n", "return rewritten()")
     + "@wrap\n"
     + documented("def bystander():", ">>> bystander()\n1\n", "return 1"),

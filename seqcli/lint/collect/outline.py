@@ -51,7 +51,8 @@ def read_outline(file: str, data: bytes) -> Outline | None:
         elif may_look:
             looks.update(looks_of_code(code, None))
     parts["outline"] = Part(digest("\0".join([*rest, text[position:]])), tuple(sorted(looks)))
-    parts["docstrings"] = Part(digest(repr([part for name, part in parts.items() if name.startswith("docstring")])))
+    unseen = (f"docstring {number}" for number, scope in enumerate(scopes) if not isinstance(scope, FUNCTIONS))
+    parts["docstrings"] = Part(digest(repr([parts.get(name) for name in unseen])))
     lines = [node.lineno for scope in scopes for node in statements(scope.body) if isinstance(node, ast.stmt)]
     parts["lines"] = Part(digest(repr(lines)))
     return Outline(parts, places)

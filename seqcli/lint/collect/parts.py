@@ -7,7 +7,7 @@ holds for as long as the file's outline does.
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, CONNECTED, DOCSTRINGS, OUTLINE, RAN, READ, FileGroups
+from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, CONNECTED, DOCSTRINGS, OUTLINE, RAN, READ, TAKEN, FileGroups
 
 # Stands between a path and the name of one of its parts.
 PART = "\0part "
@@ -23,7 +23,11 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """The parts are "outline", "docstrings", "lines", and "docstring N" and "body N" for the Nth definition."""
+    """The parts of a module, by name.
+
+    The Nth definition has "docstring N" and "body N", and "outline" is all else. "docstrings" stands for those of the
+    module and its classes, and "lines" for the place of every statement.
+    """
 
     parts: Mapping[str, Part]
     # The number of the definition that starts on each line.
@@ -33,6 +37,8 @@ class Outline:
 @dataclass(frozen=True, slots=True)
 class _Used:
     entries: Group
+    # The docstrings that count only if some code looks at docstrings.
+    taken: Group
     # The modules that were loaded, and what is needed of every loaded module: the name of a part, or "" for all.
     modules: Group
     looks: frozenset[str]
@@ -55,10 +61,12 @@ class Parts:
         if "" in wanted:
             return [whole_files(group) for group in groups]
         more = (tuple(file + PART + name for file in each.modules) for name in sorted(wanted) for each in used)
-        return [*(each.entries for each in used), *more]
+        taken = (each.taken for each in used if "docstrings" in wanted)
+        return [*(each.entries for each in used), *more, *taken]
 
     def _used(self, group: Group) -> _Used:
-        entries, modules, looks = [], [], set()
+        entries: list[str] = []
+        taken, modules, looks = [], [], set()
         for entry in group:
             file, mark, detail = _split(entry)
             if entry in (ALL_CODE, ALL_DOCSTRINGS):
@@ -70,16 +78,18 @@ class Parts:
                     # The worker has loaded another version, whose lines mean nothing to us.
                     entries.append(CONNECTED)
             outline = self._outline(file) if mark else None
-            if outline is None or (mark in (RAN, READ) and detail not in outline.places):
+            if outline is None or (mark in (RAN, READ, TAKEN) and detail not in outline.places):
                 entries.append(file)
                 continue
             name = {OUTLINE: "outline", DOCSTRINGS: "docstrings"}.get(mark)
             name = name or f"{'body' if mark == RAN else 'docstring'} {outline.places[detail]}"
             # Text that only looked like a docstring is in the outline, or in a body that ran.
-            if name in outline.parts:
+            if name in outline.parts and mark == TAKEN:
+                taken.append(file + PART + name)
+            elif name in outline.parts:
                 entries.append(file + PART + name)
                 looks.update(outline.parts[name].looks)
-        return _Used(tuple(entries), tuple(modules), frozenset(looks))
+        return _Used(tuple(entries), tuple(taken), tuple(modules), frozenset(looks))
 
 
 def whole_files(entries: Iterable[str]) -> Group:
@@ -90,7 +100,7 @@ def whole_files(entries: Iterable[str]) -> Group:
 
 def _split(entry: str) -> tuple[str, str, str]:
     if "\0" in entry:
-        for mark in (RAN, READ, OUTLINE, DOCSTRINGS):
+        for mark in (RAN, READ, TAKEN, OUTLINE, DOCSTRINGS):
             if mark in entry:
                 return entry.partition(mark)
     return entry, "", ""

@@ -17,7 +17,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import seqcli
-from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, DOCSTRINGS, OUTLINE, RAN, READ, is_installed
+from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, DOCSTRINGS, OUTLINE, RAN, READ, TAKEN, is_installed
 from seqcli.runtime.worker.first_runs import first_runs
 
 _OURS = os.path.join(os.path.dirname(seqcli.__file__), "")
@@ -38,8 +38,8 @@ class Usage:
         self._packages: set[str] = set()
         # By id. The code is held, so that its id is not used again.
         self._functions: dict[int, tuple[CodeType, str]] = {}
-        # Each text that may be a docstring, with an entry for each definition that holds it.
-        self._literals: defaultdict[str, list[str]] = defaultdict(list)
+        # Each text that may be a docstring, with the file and the line of each definition that holds it.
+        self._literals: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
 
     def start(self, skimming: Callable[[str], contextlib.AbstractContextManager[None]]) -> None:
         """Inside `skimming(path)`, to open that file must not count as reading all of it."""
@@ -95,9 +95,21 @@ class Usage:
 
     def note_docstring(self, owner: object, text: object) -> None:
         if type(text) is str and text in self._literals:
-            self._entries.update(self._literals[text])
+            self._note_literal(text, READ)
         elif isinstance(text, str) and text and text != self.own_text and self._is_put_together(owner, text):
             self._entries.add(ALL_DOCSTRINGS)
+
+    def _note_literal(self, text: str, mark: str) -> None:
+        self._entries.update(f"{path}{mark}{line}" for path, line in self._literals.get(text, ()))
+
+    def _note_reader(self, function: FunctionType, text: object, reader: FrameType) -> None:
+        is_copy = _module_of(reader) == "functools"
+        if not is_copy and reader.f_code.co_filename not in self.files:
+            self.note_docstring(function, text)
+        # A wrapper's readers will be seen in their turn, if it is a function.
+        elif type(text) is str and not (is_copy and type(reader.f_locals.get("wrapper")) is FunctionType):
+            # The parent sees from the source what the project's code may do with it.
+            self._note_literal(text, READ if self.late else TAKEN)
 
     def _is_put_together(self, owner: Any, text: str) -> bool:
         """Tell whether a docstring that is no literal may have been made from those of the project."""
@@ -129,7 +141,7 @@ class Usage:
                 constants = (*constants[:1], *_inner_docstrings(scope))
             for constant in constants:
                 if isinstance(constant, str):
-                    self._literals[constant].append(f"{path}{READ}{line}")
+                    self._literals[constant].append((path, line))
 
     def _watch_function_docstrings(self) -> None:
         """Reading `__doc__` raises no audit event, so a property takes the place of the attribute."""
@@ -140,10 +152,7 @@ class Usage:
             text = slot.__get__(function)
             if text is not None and self.files:
                 with contextlib.suppress(ValueError):
-                    reader = sys._getframe(1)
-                    # functools only copies it, and the parent sees from the source what the project's code does.
-                    if _module_of(reader) != "functools" and reader.f_code.co_filename not in self.files:
-                        self.note_docstring(function, text)
+                    self._note_reader(function, text, sys._getframe(1))
             return text
 
         attributes["__doc__"] = property(get, slot.__set__, slot.__delete__)
