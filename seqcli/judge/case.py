@@ -112,8 +112,12 @@ class Case:
         if not any(data_of(call)) and not any(value.kind == "object" for value in call.arguments.values()):
             return not call.class_name or bool(call.options)
         outcomes = {(setting(each.call), each.sizes) for each in self.peers}
+        # An empty result decides no claim, but shows that the values set the size.
+        settings = {sizes for sizes, _ in outcomes}
+        empty = (each for each in self.record.sightings if 0 in (each.observed.value.shape or ()))
+        outcomes |= {(setting(each.call), ()) for each in empty if setting(each.call) in settings}
         refilled = any(each.call.tried("values") for each in self.peers)
-        return refilled and len(outcomes) == len({sizes for sizes, _ in outcomes})
+        return refilled and len(outcomes) == len(settings)
 
     @cached_property
     def formula_names(self) -> frozenset[str]:

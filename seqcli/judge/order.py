@@ -57,6 +57,9 @@ def miscounted(contract: Contract, judgement: Judgement) -> Iterator[tuple[Resul
             continue
         if any(call.result and paired(results, call.result, scope) for call, scope in calls):
             continue
+        # Where options change the count, the list may be of all that can come back.
+        if len({len(parts_of(call.result)) for call, _ in calls if call.result}) > 1:
+            continue
         plain = [
             call
             for call, _ in calls
