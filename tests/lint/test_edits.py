@@ -130,6 +130,8 @@ CHANGING = {
 }
 if importlib.util.find_spec("numba"):
     CHANGING["compiled"] = shows(f"import numba\n@numba.njit\n{SIZE}", "size()", 1)
+    KEPT = "import numba\n@numba.njit(cache=True)\n"
+    CHANGING["kernel"] = shows(f"from .b import size\n{KEPT}def get(): return size()\n", "get()", 1, b=KEPT + SIZE)
 
 EAGER = {
     "__init__": "from .a import *\nfrom .b import *\n",

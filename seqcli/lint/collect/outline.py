@@ -51,6 +51,8 @@ def read_outline(file: str, data: bytes) -> Outline | None:
         elif may_look:
             looks.update(looks_of_code(code, None))
     parts["outline"] = Part(digest("\0".join([*rest, text[position:]])), tuple(sorted(looks)))
+    code_parts = [part for name, part in parts.items() if not name.startswith("docstring")]
+    parts["code"] = Part(digest(repr(code_parts)))
     unseen = (f"docstring {number}" for number, scope in enumerate(scopes) if not isinstance(scope, FUNCTIONS))
     parts["docstrings"] = Part(digest(repr([parts.get(name) for name in unseen])))
     lines = [node.lineno for scope in scopes for node in statements(scope.body) if isinstance(node, ast.stmt)]

@@ -26,7 +26,7 @@ class Outline:
     """The parts of a module, by name.
 
     The Nth definition has "docstring N" and "body N", and "outline" is all else. "docstrings" stands for those of the
-    module and its classes, and "lines" for the place of every statement.
+    module and its classes, "code" for the outline with all bodies, and "lines" for the place of every statement.
     """
 
     parts: Mapping[str, Part]

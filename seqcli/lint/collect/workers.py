@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seqcli.errors import SeqcliError
 from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.collect.introspection import looks_of_text
+from seqcli.lint.collect.kernels import current_kernels, homes_of
 from seqcli.lint.collect.parts import whole_files
 from seqcli.lint.config.pages import page_settings
 from seqcli.lint.config.settings import Settings
@@ -52,6 +54,7 @@ class Workers(ExitStack):
         # False once code has run that the operating system did not confine.
         self.confined = True
         self.linted_files: tuple[str, ...] = ()
+        self._homes: set[Path] = set()
         # Whether the first Ctrl-C only ends the work in hand. After it, all answers come from the cache.
         self.may_interrupt = False
         self.interrupted = False
@@ -117,6 +120,7 @@ class Workers(ExitStack):
         if pending and not self.interrupted:
             with self.interruptible():
                 self.progress(activity, 0, len(pending))
+                self._renew_kernels(pending[0])
                 for done, (task, outcome) in enumerate(self._pool.run(pending), 1):
                     outcomes[task] = outcome
                     self._remember(task, outcome)
@@ -125,6 +129,16 @@ class Workers(ExitStack):
         if not all(outcome.confined for outcome in known.values()):
             self.confined = self.repeatable = False
         return known
+
+    def _renew_kernels(self, task: Task) -> None:
+        files = set(self.linted_files)
+        if isinstance(task, Resolve):
+            # Finding a target imports it, before any file is known.
+            top = task.name.partition(".")[0]
+            files = {os.path.join(root, name) for root in task.roots for name in (f"{top}.py", f"{top}/__init__.py")}
+        if self.cache and (homes := homes_of(files) - self._homes):
+            self._homes |= homes
+            self.enter_context(current_kernels(self.cache, homes))
 
     def _recall(self, task: Task) -> Outcome | None:
         stored = self.cache.load(_slot(task), self._key + repr(task)) if self.cache else None
