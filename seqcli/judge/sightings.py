@@ -42,6 +42,8 @@ def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[S
         if shared.outcome == "breaks":
             own = dict(sighting.comparison.free)
             lone = [name for name, size in agreed.items() if own.get(name, size) != size and votes[name, size] < 2]
+            # Any number of axes can be 1 by chance.
+            lone += [name for name, size in agreed.items() if size == 1 != own.get(name, size)]
             shared = replace(shared, reason=f"another entry gives `{lone[0]}` another size") if lone else shared
         yield shared
 

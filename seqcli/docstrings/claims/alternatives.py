@@ -124,12 +124,21 @@ def _read_sentence(
         linked = bool(concluded or next_case or _OR.search(before) or (result and _CHAIN.fullmatch(before)))
         denied = _DENIED.search(before) and not own
         illustrative = bool(_EXAMPLE.search(text, span[0], mention.start) or _OF_ANOTHER.search(before) or denied)
+        illustrative = illustrative or _is_worked_example(text[span[0] : mention.start], mention)
         at = fragment.part(mention.start, mention.end)
         in_list = bool(result and _CHAIN.fullmatch(before) and mention.kind == "brackets") and (
             result[-1].continues_items or _container(result[-1].before) == "items"
         )
         result.append(Reading(mention, at, fragment.start + span[0], condition, linked, before, illustrative, in_list))
     return _with_shared_conditions(result)
+
+
+def _is_worked_example(earlier: str, mention: Mention) -> bool:
+    """In "for a 512x384 image, the shape is (384, 512, 3)", the sentence makes up the numbers that it then uses."""
+    case = re.search(r"(?is)\b(?:for|given)\s+an?\s(.*),", earlier)
+    sizes = {str(each) for shape in mention.shapes for each in shape.dimensions}
+    numbers = re.findall(r"\d+", case[1]) if case else []
+    return not sizes.isdisjoint(numbers) and not any(shape.names for shape in mention.shapes)
 
 
 def _with_shared_conditions(sentence: list[Reading]) -> list[Reading]:
