@@ -3,6 +3,8 @@
 import errno
 import os
 import socket
+import sys
+import traceback
 from collections.abc import Iterator
 from typing import Any
 
@@ -57,4 +59,10 @@ def denial(refusal: Refusal) -> PermissionError:
 def needs_network(event: str, arguments: tuple[Any, ...]) -> bool:
     if event in _LOOKUPS:
         return arguments[0] not in (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0", socket.gethostname())
-    return arguments[0].family in (socket.AF_INET, socket.AF_INET6)
+    return arguments[0].family in (socket.AF_INET, socket.AF_INET6) and not _is_making_socket_pair()
+
+
+def _is_making_socket_pair() -> bool:
+    """On Windows, `socket.socketpair` connects to a listener of its own. Every event loop of asyncio calls it."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_globals is vars(socket))
+    return any(frame.f_code.co_name.endswith("socketpair") for frame in frames)

@@ -15,6 +15,9 @@ def end_group(leader: int) -> None:
     """Kill a worker and whatever it started."""
     if sys.platform == "win32":
         os.system(f"taskkill /F /T /PID {leader} >NUL 2>&1")
+        # The parent waits for the worker, so it must end even where that program fails.
+        with contextlib.suppress(OSError):
+            os.kill(leader, signal.SIGTERM)
         return
     # A worker that has only just been forked leads no group yet.
     for kill in (os.killpg, os.kill):

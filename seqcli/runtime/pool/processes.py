@@ -28,6 +28,10 @@ _BOOT = (
     "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import seqcli; del sys.path[0]; "
     "import seqcli.runtime.worker.main as w; gc.freeze(); gc.enable(); w.main()"
 )
+# On Windows, a virtual environment's python.exe only launches the interpreter, as another process.
+_MAY_HAVE_LAUNCHER = sys.platform == "win32"
+# Windows has no sessions. This keeps Ctrl-C from a process there.
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
 _ENVIRONMENT = {
     **{f"{name}_NUM_THREADS": "1" for name in _THREAD_POOLS},
@@ -72,21 +76,24 @@ class Nursery:
             stderr=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
+            creationflags=_OWN_GROUP,
         )
 
     def spawn(self) -> Process:
+        interpreter, variables = _interpreter()
         ours, theirs = socket.socketpair()
         with theirs:
             child = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, str(Path(seqcli.__file__).parent.parent)],
+                [interpreter, "-P", "-c", _BOOT, str(Path(seqcli.__file__).parent.parent)],
                 stdin=subprocess.PIPE if sys.platform == "win32" else theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | _ENVIRONMENT,
+                env=os.environ | _ENVIRONMENT | variables,
                 pass_fds=() if self._door is None else (self._door,),
                 start_new_session=True,
+                creationflags=_OWN_GROUP,
             )
-            if sys.platform == "win32":
+            if sys.platform == "win32" and child.stdin:
                 with child.stdin:
                     child.stdin.write(theirs.share(child.pid))
         return self._adopt(Process(child.pid, Channel(ours), lambda _: child.wait()))
@@ -147,6 +154,15 @@ class Nursery:
         with self._lock:
             pipe = self._janitor.stdin
             return pipe is not None and not pipe.closed and bool(pipe.write(line.encode()))
+
+
+def _interpreter() -> tuple[str, dict[str, str]]:
+    """Return the program to start and its variables. A socket is shared by process id, so pass by any launcher."""
+    base = getattr(sys, "_base_executable", sys.executable)
+    if not _MAY_HAVE_LAUNCHER or os.path.normcase(base) == os.path.normcase(sys.executable):
+        return sys.executable, {}
+    # The interpreter takes the virtual environment from this, and then unsets it. `multiprocessing` does the same.
+    return base, {"__PYVENV_LAUNCHER__": sys.executable}
 
 
 def describe_exit(status: int | None) -> str:

@@ -17,6 +17,8 @@ from seqcli.runtime.tasks import Conditions, FileGroups, ImportFailure, from_jso
 
 # An import may take as long as it keeps loading modules, and at least this many seconds between two of them.
 MIN_IMPORT_PAUSE = 10.0
+# Until it has booted, a worker runs only our code, and says nothing. Many may be reading from a cold disk at once.
+MIN_BOOT_PAUSE = 120.0
 MAX_IDLE_SERVERS = 6
 
 
@@ -171,11 +173,13 @@ class Servers:
         return worker
 
     def _await_imports(self, worker: Worker, orders: Message) -> Message:
-        pause = max(self._conditions.timeout, MIN_IMPORT_PAUSE)
         action = "boot" if worker.parent is None else "import"
         try:
             worker.process.channel.send(orders)
-            while (message := Clock(worker.process, pause).receive())["event"] != "ready":
+            while True:
+                pause = max(self._conditions.timeout, MIN_BOOT_PAUSE if action == "boot" else MIN_IMPORT_PAUSE)
+                if (message := Clock(worker.process, pause).receive())["event"] == "ready":
+                    break
                 action = message.get("action", action)
             problem = message["failure"] and from_json(message["failure"]).message
             if not problem or action not in ("boot", "enter"):
