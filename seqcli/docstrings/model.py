@@ -19,7 +19,8 @@ SectionKind = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not frozen: that would treble the cost of making one, and a library needs 200,000.
+@dataclass(unsafe_hash=True, slots=True)
 class Fragment:
     """A verbatim slice of a docstring: line breaks and indentation are kept, so offsets stay true."""
 
@@ -39,7 +40,7 @@ class Fragment:
         return " ".join(self.text.split())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Code(Fragment):
     """A slice of the source file, such as an annotation. Its offset counts from the start of the file."""
 

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeVar
 
 from seqcli.errors import SeqcliError
@@ -19,6 +20,8 @@ MIN_BATCH_BYTES = 300_000
 # A batch's syntax trees are in memory together, at about 40 times the size of their source.
 MAX_BATCH_BYTES = 2_000_000
 CAN_FORK = sys.platform == "linux"
+# Windows can wait for no more at once, and `ProcessPoolExecutor` refuses them.
+MAX_JOBS = 61 if sys.platform == "win32" else sys.maxsize
 _work: list[Callable[[int], list[Any]]] = []
 
 
@@ -27,17 +30,20 @@ def map_batches(
 ) -> Iterator[Result]:
     """Yield the results in order."""
     batches = list(_batches(items, sizes, jobs))
-    if min(jobs, len(batches)) < 2:
-        for batch in batches:
-            yield from _run(function, batch)
-        return
+    jobs = min(jobs, len(batches), MAX_JOBS)
+    with _collector_paused():
+        yield from _in_processes(function, batches, jobs) if jobs > 1 else chain.from_iterable(map(function, batches))
 
+
+def _in_processes(
+    function: Callable[[Sequence[Item]], list[Result]], batches: list[Sequence[Item]], jobs: int
+) -> Iterator[Result]:
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork" if CAN_FORK and threading.active_count() == 1 else "spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(min(jobs, len(batches)), context, _start_worker, (function, batches)) as executor:
+    with ProcessPoolExecutor(jobs, context, _start_worker, (function, batches)) as executor:
         try:
             for future in [executor.submit(_run_in_worker, index) for index in range(len(batches))]:
                 yield from future.result()
@@ -63,11 +69,6 @@ def _batches(items: Sequence[Item], sizes: Sequence[int], jobs: int) -> Iterator
         start, left = end, left - filled
 
 
-def _run(function: Callable[[Sequence[Item]], list[Result]], batch: Sequence[Item]) -> list[Result]:
-    with _collector_paused():
-        return function(batch)
-
-
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     # Syntax trees are many small objects with no cycles, so collecting while they grow is wasted time.
@@ -83,7 +84,8 @@ def _collector_paused() -> Iterator[None]:
 def _start_worker(function: Callable[[Sequence[Item]], list[Result]], batches: list[Sequence[Item]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _work.append(lambda index: _run(function, batches[index]))
+    gc.disable()
+    _work.append(lambda index: function(batches[index]))
 
 
 def _run_in_worker(index: int) -> list[Any]:

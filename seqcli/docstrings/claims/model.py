@@ -123,7 +123,10 @@ class Claims:
         """Return these names, with those that their where-clauses use."""
         for _ in range(_DEEPEST_DEFINITION):
             clauses = (each for name in names for each in self.definitions.get(name, ()))
-            names = names.union(*(part.names for each in clauses for part in (each.value, each.condition) if part))
+            used = [part.names for each in clauses for part in (each.value, each.condition) if part]
+            if not used:
+                break
+            names = names.union(*used)
         return names | {name.removesuffix("s") for name in names}
 
     def __bool__(self) -> bool:

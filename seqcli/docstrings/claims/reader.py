@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 from seqcli.docstrings.claims.cases import is_about_one_value, read_cases
 from seqcli.docstrings.claims.entries import listed_results, read_claim, read_slots
@@ -74,7 +74,7 @@ def _read(key: _ByText) -> Claims:
         _present(yields),
         _present(attributes),
         {},
-        cache(partial(has_behaviour_claim, doc)),
+        cache(lambda: has_behaviour_claim(doc)),
     )
     symbols = frozenset(name for claim in claims for each in claim.alternatives for name in each.shape.names)
     if not symbols:

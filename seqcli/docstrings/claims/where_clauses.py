@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cached_property, lru_cache
 
 from seqcli.docstrings.claims.extents import output_extents
 from seqcli.docstrings.claims.mentions import sentences
@@ -51,16 +51,20 @@ class LazyDefinitions(Mapping[str, tuple[Definition, ...]]):
     """Reads them on first use: that takes as long as reading the claims, and only a call needs them."""
 
     def __init__(self, doc: Doc, symbols: frozenset[str], unbound: frozenset[str] = frozenset()) -> None:
-        self._table = cache(lambda: dict(output_extents(doc, unbound)) | read_definitions(doc, symbols))
+        self._doc, self._symbols, self._unbound = doc, symbols, unbound
+
+    @cached_property
+    def _table(self) -> dict[str, tuple[Definition, ...]]:
+        return dict(output_extents(self._doc, self._unbound)) | read_definitions(self._doc, self._symbols)
 
     def __getitem__(self, symbol: str) -> tuple[Definition, ...]:
-        return self._table()[symbol]
+        return self._table[symbol]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._table())
+        return iter(self._table)
 
     def __len__(self) -> int:
-        return len(self._table())
+        return len(self._table)
 
 
 def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Definition, ...]]:
@@ -70,7 +74,6 @@ def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Defin
         for fragment, near in _places(doc)
         if "=" in fragment.text or " is " in fragment.text or "equals" in fragment.text
     ]
-    clauses_in = cache(_clauses)
     definitions: dict[str, tuple[Definition, ...]] = {}
     parameters = {name.text for entry in doc.entries("parameters") for name in entry.names}
     wanted = {*symbols, *(re.sub(r"_\d$", "", symbol) for symbol in symbols)}
@@ -80,7 +83,7 @@ def read_definitions(doc: Doc, symbols: frozenset[str]) -> dict[str, tuple[Defin
                 (fragment, text, found, near)
                 for fragment, text, near in places
                 if _may_define(text, symbol)
-                for found in clauses_in(text).get(symbol, ())
+                for found in _clauses(text).get(symbol, ())
             ]
             found_all = [
                 definition
@@ -102,6 +105,7 @@ def _may_define(text: str, symbol: str) -> bool:
     return is_respelt or any(map(_MAY_FOLLOW.match, text.split(symbol)[1:]))
 
 
+@lru_cache(maxsize=16)
 def _clauses(text: str) -> dict[str, list[re.Match[str]]]:
     clauses: dict[str, list[re.Match[str]]] = {}
     for found in _DEFINES.finditer(text):

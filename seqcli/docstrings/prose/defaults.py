@@ -139,7 +139,7 @@ def stated_defaults(entry: Entry) -> Iterator[StatedDefault]:
 
 def explains_none(entry: Entry) -> bool:
     """Tell whether the entry offers None as a choice that does something other than pick a value."""
-    meaning = _NONE_MEANS.search(entry.description.text)
+    meaning = _NONE_MEANS.search(entry.description.text) if "None" in entry.description.text else None
     if meaning is None or _PICKS_VALUE.search(meaning[0]):
         return False
     values = (re.escape(str(each.literal.value)) for each in stated_defaults(entry))

@@ -81,8 +81,8 @@ def blocks(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
 
 
 def names_in(text: str, start: int, end: int) -> tuple[Fragment, ...]:
-    found = [Fragment(match[1], match.start(1)) for match in _NAME_IN_LIST.finditer(text, start, end)]
-    return tuple(name for name in found if name.text != "and")
+    matches = _NAME_IN_LIST.finditer(text, start, end)
+    return tuple([Fragment(match[1], match.start(1)) for match in matches if match[1] != "and"])
 
 
 def names_a_type(word: str) -> bool:

@@ -16,13 +16,19 @@ def prose_if(doc: Doc, cue: re.Pattern[str]) -> str:
 
 
 @lru_cache(maxsize=1)
-def spaced(text: str) -> str:
-    """Return the words and marks in lower case, each with one space on either side."""
+def words_and_marks(text: str) -> list[str]:
+    """They are in lower case."""
     for mark in ".,;:()":
         text = text.replace(mark, f" {mark} ")
-    return f" {' '.join(text.lower().split())} "
+    return text.lower().split()
+
+
+@lru_cache(maxsize=1)
+def spaced(text: str) -> str:
+    """Return the words and marks, each with one space on either side."""
+    return f" {' '.join(words_and_marks(text))} "
 
 
 def repeated_words(text: str) -> Iterator[str]:
-    words = spaced(text).split()
+    words = words_and_marks(text)
     return filter(str.isalpha, compress(words, map(eq, words, words[1:])))

@@ -38,8 +38,12 @@ def misspellings(docs: Sequence[Doc], words: Collection[str]) -> list[Misspellin
 
     Prose and code are alike here: masking a docstring is worth its cost only once it is known to hold such a word.
     """
-    vocabularies = [set(_WORD.findall(doc.text.lower())) for doc in docs]
-    known = _corrections(set().union(*vocabularies) - {word.lower() for word in words} - _JARGON)
+    # Cutting at spaces is much faster than a search, which is then needed only once for each distinct piece.
+    pieces = [set(doc.text.lower().split()) for doc in docs]
+    inside = {piece: _WORD.findall(piece) for piece in set[str]().union(*pieces)}
+    known = _corrections(set[str]().union(*inside.values()) - {word.lower() for word in words} - _JARGON)
+    suspects = {piece for piece, found in inside.items() if not known.keys().isdisjoint(found)}
+    vocabularies = ({word for piece in own & suspects for word in inside[piece]} for own in pieces)
     return [{word: known[word] for word in sorted(known.keys() & vocabulary)} for vocabulary in vocabularies]
 
 

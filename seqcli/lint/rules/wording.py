@@ -10,7 +10,7 @@ from seqcli.lint.check.subject import Subject
 from seqcli.lint.code.trees import identifiers
 from seqcli.lint.english.clauses import before
 from seqcli.lint.english.confusions import confusions, may_confuse
-from seqcli.lint.english.cues import prose_if, repeated_words, spaced
+from seqcli.lint.english.cues import prose_if, repeated_words, words_and_marks
 from seqcli.lint.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS
 from seqcli.lint.findings import Fix, Problem
 
@@ -134,7 +134,7 @@ def confused_word(subject: Subject) -> Iterator[Problem]:
         def frames(signal, window):
             """Cut the signal up. The window must be shorter than the signal."""
     '''
-    text = prose(subject.doc) if may_confuse(subject.doc.text, spaced(subject.doc.text).split()) else ""
+    text = prose(subject.doc) if may_confuse(subject.doc.text, words_and_marks(subject.doc.text)) else ""
     for (start, end), right in confusions(text):
         yield reword(subject, (start, end), right, f'"{text[start:end]}" is confused with "{right}"')
 
