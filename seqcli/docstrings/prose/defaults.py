@@ -112,7 +112,7 @@ def _read_literal(text: str) -> tuple[object, bool] | None:
 def stated_defaults(entry: Entry) -> Iterator[StatedDefault]:
     """Yield each value that the entry gives as a default without any condition."""
     assigned = _ASSIGNED.match(entry.type.text) if " =" in entry.type.text else None
-    if assigned and not re.search("efault|type|shape", assigned[0]):
+    if assigned and not re.search(r"efault|type|shape|\.\s", assigned[0]):
         value = literal(entry.type.part(*assigned.span("value")))
         yield from [StatedDefault(value, is_own=True)] if value else []
     parts = [entry.type]

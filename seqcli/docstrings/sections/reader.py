@@ -149,6 +149,9 @@ def _ends_flat_body(lines: Sequence[Line], index: int, indent: int, kind: Sectio
         return True
     if title := _underlined_title(lines, index):
         return line.indent <= indent or title.kind != "other"
+    # A list of entries ends at a prompt, and at a title that lacks its capital or its underline.
+    if kind == "parameters" and line.indent <= indent and line.text.lower().startswith((">>>", "returns:")):
+        return True
     if line.indent > indent or not line.after_blank:
         return False
     if title := _colon_title(line):

@@ -194,7 +194,7 @@ def _undocumented(signature: Signature, entries: Sequence[Entry]) -> list[Parame
 
 def _is_no_parameter(subject: Subject, entry: Entry, name: str) -> bool:
     """Tell the entries that stand for something else: several parameters, or the keys of a mapping."""
-    if name in ("self", "cls", "args", "kwargs") or "." in name or stands_for_something_else(entry):
+    if name in ("self", "cls", "args", "kwargs", "optional") or "." in name or stands_for_something_else(entry):
         return True
     names = subject.signature.names if subject.signature else ()
     return bool(numbered_names(name, names)) or _is_taken_otherwise(subject, name)

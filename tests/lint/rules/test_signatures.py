@@ -106,6 +106,10 @@ REFUSED = [
     (numpydoc("mode", MODES, "assert mode in ('sum', 'mean', 'max')\n    assert mode in ('sum', 'max')"), "'mean'"),
 ]
 TRUE = [
+    numpydoc("r", "r: The depth of a notch. r = 0\nis none at all."),
+    numpydoc("mask=None", "mask, optional : str"),
+    numpydoc("n", "n : int\nSteps.\n    returns:\n        The sum."),
+    numpydoc("n", "n : int\nSteps.\n\n    >>> f(1)  # doctest: +SKIP\n    step: 0"),
     google("extra=0", "extra: The number of further axes (default: none)."),
     *(google("n=5", f"n: Steps. {text}") for text in OF_SOMETHING_ELSE),
     google("last, start='kept'", "start ('kept' or 'zero'): Begin at `last` (default), or empty.", body="log('last')"),

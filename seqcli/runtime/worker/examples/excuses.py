@@ -29,7 +29,9 @@ _NO_KERNEL = re.compile(
 _INSTALL = re.compile(r"(?:pip|conda) install|not installed|(?:please|must|need to|to be) install", re.IGNORECASE)
 _REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency|not available", re.IGNORECASE)
 _CLUSTER = re.compile(r"process group has not been initialized|environment variable \w+ expected", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\.\.\.|<[A-Za-z][\w -]*>|\u2026")
+# A shell gives the status 127 for a command that it cannot find.
+_NO_PROGRAM = re.compile(r"(?i)\b(?:code|status) 127\b|\b(?:no|not|missing) (?:\w+ )?(?:configur|executable)")
+_PLACEHOLDER = re.compile(r"\.\.\.|<[A-Za-z][\w -]*>|\u2026|^[$%!]\w")
 _FILE_NAME = re.compile(r"[\w./~-]*(?:\w\.[a-z][a-z0-9]{1,10}|path/to[\w./-]*)")
 
 
@@ -61,6 +63,8 @@ def need_behind(error: BaseException, package: str) -> str | None:
             return "it needs a GPU"
         if _NO_KERNEL.search(text):
             return "it needs an operator that is not built for the CPU"
+        if _NO_PROGRAM.search(text) and not isinstance(cause, TypeError | ValueError | LookupError | AttributeError):
+            return "it needs a program that is not installed or not configured"
         if _CLUSTER.search(text):
             return "it needs a group of processes"
     return None
