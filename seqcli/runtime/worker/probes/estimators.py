@@ -1,6 +1,5 @@
 """The recipe for estimators: fit on 41 rows of 7 features, with three classes, two, and several targets."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -14,14 +13,12 @@ from seqcli.runtime.worker.probes.sizing import planned
 from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, first_success
 from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.probes.variations import Explorer
-from seqcli.runtime.worker.recording.arguments import Argument, literal
+from seqcli.runtime.worker.recording.arguments import Argument
 
 TRAINING_SIZES = {"n_samples": 41, "n_features": 7, "n_targets": 5, "n_outputs": 5}
 _OTHER_SIZES = {"n_samples": 43, "n_features": 11}
 CLASSES = 3
 
-_EFFORT = re.compile(r"max_iter|n_estimators|n_iter|max_epochs|epochs")
-_LITTLE_EFFORT = 13
 _MOST_ATTEMPTS = 12
 
 
@@ -37,11 +34,11 @@ def probe_estimator(probing: Probing, methods: Methods, target: Target, made: Tr
     if not fitted:
         return
     probing.troubles.clear()
-    methods.explore(fitted)
     explorer = Explorer(probing.runner, methods.repeat)
-    sized = _quick(
-        probing, explorer.integers(fitted, methods.symbols(), frozenset({CLASSES, *TRAINING_SIZES.values()}))
-    )
+    fitted = explorer.hurried(fitted)
+    methods.explore(fitted)
+    sized = explorer.integers(fitted, methods.symbols(), frozenset({CLASSES, *TRAINING_SIZES.values()}))
+    sized = explorer.hurried(sized, also=("n_estimators", "n_iter"))
     probing.successes.append(sized)
     resized = {name: _OTHER_SIZES.get(name, size) for name, size in sized.trial.sizes.items()}
     if resized != sized.trial.sizes:
@@ -85,13 +82,3 @@ def _first_fit(probing: Probing, target: Target, options: Mapping[Key, Argument]
             return outcome
     probing.troubles.append(f"`fit` failed on every probe, the last with {probing.runner.last_error}")
     return first_success(probing.runner, islice(trials, _MOST_ATTEMPTS))
-
-
-def _quick(probing: Probing, fitted: Outcome) -> Outcome:
-    """Cut the iterations short: the many fits that follow need shapes, not convergence."""
-    trial = fitted.trial
-    keys = [key for key in trial.target.parameters if _EFFORT.fullmatch(key.name)]
-    less = {
-        key: literal(_LITTLE_EFFORT) for key in keys if isinstance(n := trial.value(key), int) and n > _LITTLE_EFFORT
-    }
-    return (less and probing.runner.run(trial.with_arguments(less), quiet=True)) or fitted

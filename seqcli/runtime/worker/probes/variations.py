@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from seqcli.docstrings.claims.model import Alternative
+from seqcli.docstrings.prose.vocabulary import names_effort
 from seqcli.evidence.binding import applicable
 from seqcli.evidence.calls import Change
 from seqcli.runtime.worker.probes import refusals
@@ -31,6 +32,7 @@ MOST_SYMBOLS = 8
 SMALL_ENOUGH = 10_000
 ROOMY_ENOUGH = 300_000
 _SMALL_OPTION = 12
+_FEW_ITERATIONS, _FEW_EPOCHS = 13, 2
 
 
 class Explorer:
@@ -41,7 +43,7 @@ class Explorer:
         self._on_success = on_success
 
     def everything(self, start: Outcome) -> Outcome:
-        distinct = self.distinct_sizes(start)
+        distinct = self.distinct_sizes(self.hurried(start))
         # Half of 13 rounds to 7: a size that the code works out may equal another by chance.
         if _repeated_sizes(distinct) > _repeated_sizes(start):
             distinct = self.distinct_sizes(distinct, step=6)
@@ -90,6 +92,14 @@ class Explorer:
             attempts = (self.attempt(replace(trial, sizes={**trial.sizes, name: size})) for size in smaller)
             outcome = next(filter(None, attempts), outcome)
         return outcome or self._runner.run(example, quiet=True)
+
+    def hurried(self, start: Outcome, also: tuple[str, ...] = ()) -> Outcome:
+        """Cut the iterations short: the many calls that follow need shapes, not convergence."""
+        trial = start.trial
+        keys = (key for key in trial.target.parameters if names_effort(key.name) or key.name in also)
+        least = {key: _FEW_EPOCHS if "epoch" in key.name else _FEW_ITERATIONS for key in keys}
+        less = {key: literal(n) for key, n in least.items() if type(now := trial.value(key)) is int and now > n}
+        return (less and self._runner.run(trial.with_arguments(less), quiet=True)) or start
 
     def distinct_sizes(self, start: Outcome, step: int = 0) -> Outcome:
         """Give each symbol a size that nothing else has: the next free prime, or `step` more than now."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
+from seqcli.docstrings.prose.vocabulary import names_effort
 from seqcli.evidence.binding import bind
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
@@ -67,6 +68,7 @@ def before_call(callee: Callee, arguments: Mapping[str, Any], template: Call) ->
     """Start the record of a call. Shapes are taken now, since the call may change its arguments."""
     described = describe_arguments(callee, arguments)
     changed = tuple(name for name in _changed_options(callee, arguments) if name != callee.main_input)
+    changed = tuple(name for name in changed if not names_effort(name))
     return replace(
         template, target=callee.identity, name=callee.name, arguments=described, given=tuple(arguments), changed=changed
     )
