@@ -3,11 +3,14 @@
 import contextlib
 import ctypes
 import sys
+from array import array
+from itertools import compress, count
 from types import CodeType
 from typing import Protocol
 
 # Python reserves 0, 1, 2 and 5 for debuggers, coverage, profilers and optimisers.
 _TOOL = 4
+_SHORT = ctypes.sizeof(ctypes.c_short)
 
 
 class FirstRuns(Protocol):
@@ -71,20 +74,27 @@ class _Counters:
     def __init__(self) -> None:
         if sys.implementation.name != "cpython":
             raise NotImplementedError
-        self._offset = object.__basicsize__ + _CodeHead.co_warmup.offset
-        self._never_run = self._counter(compile("", "", "exec"))[0]
-        self._waiting: dict[int, tuple[CodeType, str]] = {}
-        self._counters: dict[int, ctypes.Array[ctypes.c_short]] = {}
+        # An object for each counter would be touched by every `take`, and so be copied into every fork.
+        self._memory = ctypes.cast(_SHORT, ctypes.POINTER(ctypes.c_short))
+        self._places = array("q")
+        self._watched: dict[int, tuple[CodeType, str]] = {}
+        # What has been given is pointed at this instead.
+        self._idle = compile("", "", "exec")
 
     def watch(self, code: CodeType, name: str) -> None:
-        self._waiting[id(code)] = code, name
-        self._counters[id(code)] = self._counter(code)
+        self._watched[place := _place_of_counter(code)] = code, name
+        self._places.append(place)
 
     def take(self) -> list[str]:
-        started = [key for key, counter in self._counters.copy().items() if counter[0] != self._never_run]
-        for key in started:
-            del self._counters[key]
-        return [self._waiting.pop(key)[1] for key in started]
+        idle = _place_of_counter(self._idle)
+        has_run = map(self._memory[idle].__ne__, map(self._memory.__getitem__, self._places))
+        names = []
+        for index in compress(count(), has_run):
+            names.append(self._watched[self._places[index]][1])
+            self._places[index] = idle
+        return names
 
-    def _counter(self, code: CodeType) -> "ctypes.Array[ctypes.c_short]":
-        return (ctypes.c_short * 1).from_address(id(code) + self._offset)
+
+def _place_of_counter(code: CodeType) -> int:
+    """Count shorts from the second in memory, since no pointer may be null."""
+    return (id(code) + object.__basicsize__ + _CodeHead.co_warmup.offset) // _SHORT - 1
