@@ -1,5 +1,6 @@
 """Time the examples of 300 docstrings beside a cold `sphinx-build -b doctest`: python tests/benchmarks/examples.py"""
 
+import compileall
 import json
 import re
 import shutil
@@ -9,6 +10,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import seqcli
 
 FUNCTION = '''
 
@@ -68,6 +71,8 @@ def sphinx(root, count):
 
 
 def main():
+    # An installed package has its bytecode, as Sphinx does here. A checkout may lack it.
+    compileall.compile_dir(Path(seqcli.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         small, large = (write_project(Path(folder, str(count)), count) for count in (300, 3000))
         rounds = [(ours(small, 300), sphinx(small, 300)) for _ in range(ROUNDS)]
