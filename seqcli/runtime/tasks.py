@@ -27,8 +27,9 @@ SUBFOLDERS = ("work", "home", "tmp")
 OUTLINE, DOCSTRINGS = "\0outline ", "\0docstrings"
 # These come with the first line of a definition: it ran, its docstring was read, or that was taken for a use unknown.
 RAN, READ, TAKEN = "\0ran ", "\0read ", "\0taken "
-# Entries for all the code of every such module, and for all their docstrings that anyone may have got hold of.
-ALL_CODE, ALL_DOCSTRINGS = "\0all code", "\0all docstrings"
+# Entries that stand for a part of every such module: the whole file, all its code, or all the docstrings that anyone
+# may have got hold of.
+ALL_FILES, ALL_CODE, ALL_DOCSTRINGS = "\0all files", "\0all code", "\0all docstrings"
 INSTALLED = ("site-packages", "dist-packages")
 
 

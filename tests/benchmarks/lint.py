@@ -6,6 +6,8 @@ The first needs scikit-learn and pydoclint. pydoclint may live in another enviro
 
 import argparse
 import ast
+import contextlib
+import ctypes
 import functools
 import importlib.util
 import json
@@ -20,6 +22,7 @@ import time
 from pathlib import Path
 
 LINT = [sys.executable, "-m", "seqcli", "lint", "--output-format", "json"]
+PR_SET_CHILD_SUBREAPER = 36
 FUNCTIONS_PER_MODULE = 10
 FUNCTION = '''
 def pool_{number}(x):
@@ -47,7 +50,11 @@ def measure(command):
     """Return the wall seconds, the CPU seconds of all its processes, and the output of a command."""
     start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, capture_output=True)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall = time.perf_counter() - start
+    with contextlib.suppress(ChildProcessError):
+        while os.wait():
+            pass
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert done.returncode in (0, 1), done.stderr.decode()
     return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout
 
@@ -153,6 +160,9 @@ def main():
     parser.add_argument("--package", help="an installed package, whose copy is edited")
     args = parser.parse_args()
     parts["edits"] = functools.partial(edits, package=args.package)
+    if sys.platform == "linux":
+        # Workers that outlive their parent become ours, so that their CPU time counts.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # An installed package has its bytecode.

@@ -5,6 +5,7 @@ import re
 import socket
 import sqlite3
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -117,12 +118,22 @@ def test_a_new_module_can_change_an_outcome(project, found):
 
 def test_a_crashed_example_is_tried_again_and_a_crashed_probe_is_not(project, cli, ran):
     crash = 'import os\ndef f():\n    """Stop.\n\n    {}\n    """\n    os._exit(1)'
-    project({"example.py": crash.format(">>> f()"), "probe.py": crash.format("Returns:\n        Array of shape (3,).")})
+    project(
+        {
+            "example.py": crash.format(">>> f()"),
+            "probe.py": '"""Crash."""\n' + crash.format("Returns:\n        Array of shape (3,)."),
+        }
+    )
     first = cli("lint -v", 1).stdout
     assert "during a probe" in first
     ran.clear()
     assert cli("lint -v", 1).stdout == first
     assert ran == ["example"]
+    ran.clear()
+    project({"probe.py": Path("probe.py").read_text().replace("Crash.", "Crash at once.")})
+    assert "during a probe" in cli("lint -v", 1).stdout
+    # It is imported again, and no more.
+    assert sorted(ran) == ["example", "probe"]
 
 
 def test_a_changed_setting_is_not_answered_from_the_cache(project, found):

@@ -106,6 +106,18 @@ CHANGING = {
             "return x",
         )
     },
+    "crash_in_code": {
+        "__init__": "import os\nimport numpy as np\ndef stop():\n    «os._exit(1)|pass»\n"
+        + documented("def make():", SHAPED.replace("«3|4»", "3"), "stop()\nreturn np.ones(3)")
+    },
+    "crash_by_docstring": {
+        "__init__": 'import os\nclass A:\n    """Hold."""\n'
+        + documented(
+            "    def same(self, x):",
+            "Args:\n    x (ndarray): Array of shape («N, C|N»,).\n\nReturns:\n    ndarray: Array of shape (N,).\n",
+            "return x if x.ndim == 1 else os._exit(1)",
+        )
+    },
     "borrowed": {
         "__init__": "import numpy as np\n"
         + documented("class Grid:", ">>> grid = Grid(lambda: «3|4»)\n", "def __init__(self, fn): self.n = fn() + 0")

@@ -7,10 +7,22 @@ holds for as long as the file's outline does.
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, CONNECTED, DOCSTRINGS, OUTLINE, RAN, READ, TAKEN, FileGroups
+from seqcli.runtime.tasks import (
+    ALL_CODE,
+    ALL_DOCSTRINGS,
+    ALL_FILES,
+    CONNECTED,
+    DOCSTRINGS,
+    OUTLINE,
+    RAN,
+    READ,
+    TAKEN,
+    FileGroups,
+)
 
 # Stands between a path and the name of one of its parts.
 PART = "\0part "
+_OF_ALL = {ALL_FILES: "", ALL_CODE: "code", ALL_DOCSTRINGS: "docstrings"}
 Group = tuple[str, ...]
 
 
@@ -69,8 +81,8 @@ class Parts:
         taken, modules, looks = [], [], set()
         for entry in group:
             file, mark, detail = _split(entry)
-            if entry in (ALL_CODE, ALL_DOCSTRINGS):
-                looks.add("" if entry == ALL_CODE else "docstrings")
+            if entry in _OF_ALL:
+                looks.add(_OF_ALL[entry])
                 continue
             if mark == OUTLINE:
                 modules.append(file)
@@ -94,7 +106,7 @@ class Parts:
 
 def whole_files(entries: Iterable[str]) -> Group:
     """Return the entries with each part of a file replaced by the file."""
-    files = (_split(entry)[0].partition(PART)[0] for entry in entries if entry not in (ALL_CODE, ALL_DOCSTRINGS))
+    files = (_split(entry)[0].partition(PART)[0] for entry in entries if entry not in _OF_ALL)
     return tuple(dict.fromkeys(files))
 
 

@@ -13,7 +13,7 @@ from seqcli.errors import SeqcliError
 from seqcli.lint.collect.cache import Cache, code_digest
 from seqcli.lint.collect.introspection import looks_of_text
 from seqcli.lint.collect.kernels import current_kernels, homes_of
-from seqcli.lint.collect.parts import whole_files
+from seqcli.lint.collect.parts import PART, whole_files
 from seqcli.lint.config.pages import page_settings
 from seqcli.lint.config.settings import Settings
 from seqcli.runtime import tasks as forms
@@ -158,7 +158,7 @@ class Workers(ExitStack):
                 groups += map(whole_files, outcome.files)
             if isinstance(outcome, Exercised) and outcome.cut_short:
                 # The worker could not say which files it had loaded by the end.
-                groups.append(self.linted_files)
+                groups.append(tuple(f"{file}{PART}code" for file in self.linted_files if file.endswith(".py")))
             self.cache.store(_slot(task), self._key + repr(task), forms.to_json(outcome), groups)
 
 

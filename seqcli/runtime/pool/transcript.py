@@ -9,6 +9,7 @@ from seqcli.evidence.calls import Call
 from seqcli.runtime.channel import Message
 from seqcli.runtime.tasks import (
     ALL_CODE,
+    ALL_FILES,
     ExampleFailure,
     ExampleResult,
     Exercise,
@@ -68,7 +69,7 @@ class Transcript:
         """Note that the process did not get to the end."""
         self._cut_short = True
         # The worker could not say what it had run by the end.
-        self._files += ((ALL_CODE,),)
+        self._files += ((ALL_CODE if self._phase == "probes" else ALL_FILES,),)
         self._hindrance = "time"
         if self._phase == "probes":
             crash = "a probe took too long" if "SIGVTALRM" in what else f"during a probe, {what}"

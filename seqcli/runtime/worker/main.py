@@ -157,6 +157,8 @@ class _Worker:
             containment.limit_memory(conditions.memory_limit)
             for phase in exercise.phases(task, orders["seed"], self._emit, self._walls):
                 self._emit("phase", name=phase, files=self._news()["files"])
+                if phase == "probes":
+                    self._usage.on_read = lambda entries: self._emit("read", files=entries)
         elif isinstance(task, RunTests):
             with importing.Pulse(lambda: self._emit("pulse")):
                 # Only this task needs pytest.

@@ -17,7 +17,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import seqcli
-from seqcli.runtime.tasks import ALL_CODE, ALL_DOCSTRINGS, DOCSTRINGS, OUTLINE, RAN, READ, TAKEN, is_installed
+from seqcli.runtime.tasks import ALL_DOCSTRINGS, ALL_FILES, DOCSTRINGS, OUTLINE, RAN, READ, TAKEN, is_installed
 from seqcli.runtime.worker.first_runs import first_runs
 
 _OURS = os.path.join(os.path.dirname(seqcli.__file__), "")
@@ -33,6 +33,9 @@ class Usage:
         self.late = False
         # The docstring that the task was given.
         self.own_text = ""
+        # Told at once of the docstrings that are read, for the case that the process does not get to the end.
+        self.on_read: Callable[[list[str]], None] | None = None
+        self._told: set[str] = set()
         self._runs = first_runs()
         self._entries: set[str] = set()
         self._packages: set[str] = set()
@@ -91,16 +94,22 @@ class Usage:
         while frame and frame.f_code.co_name != "<module>":
             frame = frame.f_back
         if frame is None or not is_installed(frame.f_code.co_filename):
-            self._entries.add(ALL_CODE)
+            self._entries.add(ALL_FILES)
 
     def note_docstring(self, owner: object, text: object) -> None:
         if type(text) is str and text in self._literals:
             self._note_literal(text, READ)
         elif isinstance(text, str) and text and text != self.own_text and self._is_put_together(owner, text):
-            self._entries.add(ALL_DOCSTRINGS)
+            self._note_read([ALL_DOCSTRINGS])
 
     def _note_literal(self, text: str, mark: str) -> None:
-        self._entries.update(f"{path}{mark}{line}" for path, line in self._literals.get(text, ()))
+        self._note_read([f"{path}{mark}{line}" for path, line in self._literals.get(text, ())])
+
+    def _note_read(self, entries: list[str]) -> None:
+        self._entries.update(entries)
+        if self.on_read and not self._told.issuperset(entries):
+            self._told.update(entries)
+            self.on_read(entries)
 
     def _note_reader(self, function: FunctionType, text: object, reader: FrameType) -> None:
         is_copy = _module_of(reader) == "functools"
