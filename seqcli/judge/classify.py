@@ -82,6 +82,8 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
         return replace(broken, reason=doubt)
     if fitting:
         return replace(broken, reason=f"the entry also mentions {fitting[0][0].shape}")
+    if value.kind == "array" and all(each.of == "items" for each in promised):
+        return replace(broken, reason="the shape may be that of one item")
     if all(each.condition and scope.holds(each.condition) is None for each in promised):
         return replace(broken, reason="the shape is given under a condition that cannot be evaluated")
     return broken
@@ -152,6 +154,10 @@ def _is_of_another_kind(observed: Observed, promised: list[Alternative]) -> bool
         return all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised)
     if value.shape == () and wording.may_be_scalar:
         return True
+    if value.kind == "array" and any(
+        each.of == "items" and each.shape.rank == len(value.shape or ()) for each in promised
+    ):
+        return False
     return value.kind != "none" and observed.claim.role != "yield" and any(each.of != "array" for each in promised)
 
 

@@ -35,7 +35,14 @@ LIBRARIES = (
         seeders={"torch": lambda module, seed: module.default_generator.manual_seed(seed)},
         device="torch.device('cpu')",
         generator="torch.Generator().manual_seed(0)",
-        conventions={"num_directions": _DIRECTIONS, "D": _DIRECTIONS, "C_in": "in_channels", "C_out": "out_channels"},
+        conventions={
+            "num_directions": _DIRECTIONS,
+            "D": _DIRECTIONS,
+            "C_in": "in_channels",
+            "C_out": "out_channels",
+            "H": "height",
+            "W": "width",
+        },
     ),
     Library(
         "paddle",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 
 from seqcli.docstrings.claims.alternatives import Reading, readings
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, Place
@@ -186,7 +187,7 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     words = flat(entry.description)
     groups: list[list[Reading]] = []
     names = listed[1].replace(" ", "").split(",") if (listed := _LISTED_NAMES.search(words)) else []
-    if named := _by_name(entry, names, described):
+    if named := _in_turn(entry, names, described) or _by_name(entry, names, described):
         return named
     for reading in described:
         if groups and (reading.linked or reading.illustrative or not reading.mention.cued):
@@ -211,17 +212,31 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     ]
 
 
+def _from_first_shape(described: list[Reading]) -> list[Reading]:
+    shapes = (each for each in described if each.mention.kind == "brackets" and each.mention.shapes)
+    return list(dropwhile(lambda each: not each.mention.cued, shapes))
+
+
+def _in_turn(entry: Entry, names: list[str], described: list[Reading]) -> list[Slot]:
+    """Read "a tuple with shapes (n, 4), (n,) and (m,)"."""
+    shapes = _from_first_shape(described)
+    if not (shapes and shapes[0].before.rstrip().endswith("shapes") and _SEVERAL.search(entry.whole.text)):
+        return []
+    listed = [shapes[0], *takewhile(lambda each: _NEXT_IN_LIST.fullmatch(each.before), shapes[1:])]
+    if "and" not in listed[-1].before.split() or len(listed) != (len(names) or len(listed)) or len(listed) < 2:
+        return []
+    alone = (replace(each, before="", mention=replace(each.mention, cued=True)) for each in listed)
+    return [
+        Slot(name, each.at, _claim(entry, "result", name, [], [each]))
+        for name, each in zip(names or [""] * len(listed), alone, strict=True)
+    ]
+
+
 def _by_name(entry: Entry, names: list[str], described: list[Reading]) -> list[Slot]:
-    """Read "a tuple (a, b, c), where a has shape (n, 4), and b and c have shape (n,)", or "with shapes" in turn."""
-    shapes = [each for each in described if each.mention.kind == "brackets" and each.mention.shapes]
-    first = next((i for i, each in enumerate(shapes) if each.mention.cued), len(shapes))
-    shapes, groups = shapes[first:], dict[str, list[Reading]]()
-    in_turn = len(shapes) >= len(names) > 1 and shapes[0].before.rstrip().endswith("shapes")
-    if in_turn and all(_NEXT_IN_LIST.fullmatch(each.before) for each in shapes[1 : len(names)]):
-        cued = (replace(each, before="", mention=replace(each.mention, cued=True)) for each in shapes)
-        groups = {name: [each] for name, each in zip(names, cued, strict=False)}
+    """Read "a tuple (a, b, c), where a has shape (n, 4), and b and c have shape (n,)"."""
+    groups: dict[str, list[Reading]] = {}
     group: list[Reading] = []
-    for reading in () if groups else shapes:
+    for reading in _from_first_shape(described) if names else ():
         found = _SUBJECTS.search(reading.before) if reading.mention.cued else None
         if subjects := set(re.findall(r"\w+", found[1]) if found else ()).intersection(names) - groups.keys():
             group = [replace(reading, illustrative=False, before=found[0] if found else "")]

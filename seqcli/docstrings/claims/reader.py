@@ -92,9 +92,10 @@ def _results_in(section: Section, doc: Doc) -> list[Results]:
     # Among named results, a line with neither a name nor a description is a remark.
     for entry in (each for each in section.entries if each.names or each.description.text or not is_named):
         own = read_slots(entry)
-        is_shaped = any(slot.claim and slot.claim.alternatives for slot in own)
-        if not is_shaped and (found := listed_fields(doc.text, entry)):
-            own = [replace(slot, claim=None) for slot in own]
+        found = listed_fields(doc.text, entry)
+        starts = (slot.claim.at.start for slot in own if slot.claim and slot.claim.alternatives)
+        if found and all(start > found.slots[0].at.start for start in starts):
+            own = [replace(slot, claim=None) for slot in own[: len(entry.names) or 1]]
             fields.append(found)
         slots += own
     return [listed_results(slots, section.body), *fields]

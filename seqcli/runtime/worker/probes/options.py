@@ -1,5 +1,6 @@
 """The other values that are worth trying for an option."""
 
+import ast
 import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -89,4 +90,14 @@ def switched(trial: Trial) -> Iterator[tuple[Key, Any]]:
             others = (*terms.likely_choices, *(each for each in terms.special_values if each is None))
         elif type(value) in (int, float):
             others = (*terms.listed_integers, *terms.special_values)
+        others = (*others, *_tested_values(trial, key.name))
         yield from ((key, other) for other in dict.fromkeys(others) if other != value)
+
+
+def _tested_values(trial: Trial, name: str) -> Iterator[object]:
+    """Yield the values with which the claims' conditions compare an option."""
+    conditions = (each.condition for claim in trial.target.claims for each in claim.promised)
+    for condition in (each for each in conditions if each and name in each.names):
+        for node in ast.walk(condition.node):
+            if isinstance(node, ast.Compare) and ast.unparse(node.left) == name:
+                yield from (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
