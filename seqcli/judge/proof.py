@@ -5,7 +5,7 @@ from seqcli.evidence.binding import accounted_for
 from seqcli.judge.case import Case
 from seqcli.judge.circumstances import form, is_count, is_cramped, limits, singletons
 from seqcli.shapes.conditions import CLASSES
-from seqcli.shapes.shape import Named, Spliced, Variadic
+from seqcli.shapes.shape import Named, Spliced
 
 
 def doubt(case: Case) -> str | None:
@@ -80,8 +80,6 @@ def _unread(case: Case) -> str | None:
         return broken.reason
     if wording.unread:
         return f'some words were not understood: "{wording.unread}"'
-    if broken.comparison.wrong == (Variadic("..."),) and len(broken.scope.stars.get("*", ())) > 1:
-        return "several inputs have `...`, and the result's may combine theirs in another way"
     if broken.comparison.wrong:
         restriction = case.contract.preconditions.unread if case.formula_names else ""
         return f'the sizes may be restricted: "{restriction}"' if restriction else None
