@@ -28,7 +28,8 @@ def lint_units(
     """`code` is a digest of our own source."""
     codes = selected_codes(settings)
     examples = any(code.startswith(EXERCISED_FAMILIES) for code in codes)
-    probes = options.probes and any(code.startswith(PROBED_FAMILIES) for code in codes)
+    record = any(code.startswith(PROBED_FAMILIES) for code in codes)
+    probes = options.probes and record
     surveys = [Survey(unit, _data(unit)) for unit in units]
     not_run = None
     if options.static:
@@ -36,9 +37,9 @@ def lint_units(
     elif examples or "SRC102" in codes or any(unit.module.file is None for unit in units):
         reading = Stage("Reading files", _survey_all, _SURVEY_CODEC, "", code, _needs_no_neighbours)
         surveys = [replace(read, data=blank.data) for blank, read in by_file(reading, surveys, workers)]
-        if witnessed is None and settings.tests and any(code.startswith(PROBED_FAMILIES) for code in codes):
+        if witnessed is None and settings.tests and record:
             witnessed = run_tests(units, settings, workers)
-        surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes)
+        surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes, record=record)
     else:
         not_run = "no selected rule needs anything to be run"
     checker = Checker(settings, codes, not_run, options.thorough and not workers.interrupted)

@@ -140,6 +140,8 @@ class Exercise:
     packages: tuple[str, ...] = ()
     # If there are any, the probes start from these alone.
     seeds: tuple[Seed, ...] = ()
+    # False if nobody will look at the examples' calls. Recording them takes a third of a short example's time.
+    record: bool = True
 
 
 @dataclass(frozen=True, slots=True)

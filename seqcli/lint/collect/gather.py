@@ -20,25 +20,34 @@ Tasks = dict[tuple[Module, str, str], Exercise]
 
 
 def gather(
-    surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed, *, examples: bool, probes: bool
+    surveys: Sequence[Survey],
+    workers: Workers,
+    witnessed: Witnessed,
+    *,
+    examples: bool,
+    probes: bool,
+    record: bool = True,
 ) -> list[Survey]:
-    """Return the surveys with their docstrings as they stand at run time, and with the evidence about each."""
+    """Return the surveys with their docstrings as they stand at run time, and with the evidence about each.
+
+    Without `record`, the calls that docstrings' examples make are left out.
+    """
     modules = _describe([survey for survey in surveys if not survey.unit.is_page], workers)
     pages = [survey for survey in surveys if survey.unit.is_page]
     if examples:
         packages = {_top(survey.unit) for survey in modules}
         pages, of_pages = _run_pages(pages, workers, tuple(sorted(packages)))
         seeded = seeded_exercises([survey.unit for survey in modules], witnessed) if probes else []
-        modules = _run_modules(modules, workers, probes, seeded, [*of_pages, *witnessed.calls])
+        modules = _run_modules(modules, workers, probes, record, seeded, [*of_pages, *witnessed.calls])
     by_unit = {survey.unit: survey for survey in [*modules, *pages]}
     return [by_unit[survey.unit] for survey in surveys]
 
 
 def _run_modules(
-    surveys: Sequence[Survey], workers: Workers, probes: bool, seeded: list[Exercise], earlier: list[Call]
+    surveys: Sequence[Survey], workers: Workers, probes: bool, record: bool, seeded: list[Exercise], earlier: list[Call]
 ) -> list[Survey]:
     """`earlier` are the calls of pages and tests."""
-    tasks = [_exercises(survey, probes) for survey in surveys]
+    tasks = [_exercises(survey, probes, record) for survey in surveys]
     if probes:
         tasks = [heirs | own for heirs, own in zip(_heir_exercises(surveys, workers), tasks, strict=True)]
     outcomes = workers.exercise([*(task for table in tasks for task in table.values()), *seeded])
@@ -210,7 +219,7 @@ def _of_member(member: Member, index: int | None) -> Docstring:
     return Docstring(member.qualname, member.kind, member.doc or "", index, member.identity, member.signature)
 
 
-def _exercises(survey: Survey, probes: bool) -> Tasks:
+def _exercises(survey: Survey, probes: bool, record: bool) -> Tasks:
     module = survey.unit.module
     tasks: Tasks = {}
     classes = dict.fromkeys(survey.classes, "")
@@ -224,7 +233,7 @@ def _exercises(survey: Survey, probes: bool) -> Tasks:
         is_probed = docstring.kind == "class" or (docstring.kind == "function" and has_claim(docstring))
         probe = probes and is_probed and _is_public(qualname)
         if examples or probe:
-            tasks[module, qualname, text] = Exercise(module, qualname, text, examples, probe)
+            tasks[module, qualname, text] = Exercise(module, qualname, text, examples, probe, record=record)
     if probes:
         # A class with no docstring may still inherit claims, and its methods may make some.
         for qualname in filter(_is_public, classes):

@@ -48,7 +48,8 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
     recorder = Recorder(packages, subject, lambda call: excuser("call", call=to_json(call)))
     if blocks:
         yield "examples"
-        session = Session(task.module, seeder, excuser, recorder if packages and not seed else None, task.run_as)
+        records = task.record and packages and not seed
+        session = Session(task.module, seeder, excuser, recorder if records else None, task.run_as)
         walls.on_network = session.network_refused
         doctests.run_blocks(_prepared["builder"], blocks, session)
         session.close()
