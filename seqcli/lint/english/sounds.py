@@ -11,7 +11,7 @@ _SYLLABLE = re.compile(
 )
 # Said in more than one way, or as the word that they stand for.
 _EITHER = re.compile(
-    r"(?:sql|sqrt|sq|st[dr]\w?|sklearn|src|msg|mgr|fn|fmt|len|lr|mtx|hdr|rst|nxt|histor\w+|herb\w*|hermit\w+|hadamard|homage|u?int\d*u|"
+    r"(?:sql|sqrt|sq|st[dr]\w?|std\w+|sklearn|src|msg|mgr|fn|fmt|len|lr|mtx|hdr|rst|nxt|histor\w+|herb\w*|hermit\w+|hadamard|homage|u?int\d*u|"
     r"ew\w*|url|uri|uint\w*|ua\w+|unix\w+|uber\w*|x[a-z]\w*|hs?[vl]{2}|hstack|nbr|nr|mb|ms)$"
 )
 _SAID_WITH_CONSONANT = re.compile(
