@@ -2,6 +2,7 @@
 
 The first needs scikit-learn and pydoclint. pydoclint may live in another environment, if it is on PATH.
 `--only edits --package NAME` edits a copy of an installed package instead of a generated one.
+`--release PROGRAM --package NAME` times only a first run on that package, beside another release.
 """
 
 import argparse
@@ -82,12 +83,24 @@ def write_package(name, docstrings, eager=False):
     return name
 
 
+def copy_without_tests(package, folder):
+    source = importlib.util.find_spec(package).submodule_search_locations[0]
+    return shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__", "tests"))
+
+
+def beside_release(rounds, package, release):
+    """Time the first run on an installed package, and count the claims that each side decides."""
+    ours, theirs = ([*program, "--no-cache", package] for program in (LINT, [release, *LINT[3:]]))
+    for output in compare(f"this / release, {package}", ours, theirs, rounds):
+        print(" ", json.loads(output)["summary"]["claims"])
+
+
 def beside_pydoclint(rounds):
     spec, program = importlib.util.find_spec("sklearn"), shutil.which("pydoclint")
     if not (spec and program):
         print("pydoclint / static: left out, since scikit-learn or pydoclint is missing")
         return
-    folder = spec.submodule_search_locations[0]
+    folder = copy_without_tests("sklearn", "static/sklearn")
     ours = [*LINT, "--static", "--no-cache", folder]
     _, output = compare("pydoclint / static, scikit-learn", [program, "--quiet", folder], ours, rounds)
     assert output == measure([*ours, "--jobs", "1"])[2]
@@ -124,9 +137,7 @@ def documented_functions(file):
 def edits(rounds, package=None):
     """A cold run starts with no cache, and fills it. After the last edit, both must give the same report."""
     if package:
-        source = importlib.util.find_spec(package).submodule_search_locations[0]
-        shutil.copytree(source, package, ignore=shutil.ignore_patterns("__pycache__", "tests"))
-        full = static = package
+        full = static = copy_without_tests(package, package)
     else:
         full, static = write_package("eager", 1000, eager=True), write_package("eager_static", 10_000, eager=True)
     for name, flags, kinds in ((static, ["--static"], ["docstring"]), (full, [], ["docstring", "body"])):
@@ -158,8 +169,11 @@ def main():
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--package", help="an installed package, whose copy is edited")
+    parser.add_argument("--release", help="the `seqcli` of another release, to time a first run on the package beside")
     args = parser.parse_args()
     parts["edits"] = functools.partial(edits, package=args.package)
+    if args.release:
+        parts = {"first": functools.partial(beside_release, package=args.package, release=args.release)}
     if sys.platform == "linux":
         # Workers that outlive their parent become ours, so that their CPU time counts.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
