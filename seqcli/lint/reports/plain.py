@@ -73,7 +73,7 @@ def _counts(report: Report, verbose: bool) -> str:
     if notes := severities.count("note"):
         asides.append(count(notes, "note") + ("" if verbose else ", listed by -v"))
     if not report.confined:
-        asides.append("code ran unconfined on this system, so probes need `allow-unconfined`")
+        asides.append("code ran unconfined; on this system probes run only with `allow-unconfined`")
     if report.baselined:
         asides.append(f"{report.baselined} in the baseline")
     if only_read := sum(file.only_read for file in report.unreached):
