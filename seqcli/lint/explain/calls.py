@@ -36,6 +36,8 @@ def _written(call: Call) -> str:
     if call.role not in ("call", "inner", "returned"):
         return text
     name = "" if call.name == "__call__" else f".{call.name}" if text else call.name
+    if text and call.expression.endswith(f".{call.name}"):
+        return text + name
     return f"{text}{name}({_arguments({key: value for key, value in call.arguments.items() if key in call.given})})"
 
 
