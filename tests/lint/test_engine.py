@@ -216,3 +216,10 @@ def test_a_docstring_copied_from_another_library_is_not_linted(project, report):
         }
     )
     assert [each["target"] for each in report("ours.py")["findings"]] == ["ours.Backend.two"]
+
+
+def test_an_example_may_use_a_class_that_a_neighbour_exports(project, found):
+    example = '""">>> Box.size\n2\n>>> Crate.size\n3\n"""\n'
+    data = '__all__ = ["Box"]\nclass Box: size = 2\nclass Crate: size = 3\n'
+    project({"shop/__init__.py": "import shop.data\n", "shop/data.py": data, "shop/use.py": example})
+    assert found("shop") == [("EXA103", "shop/use.py", 3)]

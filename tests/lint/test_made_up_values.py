@@ -319,4 +319,4 @@ def test_a_class_that_hides_its_own_module_is_found(project, report):
 def test_a_property_is_shown_without_a_call(project, report):
     source = 'class Box:\n    @property\n    def corner(self):\n        """Return an array of shape (3,)."""\n'
     project({"a.py": f"import numpy as np\n{source}        return np.zeros(2)\n"})
-    assert dict(report("a.py")["findings"][0]["details"])["call"] == "Box().corner"
+    assert dict(report("a.py -v", 0)["findings"][0]["details"])["call"] == "Box().corner"

@@ -132,6 +132,11 @@ def _code(listing: Listing, lines: Sequence[Fragment], titles: Sequence[str]) ->
         return None
     # Prompts inside code that parses stand in its strings.
     tree = snippets.parsed(whole.source)
+    opening = snippets.parsed(_PROMPT.split(whole.source)[0]) if has_prompts and tree is None else None
+    if opening and opening.body:
+        return Block(
+            "doctest", read_statements(listing.body), caveat="the code has no prompts, so `>>>` may mark output"
+        )
     if (has_prompts and tree is None) or not (language or snippets.is_example(tree, "".join(titles[-1:]))):
         return None
     below = " ".join(line.text for line in lines[listing.end : listing.end + _NEAR]).partition("Raises")[0]

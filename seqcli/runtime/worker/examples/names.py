@@ -67,7 +67,9 @@ def implied_import(name: str, module: str, tree: ast.AST) -> str | None:
             return f"from {package} import {name}"
         if members and _abbreviates(name, package) and all(hasattr(sys.modules[package], each) for each in members):
             return f"import {package} as {name}"
-    return None
+    loaded = (each for each in sorted(sys.modules) if each.rpartition(".")[0] == top and "._" not in each)
+    homes = [each for each in loaded if name in getattr(sys.modules[each], "__dict__", {}).get("__all__", ())]
+    return f"from {homes[0]} import {name}" if len(homes) == 1 and name[0].isupper() else None
 
 
 def _is(node: ast.expr, name: str) -> bool:
