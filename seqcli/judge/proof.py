@@ -93,7 +93,11 @@ def _unread_rank(case: Case) -> str | None:
     shape, scope = broken.alternative.shape, broken.scope
     if wording.remark:
         return f'the entry tells of a special case: "{wording.remark}"'
-    if broken.observed.value.kind == "none" and broken.call.class_name and not broken.call.given:
+    if (
+        broken.observed.value.kind == "none"
+        and broken.call.class_name
+        and not (broken.call.given and broken.call.options_given)
+    ):
         return "the instance may hold nothing yet"
     if broken.sizes is None:
         return None

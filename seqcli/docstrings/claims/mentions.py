@@ -89,6 +89,7 @@ _SCALAR_WORD = Guarded(
 _SENTENCE_END = re.compile(
     r"(?<![.,] )(?<!\.)(?<!\be\.g)(?<!\bi\.e)\.(?!\.)(?=\s|$)|\n\s*\n|\n\s*[-*] |(?<=[)\]])\s+(?=(?:If|When)\b)"
 )
+_ARRAY_TYPE = re.compile(r"(?i)array(?:[-_]?like)?$")
 _TENSOR_SUBSCRIPT = re.compile(r"\[(?:(?:[A-Z]\w?|[A-Z]_\w+|\d+|\.\.\.|\*|(?:batch|num|n)_\w+)(?:, ?|\]$)){1,8}")
 # `Array[T]` has a type variable, and `ndarray[f8]` a dtype.
 _ARRAY_SUBSCRIPT = re.compile(
@@ -182,7 +183,11 @@ def _bracketed(text: str, raw: str, place: Place) -> Iterator[Mention]:
 
 
 def _subscripts_tensor(before: str, brackets: str) -> bool:
-    """Read ``Tensor[N, 4]`` and ``ndarray[n, d]``."""
+    """Read ``Tensor[N, 4]``, ``ndarray[n, d]`` and ``array_like(3)``."""
+    if brackets[0] == "(":
+        return bool(
+            _ARRAY_TYPE.search(before) and _ARRAY_SUBSCRIPT.fullmatch(f"[{brackets[1:-1]},]".replace(",,", ","))
+        )
     if before.lower().endswith("array"):
         return bool(_ARRAY_SUBSCRIPT.fullmatch(brackets))
     return before.endswith("Tensor") and bool(_TENSOR_SUBSCRIPT.fullmatch(brackets))

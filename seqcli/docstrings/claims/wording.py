@@ -50,6 +50,8 @@ _CONTENTS = re.compile(r"\b(?:containing|holding|representing|giving|whose|where
 _OTHER_ARRAY = re.compile(rf"[)\]][\s,]*(?:or|\|)\s+(?:sparse\s+)?(?:{ARRAY_WORD})\b[^(\[]*$", re.IGNORECASE)
 _NUMBER = r"(?:float|int|integer|complex|bool|number|scalar|double)\w*"
 _OR_NUMBER = re.compile(rf"\b{_NUMBER}\s*(?:/|\||or\b)|(?:/|\||\bor)\s*(?:an? )?{_NUMBER}\b", re.IGNORECASE)
+# A result such as "ndarray(3), float" or "3 x ndarray(n)".
+_SEVERAL_TYPES = re.compile(r"\w\([^()]*\), (?!optional|default|or\b)|, \w+\(|^\d+ x ")
 _NONE = re.compile(r"\b(?:None|optional|nothing|in[- ]?place)\b", re.IGNORECASE)
 
 
@@ -94,7 +96,9 @@ def read_wording(claim: Claim) -> Wording:
         remark,
         announced=bool(re.search(r"(?i)shape|size|dimension", whole)) or claim.listed,
         may_be_part=may_be_part and not is_batched,
-        may_be_container=may_be_part or bool(re.search(r"(?i)\b(?:list|tuple|sequence|pair|iterable|dict)", whole)),
+        may_be_container=may_be_part
+        or bool(_SEVERAL_TYPES.search(declared))
+        or bool(re.search(r"(?i)\b(?:list|tuple|sequence|pair|iterable|dict)", whole)),
         may_be_scalar=bool(_OR_NUMBER.search(declared)),
         may_be_none=bool(_NONE.search(whole)),
         ranks=frozenset(map(int, re.findall(r"\b(\d)[- ]?(?:[dD]\b|dimensional)", whole))),

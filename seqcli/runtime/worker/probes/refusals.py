@@ -20,7 +20,7 @@ from seqcli.shapes.shape import Fixed, Variadic
 
 _ABOUT_SHAPE = re.compile(
     r"shape|size|dim|rank|broadcast|mismatch|length|\baxis|\baxes|unpack|aligned|\b\d-?[dD]\b|too many indices"
-    r"|subscripts|(?:must (?:be|have)|expect)[^.]{0,80}(?:[\d(\[]|same|equal|match|rows|columns)",
+    r"|subscripts|(?:must (?:be|have)|expect)[^.]{0,80}(?:(?<![\w(])[\d(\[]|same|equal|match|rows|columns)",
     re.IGNORECASE,
 )
 _MOST_REPAIRS = 24
