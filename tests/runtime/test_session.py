@@ -28,6 +28,7 @@ CASES = {
     "wrong configuration": (">>> raise ValueError('no configuration has that name')", "failed", "exception"),
     "input of another program": (">>> $CONTROL", "skipped", "sketch"),
     "prompts for output": (".. code-block:: python\n\n  print([1])\n  >>> [1\n", "skipped", "mark output"),
+    "second device": (">>> lib.devices = lambda: [0]\n>>> lib.devices()[1]", "skipped", "devices"),
     "setup": (">>> FROM_SETUP\n1", "passed", ""),
     "private submodule": (">>> _private.x\n1", "failed", "name"),
     "undefined once": (">>> y = F.relu(1)\n>>> y\n1\n>>> y + 1\n2", "failed", "name"),

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from seqcli.docstrings.model import Entry
+from seqcli.docstrings.prose.defaults import describes_mapping
 from seqcli.docstrings.prose.named_parameters import (
     NamedParameter,
     is_listed_as_keyword,
@@ -121,7 +122,9 @@ def unknown_parameter_in_prose(subject: Subject) -> Iterator[Problem]:
     for mention in dict.fromkeys(named_parameters(doc, frozenset({*signature.names, *listed}))):
         name = mention.at.text
         similar = _taker(subject, mention.value) or similar_name(name, signature.names, shorter=False)
-        if not _is_meant_as_parameter(mention, similar):
+        # The entry of a mapping speaks of its keys.
+        within = (each for each in doc.entries("parameters") if each.whole.start <= mention.at.start < each.whole.end)
+        if not _is_meant_as_parameter(mention, similar) or any(map(describes_mapping, within)):
             continue
         if any(name.strip("_") in identifiers(node) for node in with_bases(subject)):
             continue

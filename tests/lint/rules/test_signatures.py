@@ -106,6 +106,7 @@ REFUSED = [
     (numpydoc("mode", MODES, "assert mode in ('sum', 'mean', 'max')\n    assert mode in ('sum', 'max')"), "'mean'"),
 ]
 TRUE = [
+    numpydoc("config=None", "config : dict\nIts `ratio` applies when ``mask_type`` is ``'random'``."),
     numpydoc("r", "r: The depth of a notch. r = 0\nis none at all."),
     numpydoc("mask=None", "mask, optional : str"),
     numpydoc("n", "n : int\nSteps.\n    returns:\n        The sum."),

@@ -26,6 +26,7 @@ _ABSENT = re.compile(
 _NO_KERNEL = re.compile(
     r"kernel \S+ is not registered|from the 'CPU' backend|not (?:implemented|supported) (?:on|for) (?:the )?CPU"
 )
+_DEVICE_LISTS = ("devices", "local_devices", "list_physical_devices")
 _INSTALL = re.compile(r"(?:pip|conda) install|not installed|(?:please|must|need to|to be) install", re.IGNORECASE)
 _REQUIRES = re.compile(r"\brequire[sd]\b|\binstall|optional dependency|not available", re.IGNORECASE)
 _CLUSTER = re.compile(r"process group has not been initialized|environment variable \w+ expected", re.IGNORECASE)
@@ -76,6 +77,9 @@ def doubt_about_error(error: BaseException, source: str, tree: ast.AST | None) -
         return SKETCH if has_marks_of_sketch(source) else None
     if has_placeholder(tree):
         return SKETCH
+    counts_devices = any(isinstance(node, ast.Attribute) and node.attr in _DEVICE_LISTS for node in ast.walk(tree))
+    if counts_devices and isinstance(error, IndexError | ValueError):
+        return "it may need more devices than this machine has"
     if foretells_error(source, type(error).__name__):
         return "a comment says that it raises"
     if any(isinstance(cause, FileNotFoundError) for cause in _chain(error)):
