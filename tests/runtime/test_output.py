@@ -98,6 +98,7 @@ def test_differs_beyond_doubt(want, got):
         ("(2, 3)", "torch.Size([2, 3])", "another form"),
         ("[1 2]", "array([1, 2])", "another form"),
         ("array([1, 2])", "Array([1, 2], dtype=int32)", "another form"),
+        ("array([1, 2]>", "Array([1, 2], dtype=int32)", "another form"),
         ("tensor([1.])", "tensor([1.], grad_fn=<AddBackward0>)", "another form"),
         ("Tensor(shape=[], place=CPUPlace, 1.)", "Tensor(shape=[], place=Place(cpu), 1.)", "another form"),
         ("array([[176, 3.5e-10, -291]])", "array([[176.16, 3.51e-10, -290.75]])", "whole numbers"),

@@ -210,7 +210,7 @@ def _bare(text: str, plain: bool) -> str:
     if not plain:
         return text
     text = re.sub(r"\b(?:\w+\.)?Size\(\[([\d, ]*)\]\)|^\(([\d, ]*)\)$", r"[\1\2]", text.strip())
-    return re.sub(r"[(),]", " ", _ARRAY_DETAILS.sub("", _WRAPPER.sub("", text)))
+    return re.sub(r"[(),<>]", " ", _ARRAY_DETAILS.sub("", _WRAPPER.sub("", text)))
 
 
 def _tokens(text: str, flags: int) -> list[_Token]:
