@@ -57,9 +57,23 @@ def judge_input(
         return Verdict(claim, "unchecked", "the constructor takes any shape", "add an example that makes an instance")
     if not shown:
         return Verdict(claim, "unchecked")
+    if name := _at_odds_with_option(claim, calls):
+        reason = f"in every call its axis `{name}` had another size than the argument `{name}`"
+        return Verdict(claim, "disputed", reason, "give the axis a name of its own, or the formula for its size")
     if is_settled(claim, {sizes for found in shown for sizes in distinct_shapes(found)}):
         return Verdict(claim, "verified")
     return Verdict(claim, "rank_only", "it was not accepted at two settings with distinct sizes", "add such an example")
+
+
+def _at_odds_with_option(claim: Claim, calls: list[Bound]) -> str | None:
+    """Return an axis that is named after a whole-number argument, and never had that size."""
+    agreed: dict[str, bool] = defaultdict(bool)
+    for call, binding in calls:
+        sizes = binding.scopes[0].sizes if any(found.claim is claim for found in binding.fitting) else {}
+        for name in claim.names & sizes.keys() & set(call.given) & call.arguments.keys():
+            if type(value := call.arguments[name].literal) is int and value > 0:
+                agreed[name] |= value == sizes[name]
+    return min((name for name, ever in agreed.items() if not ever), default=None)
 
 
 def distinct_shapes(found: Input) -> Iterator[Sizes]:

@@ -43,7 +43,11 @@ def refused_input_shape(subject: Subject) -> Iterator[Problem | Checked]:
     '''
     for verdict in subject.judgement.inputs:
         yield checked(verdict, subject)
-        yield from (_refused(refusal, verdict, subject) for refusal in subject.judgement.refusals[verdict.claim][:1])
+        if refusals := subject.judgement.refusals[verdict.claim]:
+            yield _refused(refusals[0], verdict, subject)
+        elif verdict.status == "disputed":
+            message = f"`{verdict.claim.name}` is documented as {verdict.claim.promised[0].shape}"
+            yield Problem(verdict.claim.at, message, verdict.remedy, doubt=verdict.reason)
 
 
 def _refused(refusal: Refusal, verdict: Verdict, subject: Subject) -> Problem:
