@@ -42,8 +42,10 @@ def test_only_what_depends_on_an_edit_runs_again(project, cli, found, ran):
     cold = cli("lint -v", 1).stdout
     ran.clear()
     assert cli("lint -v", 1).stdout == cold
-    assert found("--select EXA", 0) == []
     assert ran == []
+    # A run that needs no calls records none, and so has entries of its own.
+    assert found("--select EXA", 0) == []
+    ran.clear()
     before = os.stat("p/helper.py")
     project({"p/helper.py": "def size(): return 2"})
     os.utime("p/helper.py", ns=(before.st_atime_ns, before.st_mtime_ns))

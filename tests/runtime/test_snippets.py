@@ -18,7 +18,7 @@ CASES = {
     "slip in a sketch": (fence("x = dict(a=mine b=2)"), "skipped", "`mine`"),
     "pseudo-code": (fence("for each row in table:\n    add it"), "skipped", "not Python"),
     "pasted output": (fence("[[1 2]]"), "skipped", "not Python"),
-    "shell command": (fence("!pip install tools"), "skipped", "not Python"),
+    "shell command": (fence("pip install tools"), "skipped", "not Python"),
     "dots": (fence("x = ...\ndouble(x)"), "skipped", "placeholders"),
     "dots in a comment": (fence("x = []\n# ... fill it\nx[0]"), "skipped", "left out"),
     "undefined": (fence("1 / 0\ndouble(image)"), "skipped", "`image`"),
