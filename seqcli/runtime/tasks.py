@@ -79,6 +79,11 @@ class Module:
     root: str | None = None
     file: str | None = None
 
+    @property
+    def package(self) -> str:
+        """The top-level one."""
+        return self.name.partition(".")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Resolve:

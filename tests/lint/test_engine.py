@@ -196,8 +196,26 @@ def test_only_a_package_that_the_neighbours_do_without_is_optional(project, foun
     lacking = example + "import not_installed_here\n"
     project({"some/__init__.py": "", "some/plain.py": example, "some/viewer.py": lacking})
     project({"every/__init__.py": "", "every/viewer.py": lacking})
+    project({"pyproject.toml": "[project.optional-dependencies]\nview = ['not-installed-here']"})
     assert found("some every") == [("SRC102", "every/viewer.py", 3)]
     assert found("some some/viewer.py") == [("SRC102", "some/viewer.py", 3)]
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "is_optional"),
+    [
+        ({}, False),
+        ({"requirements-dev.txt": "PyAbsent>=1"}, True),
+        ({"some/lazy.py": "def show():\n    import absent\n"}, True),
+        ({"some-1.dist-info/RECORD": "some/plain.py,,", "some-1.dist-info/METADATA": "Requires-Dist: absent"}, True),
+        ({"other-1.dist-info/RECORD": "other/a.py,,", "other-1.dist-info/METADATA": "Requires-Dist: absent"}, False),
+    ],
+)
+def test_a_missing_package_that_the_project_names_nowhere_else_is_a_slip(project, found, elsewhere, is_optional):
+    example = '""">>> 1\n1"""\n'
+    project({"some/__init__.py": "", "some/plain.py": example, "some/viewer.py": f"{example}import absent\n"})
+    project(elsewhere)
+    assert found("some", int(not is_optional)) == ([] if is_optional else [("SRC102", "some/viewer.py", 3)])
 
 
 def test_a_docstring_copied_from_another_library_is_not_linted(project, report):

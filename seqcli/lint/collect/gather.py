@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from seqcli.evidence.calls import Call
 from seqcli.lint.check.locator import shown_path
+from seqcli.lint.collect.optional import is_known_to_project
 from seqcli.lint.collect.survey import PLACEHOLDER, Docstring, Survey, can_run_examples, has_claim
 from seqcli.lint.collect.tests import seeded_exercises
 from seqcli.lint.collect.workers import Workers
@@ -35,7 +36,7 @@ def gather(
     modules = _describe([survey for survey in surveys if not survey.unit.is_page], workers)
     pages = [survey for survey in surveys if survey.unit.is_page]
     if examples:
-        packages = {_top(survey.unit) for survey in modules}
+        packages = {survey.unit.module.package for survey in modules}
         pages, of_pages = _run_pages(pages, workers, tuple(sorted(packages)))
         seeded = seeded_exercises([survey.unit for survey in modules], witnessed) if probes else []
         modules = _run_modules(modules, workers, probes, record, seeded, [*of_pages, *witnessed.calls])
@@ -122,7 +123,8 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
     }
     outcomes = workers.describe(list(tasks.values()))
     described = {unit: outcomes[task] for unit, task in tasks.items() if task in outcomes}
-    working = {_top(each.unit) for each in modules if each.wanted and not described[each.unit].failure}
+    imported = {unit for unit, outcome in described.items() if not outcome.failure}
+    working = {each.unit.module.package for each in modules if each.wanted and each.unit in imported}
     failures = {unit.module.name: outcome.failure.message for unit, outcome in described.items() if outcome.failure}
     seen = {member.identity for unit, outcome in described.items() if unit.module.file for member in outcome.members}
     result = []
@@ -137,8 +139,7 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
         elif outcome.failure and outcome.failure.refused:
             reason = f"when its module is imported, {outcome.failure.message}"
             survey = replace(_not_run(survey, reason), barred=reason)
-        elif outcome.failure and outcome.failure.missing and _top(survey.unit) in working and not survey.unit.named:
-            # The rest of the package does without it, so it is optional.
+        elif outcome.failure and _is_optional(outcome.failure.missing, survey.unit, working):
             reason = f"it needs the package `{outcome.failure.missing}`, which is not installed"
             survey = replace(_not_run(survey, reason), barred=reason)
         elif outcome.failure:
@@ -151,8 +152,11 @@ def _describe(surveys: Sequence[Survey], workers: Workers) -> list[Survey]:
     return result
 
 
-def _top(unit: Unit) -> str:
-    return unit.module.name.partition(".")[0]
+def _is_optional(missing: str | None, unit: Unit, working: set[str]) -> bool:
+    """`working` are the packages of which some module does without it."""
+    if missing is None or unit.named or unit.module.package not in working:
+        return False
+    return is_known_to_project(missing, unit.module)
 
 
 def _packages(name: str) -> Iterator[str]:

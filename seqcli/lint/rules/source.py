@@ -59,7 +59,8 @@ def import_failure(name: str, failure: ImportFailure) -> Fault:
     '''The module has examples or claims, and cannot be imported.
 
     Its examples count as skipped and its claims as unchecked. A package that fails is reported once. A module that
-    lacks a package which its neighbours do without is only read, unless you name it as a target.
+    lacks an optional package is only read, unless you name it as a target. Optional means that other modules do without
+    the package, and that the project's requirements or another module name it.
 
     Bad::
 

@@ -91,10 +91,10 @@ class NameResolver:
                     names.append(name)
                 case ast.ImportFrom(origin, [ast.alias("*")], level):
                     source = self._origin(module, origin, level)
-                    if source and source.module.name not in visiting and _top(source) == _top(module):
+                    if source and source.module.name not in visiting and source.module.package == module.module.package:
                         names += self.public_names(source, visiting)
-                case ast.ImportFrom(origin, aliases, level) if level or (origin or "").partition(".")[0] == _top(
-                    module
+                case ast.ImportFrom(origin, aliases, level) if (
+                    level or (origin or "").partition(".")[0] == module.module.package
                 ):
                     bound = [alias.asname or alias.name for alias in aliases]
                     # What has a public home of its own, and is used here, was imported for that use.
@@ -201,10 +201,6 @@ class NameResolver:
                 owner = self._evaluate(scope, value)
                 return self.member(owner, name) if owner else None
         return None
-
-
-def _top(found: Found) -> str:
-    return found.module.name.partition(".")[0]
 
 
 def _in_folders(name: str, last: str, folders: Sequence[Path], root: str | None) -> Found | None:

@@ -40,7 +40,7 @@ class Needs:
 
     def of_module(self, module: Module) -> set[str]:
         """Return what importing a module loads, following the imports of its own package."""
-        root, top = module.root or "", module.name.partition(".")[0]
+        root, top = module.root or "", module.package
         if (root, module.name) not in self._reached:
             reached = set(lineage(module.name))
             pending = list(reached)

@@ -57,7 +57,7 @@ class Planner:
 
     def _foreign_imports(self, module: Module) -> set[str]:
         """Return what a module loads from outside its package, beyond what the package itself does."""
-        top = _top(module.name)
+        top = module.package
         loaded = self._needs.of_module(Module(top, module.root)) if _family(module)[1] else set()
         return {name for name in self._needs.of_module(module) - loaded if _top(name) != top}
 
@@ -73,7 +73,7 @@ class Planner:
         module = task.module or Module("")
         if module.root is None or not module.name:
             return module
-        return Module(module.name, self._root(_top(module.name), (module.root,)), module.file)
+        return Module(module.name, self._root(module.package, (module.root,)), module.file)
 
     def _root(self, top: str, roots: tuple[str, ...]) -> str:
         if (top, roots) not in self._roots:
@@ -92,7 +92,7 @@ def _top(name: str) -> str:
 
 def _family(module: Module) -> Family:
     in_package = "." in module.name or (module.file or "").endswith("__init__.py")
-    return module.root or "", _top(module.name) if in_package else ""
+    return module.root or "", module.package if in_package else ""
 
 
 def _shared(imports: Iterable[set[str]]) -> list[Step]:

@@ -183,7 +183,7 @@ def _extras(module: ModuleType, module_name: str, asked: set[str]) -> Iterator[s
         try:
             found = vars(module).get(name)
             home = getattr(found, "__module__", None) or (module_name if exported else "")
-            if not callable(found) or _top(home) != _top(module_name):
+            if not callable(found) or _library(home) != _library(module_name):
                 continue
             parts = {name: found}
             if isinstance(found, type):
@@ -194,7 +194,8 @@ def _extras(module: ModuleType, module_name: str, asked: set[str]) -> Iterator[s
             continue
 
 
-def _top(module_name: str) -> str:
+def _library(module_name: str) -> str:
+    """A compiled `_name` belongs to the package `name`."""
     return module_name.partition(".")[0].lstrip("_")
 
 
@@ -214,7 +215,9 @@ def _has_no_literal(found: Any, module_name: str) -> bool:
         if inspect.isfunction(function) and _compiled_with_docstring(function.__code__):
             return False
         # `functools.wraps` copies the docstring of another library's function, which is that library's to mend.
-        if function.__doc__ == doc and _top(getattr(function, "__module__", None) or module_name) != _top(module_name):
+        if function.__doc__ == doc and _library(getattr(function, "__module__", None) or module_name) != _library(
+            module_name
+        ):
             return False
     place = definition(found)
     return place is None or (place[0].name == module_name and not _definitions(place[0].file)[place[1]])

@@ -43,7 +43,7 @@ def phases(task: Exercise, seed: int, emit: Emit, walls: Walls) -> Iterator[str]
         advance_generators(vars(module), seed)
     blocks = blocks_to_run(task)
     subject = reach(module, task.qualname)
-    packages = (task.module.name.partition(".")[0],) if task.module else task.packages
+    packages = (task.module.package,) if task.module else task.packages
     excuser = Excuser(emit, walls.refusals)
     recorder = Recorder(packages, subject, lambda call: excuser("call", call=to_json(call)))
     if blocks:

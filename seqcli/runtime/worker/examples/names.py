@@ -57,27 +57,38 @@ def implied_import(name: str, module: str, tree: ast.AST) -> str | None:
         return f"import {name}"
     if name.startswith("_") or name in ("setup", "conftest", "tests"):
         return None
-    members = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute) and _is(node.value, name)}
-    lineage = accumulate(module.split("."), "{}.{}".format)
-    for package in (each for each in lineage if hasattr(sys.modules.get(each), "__path__")):
-        # A name that is passed as a value stands for data, even if a submodule shares it.
-        if members and package == top and _has_submodule(package, name):
-            return f"import {package}.{name} as {name}"
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    members = {node.attr for node in attributes if isinstance(node.value, ast.Name) and node.value.id == name}
+    # A name that is passed as a value stands for data, even if a submodule shares it.
+    if members and _has_submodule(top, name):
+        return f"import {top}.{name} as {name}"
+    return _from_own_package(name, module, members) or _from_neighbour(name, top)
+
+
+def _from_own_package(name: str, module: str, members: set[str]) -> str | None:
+    """`members` are the attributes that the statement takes from the name."""
+    for package in filter(_is_package, accumulate(module.split("."), "{}.{}".format)):
         if callable(vars(sys.modules[package]).get(name)):
             return f"from {package} import {name}"
         if members and _abbreviates(name, package) and all(hasattr(sys.modules[package], each) for each in members):
             return f"import {package} as {name}"
+    return None
+
+
+def _from_neighbour(name: str, top: str) -> str | None:
+    """Find the one public submodule that exports a class of this name."""
     loaded = (each for each in sorted(sys.modules) if each.rpartition(".")[0] == top and "._" not in each)
     homes = [each for each in loaded if name in getattr(sys.modules[each], "__dict__", {}).get("__all__", ())]
     return f"from {homes[0]} import {name}" if len(homes) == 1 and name[0].isupper() else None
 
 
-def _is(node: ast.expr, name: str) -> bool:
-    return isinstance(node, ast.Name) and node.id == name
+def _is_package(name: str) -> bool:
+    return hasattr(sys.modules.get(name), "__path__")
 
 
 def _has_submodule(package: str, name: str) -> bool:
-    return f"{package}.{name}" in sys.modules or importlib.util.find_spec(f"{package}.{name}") is not None
+    full = f"{package}.{name}"
+    return _is_package(package) and (full in sys.modules or importlib.util.find_spec(full) is not None)
 
 
 def _abbreviates(name: str, package: str) -> bool:

@@ -34,10 +34,6 @@ class Need:
     classes: tuple[type, ...]
     module: Module
 
-    @property
-    def package(self) -> str:
-        return self.module.name.partition(".")[0]
-
 
 def from_setup(need: Need, project: Project, runner: Runner) -> Argument | None:
     setup = f"{Script(need.module).preamble()}{project.setup}\n"
@@ -58,7 +54,7 @@ def _lenders(need: Need) -> Iterator[tuple[str, str]]:
     """Yield the docstrings whose examples may have such a value, each with its module: the class's own come first."""
     members = list(vars(sys.modules[need.module.name]).values())
     own = [each for each in members if (inspect.isfunction(each) or isinstance(each, type))]
-    own = [each for each in own if package_of(each) == need.package]
+    own = [each for each in own if package_of(each) == need.module.package]
     words = [each.__name__ for each in need.classes] or [each.__name__ for each in own if _takes(each, need.name)]
     mention = re.compile(rf"(?:>>>|\.\.\.) .*\b(?:{'|'.join(map(re.escape, words))})[(.]")
     classes = [*need.classes, *(each for each in own if isinstance(each, type))]
@@ -91,7 +87,7 @@ def _passed(need: Need, tree: ast.AST, namespace: Mapping[str, Any]) -> Iterator
                 head, *rest = ast.unparse(node.func).split(".")
                 function = functools.reduce(getattr, rest, namespace[head])
                 keywords = {each.arg: each.value for each in node.keywords if each.arg}
-                if package_of(function) == need.package:
+                if package_of(function) == need.module.package:
                     yield ast.unparse(callee_of(function).named(tuple(node.args), keywords)[need.name])
 
 

@@ -46,7 +46,7 @@ def probe(task: Exercise, subject: object, recorder: Recorder, project: Project)
     prepare_loaded()
     script = Script(task.module)
     script.take_from_module({task.qualname.partition(".")[0]})
-    package = task.module.name.partition(".")[0]
+    package = task.module.package
     libraries = libraries_in(vars(sys.modules[task.module.name]), package)
     owner = Shared(subject, task.qualname, script.preamble())
     confirmer = Confirmer()

@@ -45,7 +45,7 @@ class Rehearsal:
                 return
 
     def samples(self, text: str, subject: object) -> list[Sample]:
-        recorder = Recorder((self._module.name.partition(".")[0],), subject, lambda _: None)
+        recorder = Recorder((self._module.package,), subject, lambda _: None)
         list(self.statements(text, recorder))
         return recorder.samples
 

@@ -84,7 +84,7 @@ class Stock:
         sizes: dict[str, int] = {}
         for symbol in symbols:
             sizes[symbol] = unused_size(set(sizes.values()), 5)
-        packages = [self.module.name.partition(".")[0], *self.libraries, name.partition(".")[0] * ("." in name)]
+        packages = [self.module.package, *self.libraries, name.partition(".")[0] * ("." in name)]
         preamble, expression = Script(self.module).preamble(), self.project.samples[name]
         ready = self.runner.within_budget(lambda: formula(expression, self.project, preamble, packages))
         if not (made := ready.made(self.runner, sizes) if ready else None):
