@@ -46,6 +46,8 @@ _OF_ANOTHER = re.compile(
     r"|with)\s+(?:\w+\s+){0,2}?shaped?(?:\s+(?:as|of))?\s*$",
     re.IGNORECASE,
 )
+# In "if a row is [0, 0]", the brackets belong to the condition.
+_IN_CONDITION = re.compile(r"\b(?:if|when)\s+(?:(?:an?|the|any|each)\s+)?\w+\s+(?:is|are)\s*$", re.IGNORECASE)
 _DEPENDS_ON = re.compile(r"\bdepends\s+on\s+(\w+)")
 _DENIED = re.compile(r"\b(?:not|never|rather\s+than|instead\s+of)\s+(?:an?|the|of|shaped?)\b[\w\s]{0,40}$")
 _EXAMPLE = re.compile(
@@ -119,7 +121,7 @@ def _read_sentence(
         restates = mention.kind == "copy" and result and not (own or trailing or _OR.search(before))
         if restates:
             continue
-        concluded = own and (mention.cued or _CONCLUSION.search(before))
+        concluded = own and (mention.cued or (_CONCLUSION.search(before) and not _IN_CONDITION.search(before)))
         next_case = trailing and (mention.cued or (result and result[-1].condition and mention.kind == "brackets"))
         linked = bool(concluded or next_case or _OR.search(before) or (result and _CHAIN.fullmatch(before)))
         denied = _DENIED.search(before) and not own

@@ -11,10 +11,11 @@ from seqcli.docstrings.prose.vocabulary import bears_on_shapes, names_geometry
 from seqcli.evidence.binding import accounted_for
 from seqcli.runtime.worker.probes.sizing import shape_of, sizes_in_use
 from seqcli.runtime.worker.probes.trials import Key, Trial
-from seqcli.runtime.worker.recording.arguments import literal
+from seqcli.runtime.worker.recording.arguments import Argument, literal
 from seqcli.runtime.worker.recording.callees import UNSTATED
 
 _SMALL_SIZES = (3, 5, 2, 4, 6, 7, 11)
+_DWARFING = 8
 
 
 def open_to_change(trial: Trial) -> Iterator[tuple[Key, Terms, Any]]:
@@ -72,6 +73,14 @@ def with_integer(trial: Trial, key: Key, value: Any) -> Trial:
     sizes = {name: size * value if size in channels.values() else size for name, size in trial.sizes.items()}
     scaled = {other: literal(size * value) for other, size in channels.items()}
     return replace(changed.with_arguments(scaled), sizes=sizes)
+
+
+def scaled_to_inputs(trial: Trial) -> dict[Key, Argument]:
+    """Return the counts that dwarf every axis, as a window made for real signals does, scaled down in proportion."""
+    longest = max((size for key in trial.shapes for size in shape_of(trial, key) or ()), default=0)
+    counts = {key: value for key, _, value in open_to_change(trial) if type(value) is int}
+    large = {key: value for key, value in counts.items() if value > _DWARFING * longest > 0}
+    return {key: literal(max(value * (longest // 2) // max(large.values()), 1)) for key, value in large.items()}
 
 
 def switched(trial: Trial) -> Iterator[tuple[Key, Any]]:

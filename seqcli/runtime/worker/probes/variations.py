@@ -12,7 +12,13 @@ from seqcli.evidence.calls import Change
 from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.arrays import Filling, Made, TooLarge, fillings_like
 from seqcli.runtime.worker.probes.guesses import first_filling
-from seqcli.runtime.worker.probes.options import integer_options, integer_values, switched, with_integer
+from seqcli.runtime.worker.probes.options import (
+    integer_options,
+    integer_values,
+    scaled_to_inputs,
+    switched,
+    with_integer,
+)
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import (
     completed,
@@ -43,7 +49,9 @@ class Explorer:
         self._on_success = on_success
 
     def everything(self, start: Outcome) -> Outcome:
-        distinct = self.distinct_sizes(self.hurried(start))
+        start = self.hurried(start)
+        self.in_proportion(start)
+        distinct = self.distinct_sizes(start)
         # Half of 13 rounds to 7: a size that the code works out may equal another by chance.
         if _repeated_sizes(distinct) > _repeated_sizes(start):
             distinct = self.distinct_sizes(distinct, step=6)
@@ -100,6 +108,11 @@ class Explorer:
         least = {key: _FEW_EPOCHS if "epoch" in key.name else _FEW_ITERATIONS for key in keys}
         less = {key: literal(n) for key, n in least.items() if type(now := trial.value(key)) is int and now > n}
         return (less and self._runner.run(trial.with_arguments(less), quiet=True)) or start
+
+    def in_proportion(self, start: Outcome) -> None:
+        """Code often takes a short cut for an input that is smaller than its window or its chunk."""
+        if scaled := scaled_to_inputs(start.trial):
+            self.attempt(start.trial.with_arguments(scaled), change=start.changing("size", min(scaled).name))
 
     def distinct_sizes(self, start: Outcome, step: int = 0) -> Outcome:
         """Give each symbol a size that nothing else has: the next free prime, or `step` more than now."""
