@@ -26,7 +26,11 @@ _NO_ARRAY = re.compile(
     re.IGNORECASE,
 )
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
-_SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|int|complex|bool|double))")
+_SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|u?int|complex|bool|double))")
+# Whatever follows, a count beside a number, or before a last comma, lists no members: "(n, 4) colours", "(n,) any".
+_SURELY_SIZES = re.compile(
+    r"\((?:[A-Za-z]\w*|[1-9]\d*)(?:,\s*\)|(?:, ?\w+)*?, ?[1-9]\d*(?:, ?\w+)*\))(?!\s*(?:tuple|pair))"
+)
 _LISTS_MEMBERS = re.compile(
     r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b|\b(?:attributes|fields|keys):"
 )
@@ -118,12 +122,16 @@ def _may_hold_shape(text: str) -> bool:
     return bool(_MAY_HOLD_SHAPE.search(text) or _MAY_HOLD_LAYOUT.search(text))
 
 
+def _opens_with_shape(type_text: str) -> bool:
+    return bool(_SHAPE_THEN_DTYPE.match(type_text) or _SURELY_SIZES.match(type_text))
+
+
 def _readings(entry: Entry, role: Role, name: str, place: Place) -> tuple[list[Reading], list[Reading]]:
     if not (_may_hold_shape(entry.type.text) or _may_hold_shape(entry.description.text)):
         return [], []
     type_text = entry.type.text
     holds_array = bool(_ARRAY.search(type_text))
-    may_state_shape = holds_array or "shape" in type_text or _SHAPE_THEN_DTYPE.match(type_text)
+    may_state_shape = holds_array or "shape" in type_text or _opens_with_shape(type_text)
     typed = readings(entry.type, "type") if may_state_shape or role == "result" else []
     if not may_state_shape:
         typed = [each for each in typed if each.mention.kind == "scalar"]

@@ -51,7 +51,7 @@ class Methods:
         return is_method and bool(claims_of(member) or declared_records(member))
 
     def identities(self) -> Iterator[str]:
-        for name in (*self.names, *filter(self.makes_claim, ("fit", "__call__"))):
+        for name in (*self.names, *filter(self.makes_claim, ("__init__", "fit", "__call__"))):
             yield callee_of(self._member(name)).identity
 
     def symbols(self) -> frozenset[str]:
@@ -60,13 +60,15 @@ class Methods:
 
     def explore(self, made: Outcome | None, most: int = _MOST_ATTEMPTS) -> None:
         """Search for a call of each method that succeeds, and vary it. With no instance, only static ones can."""
-        for name in self.names:
-            if name in self.reached:
-                continue
+        starts = []
+        for name in [name for name in self.names if name not in self.reached]:
             target = self._target(name, made.instance, made.history) if made else self._static(name)
             if target and (start := first_success(self._probing.runner, self._calls(target, made, most))):
                 self.reached.add(name)
-                self._vary(start)
+                starts.append(start)
+        # In case the budget runs out, or a variation crashes, every method has had its first call.
+        for start in starts:
+            self._vary(start)
 
     def repeat(self, made: Outcome, refit: bool = True) -> None:
         """Call each method once on another instance. Those that fit again are slow, so they may be left out."""

@@ -10,7 +10,7 @@ from seqcli.runtime.worker.probes.planning import LADDER
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import planned, shape_of
 from seqcli.runtime.worker.probes.stock import Stock
-from seqcli.runtime.worker.probes.synthesis import RANKS, CannotMakeUp, asked_for, attempts, first_success
+from seqcli.runtime.worker.probes.synthesis import RANKS, CannotMakeUp, attempts, first_success, second_tries
 from seqcli.runtime.worker.probes.trials import Key, Target, Trial
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.arguments import Argument
@@ -58,15 +58,14 @@ class Probing:
             found = first_success(self.runner, attempts(target, self.stock, fixed))
             if not found and fixed:
                 found = first_success(self.runner, attempts(target, self.stock, None))
-            if not found and (
-                optional := self._sampled(target, required=False) or asked_for(target, self.runner.last_error)
-            ):
+            if not found and (optional := self._sampled(target, required=False)):
                 found = first_success(self.runner, attempts(target, self.stock, fixed, wanted=optional))
+            error = self.runner.last_error
+            found = found or first_success(self.runner, second_tries(target, self.stock, error, fixed))
             first = None if found else next(attempts(target, self.stock, fixed), None)
         except CannotMakeUp as missing:
             self.troubles.append(str(missing))
             return None
-        error = self.runner.last_error
         if first and not (found := in_other_dtypes(self.runner, first)):
             self.troubles.append(f"every probe failed, the last with {error}")
             plain = attempts(target, self.stock, fixed, ladder=LADDER[:1])

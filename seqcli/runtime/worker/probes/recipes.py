@@ -7,6 +7,7 @@ from seqcli.runtime.worker.probes.methods import Methods
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.sizing import planned
+from seqcli.runtime.worker.probes.stock import is_hollow
 from seqcli.runtime.worker.probes.synthesis import first_success
 from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
 from seqcli.runtime.worker.probes.variations import Explorer
@@ -25,13 +26,16 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
     layer_class = layer_of(probing.owner.value)
     bodies = (*_CALLS, layer_class.body) if layer_class else _CALLS
     called = methods.wanted(*bodies) and bool(of_class.claims or any(map(methods.makes_claim, bodies)))
-    if not (of_class.claims or called or methods.names or methods.makes_claim("fit")):
+    if not (of_class.is_claimed or called or methods.names or methods.makes_claim("fit")):
         return
+    probing.runner.allow_for(len(methods.names))
     target = Target(probing.owner, None, of_class=of_class)
     samples = (each for each in probing.samples if each.owner is probing.owner.value and each.method is None)
     examples = (planned(Trial(target, keyed(each.arguments, of_class=True))) for each in samples)
     made = first_success(probing.runner, examples) or probing.made_up(target)
     instance = made.instance.value if made and made.instance else None
+    if methods.names and (made is None or is_hollow(made)) and (filled := probing.stock.filled(target)):
+        methods.explore(filled)
     if made is None:
         methods.explore(None)
     elif _is_estimator(instance):
@@ -43,7 +47,7 @@ def probe_class(probing: Probing, only_methods: tuple[str, ...] | None) -> None:
         methods.explore(made)
     else:
         methods.explore(made)
-        if any(of_class.claims) or any(methods.symbols()):
+        if any(of_class.claims) or of_class.initializer or any(methods.symbols()):
             refusals.of_misfits(probing.runner, Explorer(probing.runner, methods.repeat).everything(made))
     methods.explore_samples()
 

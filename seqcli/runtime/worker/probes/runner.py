@@ -28,6 +28,7 @@ from seqcli.runtime.worker.recording.returned import describe_result, returned_r
 from seqcli.runtime.worker.recording.values import describe
 
 MOST_TRIALS = 600
+TRIALS_PER_METHOD = 40
 # Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
 MOST_CONFIRMING_TRIALS = 200
 # CPU seconds, from the first call that succeeds. Until then each call has a limit of its own.
@@ -83,6 +84,9 @@ class Runner:
         self._notice = notice
         self._trials_left = MOST_TRIALS
         self._deadline: float | None = None
+
+    def allow_for(self, methods: int) -> None:
+        self._trials_left = max(self._trials_left, TRIALS_PER_METHOD * methods)
 
     def renew_budget(self) -> None:
         self._trials_left, self._deadline = MOST_CONFIRMING_TRIALS, time.process_time() + SECONDS
@@ -157,7 +161,7 @@ class Runner:
         self._write_failure(target, call)
 
     def _write_failure(self, target: Target, call: Call) -> None:
-        for callee in filter(None, (target.of_class, target.callee)):
+        for callee in filter(None, (*target.constructors, target.callee)):
             self.write(replace(call, target=callee.identity))
 
     def _spend(self) -> None:

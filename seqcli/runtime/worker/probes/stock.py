@@ -4,22 +4,26 @@ import enum
 import inspect
 import sys
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from types import FunctionType
 
 from seqcli.runtime.tasks import Module
 from seqcli.runtime.worker.probes import borrowing
+from seqcli.runtime.worker.probes.makers import makers_of
 from seqcli.runtime.worker.probes.objects import library_value, options_read, wants_key
-from seqcli.runtime.worker.probes.runner import INSTANCE, Outcome, Runner
+from seqcli.runtime.worker.probes.runner import INSTANCE, Measure, Outcome, Runner
 from seqcli.runtime.worker.probes.samples import formula, names_in
 from seqcli.runtime.worker.probes.sizing import completed, laid_out, unused_size
-from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, asked_for, attempts
+from seqcli.runtime.worker.probes.synthesis import CannotMakeUp, attempts, optional_arrays, second_tries
 from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
-from seqcli.runtime.worker.recording.callees import callee_of
+from seqcli.runtime.worker.recording.callees import Callee, callee_of
 from seqcli.runtime.worker.recording.classes import classes_named, packages_above, resolved
+from seqcli.runtime.worker.recording.observing import History
 from seqcli.runtime.worker.reproducers import Script
 
 _DEEPEST = 3
@@ -115,23 +119,50 @@ class Stock:
         """Make an instance as the probes of its own class would."""
         if kind in self._building or len(self._building) >= _DEEPEST or "<" in kind.__qualname__:
             return None
-        script = Script(Module(kind.__module__, self.module.root))
-        script.take_from_module({kind.__qualname__.partition(".")[0]})
-        target = Target(Shared(kind, kind.__qualname__, script.preamble()), None, of_class=callee_of(kind))
+        target = Target(self._imported(kind), None, of_class=callee_of(kind))
         self._building.append(kind)
         try:
-            made = self._first_built(target, ())
-            if not made and (wanted := asked_for(target, self.runner.last_error)):
-                made = self._first_built(target, wanted)
-        except CannotMakeUp:
-            return None
+            made = self._first_built(attempts(target, self))
+            if not made or is_hollow(made):
+                made = self.filled(target) or made
         finally:
             self._building.pop()
         return self._instance(made, user.symbols) if made else None
 
-    def _first_built(self, target: Target, wanted: tuple[Key, ...]) -> Outcome | None:
-        trials = islice(attempts(target, self, wanted=wanted), _MOST_CONSTRUCTIONS)
-        return next(filter(None, (self.runner.run(each, quiet=True) for each in trials)), None)
+    def filled(self, target: Target) -> Outcome | None:
+        """Make an instance that holds data, where the required arguments give none. The package knows best how."""
+        assert target.of_class
+        kind, error = target.owner.value, self.runner.last_error
+        made = next(filter(None, (self._made_by(each, target.of_class) for each in makers_of(kind))), None)
+        return made or self._first_built(second_tries(target, self, error), 4 * _MOST_CONSTRUCTIONS)
+
+    def _made_by(self, maker: FunctionType, of_class: Callee) -> Outcome | None:
+        results = []
+
+        def keep(call: Callable[[], object], _: object) -> tuple[object, None]:
+            results.append(call())
+            return results[-1], None
+
+        made = self._first_built(attempts(Target(self._imported(maker), callee_of(maker)), self), measure=keep)
+        if not made or not isinstance(results[-1], of_class.function):
+            return None
+        setup = f"{made.call.setup}{INSTANCE} = {made.call.expression}\n"
+        instance = Argument(results[-1], INSTANCE if made.call.expression else None, setup)
+        history = History(of_class, guessed=made.trial.guessed)
+        return replace(made, call=replace(made.call, setup=setup), instance=instance, history=history)
+
+    def _imported(self, member: type | FunctionType) -> Shared:
+        script = Script(Module(member.__module__, self.module.root))
+        script.take_from_module({member.__qualname__.partition(".")[0]})
+        return Shared(member, member.__qualname__, script.preamble())
+
+    def _first_built(
+        self, trials: Iterator[Trial], most: int = _MOST_CONSTRUCTIONS, measure: Measure | None = None
+    ) -> Outcome | None:
+        with suppress(CannotMakeUp):
+            outcomes = (self.runner.run(each, quiet=True, measure=measure) for each in islice(trials, most))
+            return next(filter(None, outcomes), None)
+        return None
 
     def _instance(self, made: Outcome, symbols: frozenset[str]) -> Dependent | None:
         """The symbols that its class's docstring shares with the caller's keep one size in both."""
@@ -146,8 +177,15 @@ class Stock:
             return None
         setup, _, construction = made.call.setup.rpartition(f"{INSTANCE} = ")
         source = construction.strip() if made.instance.source else None
-        shared = {name: size for name, size in trial.sizes.items() if name in symbols}
+        shared = {name: size for name, size in trial.sizes.items() if name in symbols and trial.target.of_class}
         return Dependent(made.instance.value, source, setup, shared, remake, _holds_arrays(trial))
+
+
+def is_hollow(made: Outcome) -> bool:
+    """Tell whether an instance was made without any of the arrays that it is there to hold."""
+    target, instance = made.trial.target, made.instance and made.instance.value
+    is_model = callable(instance) or hasattr(target.owner.value, "fit")
+    return not (is_model or _holds_arrays(made.trial)) and bool(optional_arrays(target))
 
 
 def _home(target: Target, key: Key, otherwise: Module) -> str:

@@ -26,6 +26,7 @@ from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.recording.arguments import Argument
 
 _MOST_ATTEMPTS = 80
+_MOST_SECOND_TRIES = 16
 _MOST_HELD = 6
 _LARGEST_HELD = 4096
 # What to try for an array whose rank is not documented.
@@ -57,11 +58,23 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
     return None
 
 
-def asked_for(target: Target, error: str | None) -> tuple[Key, ...]:
-    """Return the optional parameters that an error names, as in "`shape` must be given"."""
+def second_tries(
+    target: Target, stock: "Stocked", error: str | None, fixed: Mapping[Key, Argument] | None = None
+) -> Iterator[Trial]:
+    """Yield calls with optional arguments: those that an error names, as in "give `step` or `count`", or arrays."""
     words = set(re.findall(r"\w+", error or ""))
-    unset = (key for key, each in target.parameters.items() if each.default is None and not each.is_required)
-    return tuple(key for key in unset if key.name in words and _kind(target, key))
+    named = tuple(key for key in _unset(target) if key.name in words and _kind(target, key))
+    arrays = optional_arrays(target)
+    for wanted in filter(None, dict.fromkeys([named, *((key,) for key in named[:3]), arrays[:2], arrays[:1]])):
+        yield from islice(attempts(target, stock, fixed, wanted=wanted), _MOST_SECOND_TRIES)
+
+
+def optional_arrays(target: Target) -> tuple[Key, ...]:
+    return tuple(key for key in _unset(target) if key in target.input_claims)
+
+
+def _unset(target: Target) -> Iterator[Key]:
+    return (key for key, each in target.parameters.items() if each.default is None and not each.is_required)
 
 
 _HOPELESS = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "PermissionError")

@@ -56,10 +56,14 @@ class Target:
         options = keyed(self.of_class.parameters, of_class=True) if self.of_class else {}
         return options | keyed(self.callee.parameters if self.callee else {})
 
+    @property
+    def constructors(self) -> tuple[Callee, ...]:
+        return self.of_class.with_initializer if self.of_class else ()
+
     @cached_property
     def contracts(self) -> dict[str, Contract]:
         """The contracts that speak of this call, by the identity of their objects."""
-        callees = (self.history and self.history.of_class, self.of_class, self.callee, *self.returned)
+        callees = (self.history and self.history.of_class, *self.constructors, self.callee, *self.returned)
         return {callee.identity: callee.contract for callee in callees if callee}
 
     @cached_property
@@ -69,6 +73,13 @@ class Target:
         if self.of_class and self.method != "__call__":
             unlisted = tuple(claim for claim in parts[0].inputs if not claim.listed)
             parts[0] = replace(parts[0], inputs=unlisted, results=())
+        taken = {
+            *(claim.name for part in parts for claim in part.inputs),
+            *(self.callee.parameters if self.callee else ()),
+        }
+        for each in self.constructors[1:]:
+            inputs = tuple(claim for claim in each.claims.inputs if claim.name not in taken and not claim.listed)
+            parts.insert(0, replace(each.claims, inputs=inputs, results=(), attributes=()))
         fields = (claim for each in self.returned for claim in (*each.claims.attributes, *each.claims.inputs))
         return Claims(
             tuple(claim for part in parts for claim in part.inputs),

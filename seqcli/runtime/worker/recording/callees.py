@@ -62,6 +62,16 @@ class Callee:
     contract: Contract
     parameters: Mapping[str, Parameter]
     function: Any = field(default=None, compare=False, repr=False)
+    # For a class whose `__init__` gives the shapes of its parameters in a docstring of its own.
+    initializer: "Callee | None" = None
+
+    @property
+    def with_initializer(self) -> tuple["Callee", ...]:
+        return (self, self.initializer) if self.initializer else (self,)
+
+    @property
+    def is_claimed(self) -> bool:
+        return bool(self.claims or self.initializer)
 
     @property
     def module(self) -> str:
@@ -129,7 +139,7 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
     if isinstance(function, type) and open_ended and inspect.isfunction(type(function).__call__):
         # A metaclass that passes everything on hides the constructor's parameters.
         declared, open_ended = _declared(MethodType(function.__init__, function))  # type: ignore[misc]
-    types = {each.name: _annotation(each.annotation) for each in declared}
+    types = {each.name: annotation_text(each.annotation) for each in declared}
     contract = Contract(doc, types, more_docs, annotated=annotations_of(function))
     parameters = {each.name: Parameter(contract.terms(each.name), each.default, each.kind) for each in declared}
     if open_ended:
@@ -142,7 +152,14 @@ def callee_of(function: Any, *more_docs: Doc) -> Callee:
         else:
             parameters |= {name: each for name, each in extra.items() if not each.is_required}
     name = getattr(inner, "__name__", type(function).__name__)
-    return Callee(name, identity(function), contract, parameters, inner)
+    return Callee(name, identity(function), contract, parameters, inner, _initializer(function, parameters))
+
+
+def _initializer(owner: Any, parameters: Mapping[str, Parameter]) -> Callee | None:
+    method = owner.__init__ if isinstance(owner, type) else None  # type: ignore[misc]
+    if not (inspect.isfunction(method) and (contract := Contract(doc_of(method))).claims.inputs):
+        return None
+    return Callee("__init__", identity(method), contract, parameters, method)
 
 
 def body_of(instance: object) -> Any:
@@ -178,10 +195,12 @@ def _stated_parameters(function: Any) -> Iterator[inspect.Parameter]:
             yield inspect.Parameter(each.name, _KINDS[each.kind], default=default)
 
 
-def _annotation(annotation: object) -> str:
-    if annotation is REQUIRED:
-        return ""
-    return annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+def annotation_text(annotation: object) -> str:
+    # What stands in for the class of a missing package may raise when it is looked at.
+    with contextlib.suppress(Exception):
+        if annotation is not REQUIRED:
+            return annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    return ""
 
 
 def _documented(terms: Terms) -> Parameter:

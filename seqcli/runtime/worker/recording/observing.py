@@ -81,13 +81,22 @@ def constructed(of_class: Callee, call: Call, instance: object, write: Callable[
     )
     binding = bind(call, of_class.claims, {})
     sizes = binding.scopes[0].sizes if len(binding.scopes) == 1 else {}
+    is_allowed = not binding.misfits
+    if of_class.initializer:
+        own = bind(call, of_class.initializer.claims, {})
+        # Other methods use the letters of this one for sizes of their own.
+        sizes = {
+            name: size for name, size in own.scopes[0].sizes.items() if len(name) > 2 and len(own.scopes) == 1
+        } | dict(sizes)
+        is_allowed = is_allowed and not own.misfits
+        write(replace(call, target=of_class.initializer.identity))
     history = History(
         of_class,
         call.options,
         call.changed,
         call.given,
         sizes=sizes,
-        off_the_record=bool(binding.misfits),
+        off_the_record=not is_allowed,
         guessed=call.guessed,
     )
     if of_class.claims:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import inspect
 import re
 import typing
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +14,7 @@ from seqcli.evidence.binding import bind
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.judge.sightings import is_allowed
-from seqcli.runtime.worker.recording.callees import Callee, callee_of, doc_of
+from seqcli.runtime.worker.recording.callees import Callee, annotation_text, callee_of, doc_of
 from seqcli.runtime.worker.recording.classes import classes_named, package_of
 from seqcli.runtime.worker.recording.observing import History, on_instance
 from seqcli.runtime.worker.recording.values import MOST_ITEMS, describe
@@ -30,9 +29,7 @@ def declared_records(function: object) -> list[type]:
         returns = live_signature(function).return_annotation  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return []
-    if returns is inspect.Signature.empty:
-        return []
-    text = returns if isinstance(returns, str) else inspect.formatannotation(returns)
+    text = annotation_text(returns)
     classes = classes_named(re.findall(r"[A-Za-z_][\w.]*", text), str(getattr(function, "__module__", "")))
     return [each for each in classes if _documents_fields(each)]
 
