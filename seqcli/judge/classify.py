@@ -73,6 +73,8 @@ def _sight(observed: Observed, scope: Scope) -> Sighting:
         return Sighting(observed, "fits", scope, *best)
     if found := _other_reading_of_list(promised, value, scope):
         return Sighting(observed, "fits", scope, *found)
+    if observed.claim.of_one_case:
+        return Sighting(observed, "silent", scope, reason="it is given for one case, and no call gave that shape")
     if _is_of_another_kind(observed, promised):
         return Sighting(observed, "silent", scope, reason=f"the value was a `{value.type}`, which the entry may allow")
     failed = [pair for pair in compared if not pair[0].loose] or [(promised[0], _NO_FIT)]

@@ -105,6 +105,6 @@ def _values(call: Call, binding: Binding, contract: Contract) -> Iterator[tuple[
 
 def _is_sole_reading(sighting: Sighting) -> bool:
     alternative = sighting.alternative
-    if alternative is None or alternative.loose or alternative.of != "array":
+    if alternative is None or alternative.loose or alternative.of != "array" or sighting.observed.claim.of_one_case:
         return False
     return sum(each.shape.rank in (None, alternative.shape.rank) for each in sighting.observed.claim.promised) == 1

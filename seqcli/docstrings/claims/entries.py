@@ -27,10 +27,8 @@ _NO_ARRAY = re.compile(
 )
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
 _SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|u?int|complex|bool|double))")
-# Whatever follows, a count beside a number, or before a last comma, lists no members: "(n, 4) colours", "(n,) any".
-_SURELY_SIZES = re.compile(
-    r"\((?:[A-Za-z]\w*|[1-9]\d*)(?:,\s*\)|(?:, ?\w+)*?, ?[1-9]\d*(?:, ?\w+)*\))(?!\s*(?:tuple|pair))"
-)
+# Whatever follows, brackets with a number or a last comma list no members: "(n, 4) colours", "(n,) any".
+_SURELY_SIZES = re.compile(r"\((?!0)(?:\w+, ?|(?=[^()]*\b[1-9]\d*\b)\w+(?:, ?\w+)+)\)(?!\s*(?:tuple|pair)|.*\()")
 _LISTS_MEMBERS = re.compile(
     r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b|\b(?:attributes|fields|keys):"
 )

@@ -59,6 +59,8 @@ class Claim:
     annotated: Annotated | None = None
     # The words that it was read from, if they may as well mean something else. Only exchanged axes prove it false.
     tentative: str = ""
+    # The prose gives it for one case among others, so a call can verify it, but never break it.
+    of_one_case: bool = False
 
     @property
     def about(self) -> str:

@@ -8,7 +8,13 @@ from seqcli.docstrings.claims.cases import is_about_one_value, read_cases
 from seqcli.docstrings.claims.entries import listed_results, read_claim, read_slots
 from seqcli.docstrings.claims.fields import listed_fields
 from seqcli.docstrings.claims.model import Claim, Claims, Results, Slot
-from seqcli.docstrings.claims.summary import counted_results, introduced_lists, opening_results, told_in_passing
+from seqcli.docstrings.claims.summary import (
+    counted_results,
+    introduced_lists,
+    opening_results,
+    told_for_cases,
+    told_in_passing,
+)
 from seqcli.docstrings.claims.where_clauses import LazyDefinitions
 from seqcli.docstrings.model import Doc, Entry, Section
 from seqcli.docstrings.prose.behaviour import has_behaviour_claim
@@ -68,6 +74,9 @@ def _read(key: _ByText) -> Claims:
     told_inputs, told_results = _told_in_summary(doc, inputs, results)
     inputs += told_inputs
     results = [each for each in (*results, *told_results, *counted_results(doc)) if each.slots]
+    slots = [slot for each in results for slot in each.slots]
+    cases = told_for_cases(doc, _present([*inputs, *(slot.claim for slot in slots)]))
+    results += [Results((Slot("", claim.at, claim),)) for claim in cases]
     claims = Claims(
         _present(inputs),
         tuple(results),

@@ -1,7 +1,7 @@
 """Claims in running text, outside the sections that say which value they are about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from seqcli.docstrings.claims.entries import flat, listed_results, read_claim, read_slots
@@ -72,6 +72,21 @@ def told_in_passing(doc: Doc) -> list[Claim]:
         return []
     result = _tentative(after, "result", "") if sum(each.cued for each in mentions(after, "prose")) == 1 else None
     return [*(_inputs(before, doc) if _TAKES.search(before.text) else ()), result] if result else []
+
+
+def told_for_cases(doc: Doc, taken: Iterable[Claim]) -> Iterator[Claim]:
+    """Read "If there are several, return an array of shape (N, 3).", and each bullet under an "If ...:"."""
+    parts = (doc.lead, *(each.body for each in doc.sections if each.kind == "other"))
+    for sentence in (each for part in parts if "shape" in part.text for each in _sentences(part)):
+        text = unmarked(sentence.text)
+        if "shape" not in text or not (gives := _GIVES.search(text)) or ">>>" in text:
+            continue
+        after = sentence.part(gives.end())
+        is_taken = any(sentence.start <= each.at.start < sentence.end for each in taken)
+        if is_taken or _ANOTHER_CLAUSE.search(text, 0, gives.start()) or _OF_SOMETHING_ELSE.search(after.text):
+            continue
+        if (claim := read_claim(_entry(after), "result", "")) and claim.promised:
+            yield replace(claim, of_one_case=True)
 
 
 def _inputs(words: Fragment, doc: Doc) -> Iterator[Claim]:

@@ -37,6 +37,9 @@ _VALUES: dict[Values, re.Pattern[str]] = {
     "probabilities": re.compile(r"(?i)probabilit|\bproba?s?\b|sums? (?:up )?to (?:1|one)|stochastic|distribution"),
     "increasing": re.compile(r"(?i)increasing|ascending|sorted|monoton|\b(?:time(?:stamp)?s|intervals|edges|knots)\b"),
 }
+_CONTAINER = re.compile(r"(?i)(?:Optional\[)?[\w.]*\b(?:list|tuple|sequence|iterable)\b")
+# As in "(n,) Polygon".
+_COUNT = re.compile(r"^\(\w+, ?\)")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
 _LINKED_CLASS = re.compile(r":class:`~?\.?([A-Za-z_][\w.]*\w)`")
 _NO_CLASS = frozenset(
@@ -112,13 +115,14 @@ class Terms:
         """The dotted names in the type that may be those of classes, the annotation's first."""
         stated = flat(self.entry.type) if self.entry else ""
         linked = _LINKED_CLASS.findall(self.entry.description.text[:120]) if self.entry and not self._type else []
-        names = (*_DOTTED.findall(f"{self.annotation} {stated.partition('default')[0]}"), *linked)
+        stated = _COUNT.sub("", stated).partition("default")[0]
+        names = (*_DOTTED.findall(f"{self.annotation} {stated}"), *linked)
         return tuple(name for name in dict.fromkeys(names) if name not in _NO_CLASS)
 
     @property
     def takes_several(self) -> bool:
         """Whether the type is a list or the like, of whatever else it names."""
-        return bool(re.match(r"(?i)(?:Optional\[)?[\w.]*\b(?:list|tuple|sequence|iterable)\b", self._type))
+        return bool(_COUNT.match(self._type) or _CONTAINER.match(self._type))
 
     @cached_property
     def is_axis(self) -> bool:

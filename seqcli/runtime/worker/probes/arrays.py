@@ -16,7 +16,7 @@ from seqcli.shapes.scope import Sizes
 
 MOST_ELEMENTS = 2_000_000
 
-Fill = Literal["uniform", "labels", "increasing", "definite", "probabilities", "mixed", "keys"]
+Fill = Literal["uniform", "labels", "increasing", "definite", "identity", "probabilities", "mixed", "keys"]
 _GENERAL_CONVERTERS = ("asarray", "from_dlpack")
 
 
@@ -80,6 +80,8 @@ def _source(filling: Filling, shape: Sizes) -> str:
         source = f"np.linspace(0.1, 0.9, {count}){reshaped}"
     elif fill == "definite" and len(shape) > 1:
         source = f"np.eye({shape[-2]}, {shape[-1]}) + np.full({shape}, 0.1)"
+    elif fill == "identity" and len(shape) > 1:
+        source = f"np.eye({shape[-2]}, {shape[-1]}) + np.zeros({shape})"
     elif fill == "probabilities" and shape:
         source = f"default_rng({filling.seed}).dirichlet(np.ones({shape[-1]}), {shape[:-1]})"
     elif fill == "mixed":

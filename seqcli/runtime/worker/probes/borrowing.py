@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
 from typing import Any
@@ -48,6 +48,14 @@ def from_examples(need: Need, project: Project, runner: Runner) -> Argument | No
         if found := _from_example(need, text, Rehearsal(Module(home, need.module.root), project, runner), runner):
             return found
     return None
+
+
+def from_own_examples(kind: type, need: Need, project: Project, runner: Runner) -> Argument | None:
+    """Take an instance of another library's class from the examples in its docstring."""
+    if not has_examples(text := doc_of(kind).text) or kind.__module__ not in sys.modules:
+        return None
+    rehearsal = Rehearsal(Module(kind.__module__, need.module.root), project, runner)
+    return _from_example(replace(need, classes=(kind,)), text, rehearsal, runner)
 
 
 def _lenders(need: Need) -> Iterator[tuple[str, str]]:

@@ -15,6 +15,9 @@ class DeadEnds:
         self._first_failures: dict[tuple[str, ...], Call] = {}
         self._needs: dict[tuple[str, ...], str] = {}
 
+    def has_worked(self, target: Target) -> bool:
+        return _identities(target) in self._worked
+
     def succeeded(self, target: Target) -> None:
         key = _identities(target)
         self._worked.add(key)

@@ -24,6 +24,10 @@ class Blank:
         return Filling(self.first.library, seed=self.first.seed)
 
     @property
+    def is_square(self) -> bool:
+        return len(self.shape) > 1 and self.shape[-1] == self.shape[-2]
+
+    @property
     def classes(self) -> int:
         """Labels count the columns of the scores beside them, where those have a row for each label."""
         scores = (each[-1] for each in self.shapes if len(each) == 2 and each[:1] == self.shape)
@@ -50,7 +54,7 @@ def _labels_before(blank: Blank) -> Filling:
 
 def _by_shape(blank: Blank) -> Filling:
     """Square matrices are covariances, and the vector beside them holds the weights of a mixture."""
-    if len(blank.shape) > 1 and blank.shape[-1] == blank.shape[-2]:
+    if blank.is_square:
         return replace(blank.plain, fill="definite")
     is_weights = len(blank.shape) == 1 and blank.first.fill == "uniform"
     return replace(blank.plain, fill="probabilities") if is_weights else blank.first
@@ -69,6 +73,8 @@ REFILLS: tuple[Refill, ...] = (
     _labels_before,
     lambda blank: Filling(blank.first.library, "labels"),
     _by_shape,
+    # Of all matrices, this one is at once a rotation, a rigid motion and an affine map.
+    lambda blank: replace(blank.plain, fill="identity") if blank.is_square else blank.first,
     lambda blank: Filling(blank.first.library, "definite"),
     lambda blank: Filling(blank.first.library, "increasing"),
     _vectors_increasing,

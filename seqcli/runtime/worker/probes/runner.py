@@ -1,6 +1,7 @@
 """Running trials within a budget, and recording each with the source that repeats it."""
 
 import inspect
+import math
 import signal
 import time
 import traceback
@@ -35,8 +36,10 @@ MOST_CONFIRMING_TRIALS = 200
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 3.0
 SECONDS_TO_COMPILE = 20.0
+SECONDS_FOR_METHOD = 1.0
 _GRACE = 1.0
 INSTANCE = "model"
+TOO_LONG = "a probe took too long"
 
 # Makes the call, given the live arguments by name, and returns its result with what it measured.
 Measure = Callable[[Callable[[], Any], Mapping[str, Any]], tuple[Any, Sharing | Peak | None]]
@@ -95,7 +98,9 @@ class Runner:
         self, trial: Trial, change: Change | None = None, *, measure: Measure | None = None, quiet: bool = False
     ) -> Outcome:
         """Make the call, and record it unless `quiet`. A failure is recorded only where it shows what was tried."""
-        self._spend()
+        # One slow method must not take the time of all the others.
+        is_further_method = bool(trial.target.history) and not self.dead_ends.has_worked(trial.target)
+        self._spend(SECONDS_FOR_METHOD if is_further_method else math.inf)
         setup, expression = _source(trial)
         template = Call("", "call", "probe", setup=setup, expression=expression, change=change)
         template = replace(template, guessed=trial.guessed, roomy=trial.roomy)
@@ -103,11 +108,12 @@ class Runner:
         try:
             with warnings.catch_warnings(action="ignore"):
                 outcome = _attempt(trial, template, measure, records.append)
-        except OutOfTime as stop:
-            if self._deadline:
+        except OutOfTime:
+            if self._deadline and not is_further_method:
                 raise
-            self.is_slow, self.last_error, self._deadline = True, str(stop), time.process_time() + SECONDS
-            return Outcome(trial, replace(template, error=self.last_error))
+            self.is_slow, self.last_error = True, TOO_LONG
+            self._deadline = self._deadline or time.process_time() + SECONDS
+            return Outcome(trial, replace(template, error=TOO_LONG))
         except StopProbing:
             raise
         except BaseException as error:
@@ -164,13 +170,13 @@ class Runner:
         for callee in filter(None, (*target.constructors, target.callee)):
             self.write(replace(call, target=callee.identity))
 
-    def _spend(self) -> None:
+    def _spend(self, most: float = math.inf) -> None:
         self._trials_left -= 1
         first = SECONDS_TO_COMPILE if has_loaded_compiler() else SECONDS_FOR_FIRST_CALL
         left = self._deadline - time.process_time() if self._deadline else first
         if self._trials_left < 0 or left <= 0:
             raise (OutOfTime if left <= 0 else OutOfBudget)("the probes used up their budget")
-        _alarm_in(left)
+        _alarm_in(left if has_loaded_compiler() else min(left, most))
 
 
 def _alarm_in(seconds: float) -> None:
@@ -186,7 +192,7 @@ def _interrupt(_signal: int, frame: types.FrameType | None) -> None:
     if any(each.f_code.co_name == "_find_and_load" for each, _ in traceback.walk_stack(frame)):
         _alarm_in(SECONDS_FOR_FIRST_CALL)
     else:
-        raise OutOfTime("a probe took too long")
+        raise OutOfTime(TOO_LONG)
 
 
 def _attempt(trial: Trial, template: Call, measure: Measure | None, write: Callable[[Call], None]) -> Outcome:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from types import FunctionType
 
+from seqcli.docstrings.prose.terms import Terms
 from seqcli.runtime.tasks import Module
 from seqcli.runtime.worker.probes import borrowing
 from seqcli.runtime.worker.probes.makers import makers_of
@@ -22,8 +23,9 @@ from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
-from seqcli.runtime.worker.recording.classes import classes_named, packages_above, resolved
+from seqcli.runtime.worker.recording.classes import classes_named, package_of, packages_above, resolved
 from seqcli.runtime.worker.recording.observing import History
+from seqcli.runtime.worker.recording.values import is_array_type
 from seqcli.runtime.worker.reproducers import Script
 
 _DEEPEST = 3
@@ -98,7 +100,9 @@ class Stock:
     def _candidates(self, target: Target, key: Key) -> Iterator[Argument | None]:
         terms = target.parameters[key].terms
         classes = classes_named(terms.type_names, _home(target, key, self.module))
-        classes = classes or ([] if terms.is_typed else _namesakes(key.name, self.module))
+        if not (classes or terms.is_typed):
+            classes = _namesakes(key.name, self.module) or _typed_nearby(key.name, self.module)
+        foreign = [] if classes or terms.takes_several else _foreign_classes(terms, _home(target, key, self.module))
         need = borrowing.Need(key.name, () if terms.takes_several else tuple(classes), self.module)
         for kind in need.classes:
             if issubclass(kind, enum.Enum):
@@ -110,6 +114,7 @@ class Stock:
             yield _in_list(built) if built and terms.takes_several else built
         if not self._building:
             yield borrowing.from_examples(need, self.project, self.runner)
+            yield from (borrowing.from_own_examples(each, need, self.project, self.runner) for each in foreign)
         owner = target.owner.value
         is_function = not (key.of_class or target.method)
         yield options_read(terms, owner if is_function or isinstance(owner, type) else type(owner))
@@ -198,6 +203,21 @@ def _namesakes(parameter: str, module: Module) -> list[type]:
     ending = parameter.title().replace("_", "")
     names = (name for name in vars(sys.modules[module.name]) if len(ending) > 2 and name.endswith(ending))
     return classes_named(names, module.name)
+
+
+def _typed_nearby(parameter: str, module: Module) -> list[type]:
+    """Return the classes that the first neighbour to give a type to a parameter of this name asks for."""
+    for each in list(vars(sys.modules[module.name]).values()):
+        if type(each) is FunctionType and each.__module__ == module.name and parameter in each.__code__.co_varnames:
+            terms = callee_of(each).contract.terms(parameter)
+            if not terms.takes_several and (classes := classes_named(terms.type_names[:1], module.name)):
+                return classes
+    return []
+
+
+def _foreign_classes(terms: Terms, module: str) -> list[type]:
+    found = (each for name in terms.type_names[:1] for each in resolved(name, module))
+    return [each for each in found if package_of(each) not in sys.stdlib_module_names and not is_array_type(each)]
 
 
 def _concrete(kind: type, module: str) -> Iterator[type]:

@@ -14,7 +14,7 @@ from seqcli.runtime.worker.probes.arrays import TooLarge
 from seqcli.runtime.worker.probes.fillings import REFILLS, Blank
 from seqcli.runtime.worker.probes.guesses import first_filling
 from seqcli.runtime.worker.probes.planning import ARRAY_KINDS, LADDER, USUAL_RUNGS, Rung, first_plan
-from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.runner import TOO_LONG, Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import (
     completed,
     laid_out,
@@ -47,10 +47,9 @@ def first_success(runner: Runner, trials: Iterator[Trial]) -> Outcome | None:
         if key in seen:
             continue
         seen.add(key)
-        was_slow = runner.is_slow
         if outcome := runner.run(trial):
             return outcome
-        if runner.is_slow and not was_slow:
+        if outcome.call.error == TOO_LONG:
             small = laid_out(smallest(trial))
             return (small and runner.run(small)) or None
         if len(seen) >= _MOST_ATTEMPTS or str(runner.last_error).startswith(_HOPELESS):
@@ -103,7 +102,8 @@ def _required(
             continue
         kind, is_claimed = _kind(target, key), key in target.input_claims
         value: Argument | None = stock.sample(target, key)
-        if not value and not is_claimed and (stock.is_object(target, key) or (needed and not kind)):
+        may_be_object = not is_claimed or parameter.terms.takes_several
+        if not value and may_be_object and (stock.is_object(target, key) or (needed and not kind)):
             value = stock.value(target, key)
         if value:
             values[key] = value
