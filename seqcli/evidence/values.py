@@ -24,6 +24,10 @@ class Value:
     sizes: tuple[tuple[str, int], ...] = ()
 
     @property
+    def is_empty(self) -> bool:
+        return self.length == 0 or 0 in (self.shape or ())
+
+    @property
     def holds_arrays(self) -> bool:
         return self.kind != "object" and any(item.kind == "array" and item.shape for item in self.items)
 

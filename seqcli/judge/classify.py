@@ -110,7 +110,7 @@ def _says_nothing(observed: Observed) -> str | None:
         return None if is_whole_result and not observed.wording.may_be_none else "the value was None"
     if value.kind in ("text", "object"):
         return f"the value was a `{value.type}`"
-    return "the value was empty" if value.length == 0 or (value.shape and 0 in value.shape) else None
+    return "the value was empty" if value.is_empty else None
 
 
 def _compare(alternative: Alternative, value: Value, scope: Scope) -> Comparison | None:

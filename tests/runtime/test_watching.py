@@ -55,6 +55,12 @@ def rows(x):
     for row in x:
         yield row
 
+def numbers(text):
+    """Returns:
+        Array of shape (n, 1).
+    """
+    return np.array([int(word) for word in text.split() if word.isdigit()]).reshape(-1, 1)
+
 def plain(x):
     """No claim."""
     return x
@@ -218,3 +224,10 @@ def test_a_failed_test_does_not_use_up_a_kind_of_call(watched):
     witness.begin("test_two")
     module.pad(np.ones((2, 3)))
     assert [len(part) for part in witness.end(passed=True)] == [1, 1]
+
+
+def test_calls_that_find_nothing_do_not_use_up_a_kind_of_call(watched):
+    module, witness = watched
+    for ending in ("", "none", "at all", "1 2", "3 4 5"):
+        module.numbers(f"a text that is too long for a choice {ending}")
+    assert shapes(witness) == [(0, 1), (2, 1)]

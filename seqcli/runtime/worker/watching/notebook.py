@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from seqcli.evidence.calls import Call
+from seqcli.evidence.values import Value
 from seqcli.runtime.tasks import Seed
 from seqcli.runtime.worker.recording.callees import Callee
 from seqcli.runtime.worker.watching.members import Member
@@ -10,6 +11,7 @@ from seqcli.runtime.worker.watching.novelty import Outline, Tally
 from seqcli.runtime.worker.watching.packing import LARGEST, pack
 
 MOST_SEEDS = 3
+MOST_BLANKS = 40
 _MOST_PACKINGS = 6
 # A callable that has a seed takes further ones only if they are this small.
 _SMALL_SEED = 256 << 10
@@ -27,6 +29,7 @@ class Subject:
     tally: Tally = field(default_factory=Tally)
     seeds: int = 0
     packings: int = 0
+    blanks: int = 0
 
 
 @dataclass
@@ -69,6 +72,20 @@ class Notebook:
             entry.subject.tally.add(entry.outline)
             entry.subject.seeds += bool(entry.seed)
             self._entries.append(entry)
+
+    def passes_over(self, entry: Entry, result: Value) -> bool:
+        """Suites tend to start with the cases that find nothing, which must not use up their kind of call."""
+        subject = entry.subject
+        is_blank = result.kind == "none" or any(each.is_empty for each in (result, *result.items))
+        if not (is_blank and subject.callee.claims.results) or subject.blanks >= MOST_BLANKS:
+            return False
+        subject.blanks += 1
+        subject.packings -= bool(entry.seed)
+        # The first still shows what the inputs may be.
+        if subject.blanks == 1:
+            entry.outline, entry.seed = Outline("blank", ()), None
+            return False
+        return True
 
     def close(self, passed: bool) -> tuple[list[Call], list[Seed]]:
         entries, self._entries, self.test = self._entries, [], ""

@@ -13,6 +13,7 @@ from types import MethodType
 from typing import Any
 
 from seqcli.evidence.calls import Call, Change
+from seqcli.evidence.values import Value
 from seqcli.runtime.tasks import Seed
 from seqcli.runtime.worker.examples.excuses import need_behind
 from seqcli.runtime.worker.identity import identity
@@ -183,8 +184,9 @@ class _Hook:
         entry.keep_for_probes(None, None, given)
 
         def finish(result: Any) -> None:
-            write = self._writer(entry)
-            write(replace(call, result=describe_result(subject.callee, result)))
+            record = replace(call, result=describe_result(subject.callee, result))
+            write = self._writer(entry, record.result)
+            write(record)
             for _, returned in returned_records(subject.callee, call, result):
                 write(returned)
 
@@ -227,7 +229,8 @@ class _Hook:
         held = _held(instance)
 
         def finish(result: Any) -> None:
-            write, record = self._writer(entry), replace(call, result=describe_result(subject.callee, result))
+            record = replace(call, result=describe_result(subject.callee, result))
+            write = self._writer(entry, record.result)
             for _, returned in returned_records(subject.callee, call, result, history, stand_in(held())):
                 write(returned)
             after = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
@@ -236,9 +239,9 @@ class _Hook:
 
         return finish
 
-    def _writer(self, entry: Entry | None) -> Callable[[Call], None]:
+    def _writer(self, entry: Entry | None, result: Value | None = None) -> Callable[[Call], None]:
         """Count a call that has returned, and return the function that takes its records."""
-        if entry is None:
+        if entry is None or (result and self._witness.notebook.passes_over(entry, result)):
             return lambda _: None
         self._patience = PATIENCE
         self._witness.notebook.add(entry)
