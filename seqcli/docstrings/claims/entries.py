@@ -26,9 +26,11 @@ _NO_ARRAY = re.compile(
     re.IGNORECASE,
 )
 _CALLABLE = re.compile(r"\b(?:callable|function|Module|Layer|Bunch|dict)\b", re.IGNORECASE)
-_SHAPE_THEN_DTYPE = re.compile(r"\([^()]*\)(?:\s*$|\s+(?:float|u?int|complex|bool|double))")
+_SHAPE_THEN_DTYPE = re.compile(
+    r"\([^()]*\)(?:\s*(?:,? or|[,|])\s*\([^()]*\))*(?:\s*$|\s+(?:float|u?int|complex|bool|double))"
+)
 # Whatever follows, brackets with a number or a last comma list no members: "(n, 4) colours", "(n,) any".
-_SURELY_SIZES = re.compile(r"\((?!0)(?:\w+, ?|(?=[^()]*\b[1-9]\d*\b)\w+(?:, ?\w+)+)\)(?!\s*(?:tuple|pair)|.*\()")
+_SURELY_SIZES = re.compile(r"\((?!0)(?:\w+, ?|(?=[^()]*\b[1-9]\d*\b)\w+(?:, ?\w+)+)\)(?!\s*(?:tuple|pair)|.* of \()")
 _LISTS_MEMBERS = re.compile(
     r"\b(?:following|with|these)\s+(?:\w+\s+)?(?:attributes|fields|keys)\b|\b(?:attributes|fields|keys):"
 )
