@@ -4,6 +4,7 @@ from seqcli.docstrings.prose.vocabulary import names_one_axis
 from seqcli.evidence.binding import accounted_for
 from seqcli.judge.case import Case
 from seqcli.judge.circumstances import form, is_count, is_cramped, limits, singletons
+from seqcli.judge.classify import Sighting
 from seqcli.shapes.conditions import CLASSES
 from seqcli.shapes.shape import Named, Spliced
 
@@ -93,11 +94,7 @@ def _unread_rank(case: Case) -> str | None:
     shape, scope = broken.alternative.shape, broken.scope
     if wording.remark:
         return f'the entry tells of a special case: "{wording.remark}"'
-    if (
-        broken.observed.value.kind == "none"
-        and broken.call.class_name
-        and not (broken.call.given and broken.call.options_given)
-    ):
+    if _may_hold_nothing(broken):
         return "the instance may hold nothing yet"
     if broken.sizes is None:
         return None
@@ -111,6 +108,17 @@ def _unread_rank(case: Case) -> str | None:
     if broken.call.role == "construct" and not broken.sizes:
         return "the attribute may get its shape later"
     return next((f"the call had no batch `{name}`" for name in free if case.contract.is_batch(name)), None)
+
+
+def _may_hold_nothing(broken: Sighting) -> bool:
+    """An empty container gives None, or the zero that a sum of no arrays is."""
+    call, value = broken.call, broken.observed.value
+    if value.kind == "none" and call.class_name and not (call.given and call.options_given):
+        return True
+    is_bare = call.class_name and not (call.given or call.options_given or call.fitted)
+    given = (each for name, each in call.arguments.items() if name in call.given)
+    has_object = call.origin == "probe" and any(each.kind == "object" for each in given)
+    return bool(is_bare or has_object) and (value.kind == "none" or (value.kind == "number" and value.literal == 0))
 
 
 def _under_option(case: Case) -> str | None:

@@ -153,9 +153,11 @@ def _claim(entry: Entry, role: Role, name: str, typed: list[Reading], described:
         is_illustration = any(each.mention.cued for each in (*typed, *described))
         return None if is_illustration else _unreadable(entry, role, name)
     first = cued[0]
-    alternatives = []
+    alternatives, promised = [], True
     for reading in typed:
-        promised = reading.mention.cued or (reading.linked and reading.mention.kind == "brackets")
+        # A comma carries on a list of shapes, but as well a list of anything else.
+        continues = reading.linked and (promised or reading.before.strip() != ",")
+        promised = reading.mention.cued or (continues and reading.mention.kind == "brackets")
         alternatives += reading.alternatives(loose=not promised and reading.condition is None)
     for reading in described:
         in_first_sentence = reading.sentence == first.sentence and (reading.linked or reading.at.start < first.at.start)

@@ -157,6 +157,7 @@ class Runner:
         accepted = describe(control.trial.value(key))
         call = replace(
             refused.call,
+            role=refused.call.role if target.callee else "construct",
             name=target.method or control.call.name,
             given=tuple(arguments),
             class_name=control.history.of_class.name if control.history else "",
