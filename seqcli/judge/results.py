@@ -30,9 +30,16 @@ def judge_result(record: Record) -> Verdict:
     for alternative in [each for each in claim.promised if each.shape.dimensions] or claim.promised:
         if verdict := _unverified(alternative, fitting, record):
             return verdict
+    if claim.of_one_case and _has_twin_case(record):
+        return Verdict(claim, "unchecked", "another case has the same shape, so no call tells them apart")
     if choice := next(_untried_choices(record), None):
         return Verdict(claim, "unchecked", f"no call had `{choice}`", "add an example that makes such a call")
     return Verdict(claim, "verified")
+
+
+def _has_twin_case(record: Record) -> bool:
+    shapes = [[each.shape for each in claim.promised] for claim in record.contract.claims if claim.of_one_case]
+    return shapes.count([each.shape for each in record.claim.promised]) > 1
 
 
 def _cases(record: Record) -> Iterator[Case]:

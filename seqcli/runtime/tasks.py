@@ -112,6 +112,9 @@ class Seed:
     test: str
     # The pickled objects. Only a confined process may load them.
     data: str
+    # For a method: the module of its instance's class, and a text that like instances share.
+    home: str = ""
+    likeness: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +148,8 @@ class Exercise:
     packages: tuple[str, ...] = ()
     # If there are any, the probes start from these alone.
     seeds: tuple[Seed, ...] = ()
+    # The object is a class, and the seeds only lend their instances to its methods.
+    borrows: bool = False
     # False if nobody will look at the examples' calls. Recording them takes a third of a short example's time.
     record: bool = True
 

@@ -161,6 +161,32 @@ def test_tests_decide_claims_harm_nothing_and_are_followed_by_the_cache(chess, p
     assert report("--tests tests")["summary"]["tests"]["passed"] == 7
 
 
+def test_each_kind_of_instance_serves_the_methods_that_no_test_calls(project, report):
+    library = '''
+        import numpy as np
+
+        class Poses:
+            def __init__(self, *names):
+                self.rows = [np.array([ord(name[0]), int(name[1]), 0]) for name in names]
+
+            def places(self):
+                """:rtype: ndarray(2,) or ndarray(n, 2)"""
+                return np.squeeze(np.array(self.rows)[:, :2])
+
+            def turns(self):
+                """:rtype: ndarray(3,) or ndarray(n, 3)"""
+                return np.squeeze(self.rows)
+    '''
+    tests = """
+        from poses import Poses
+        def test_places():
+            assert Poses("a1").places().all() and Poses(*["b2"] * 5).places().all()
+    """
+    project({"poses.py": library, "test_poses.py": tests})
+    assert results(report("poses.py -v", 0))["poses.Poses.turns"] == "unchecked"
+    assert results(report("poses.py -v --tests test_poses.py", 0))["poses.Poses.turns"] == "verified"
+
+
 def test_tests_that_cannot_run_are_an_error(chess, project, cli):
     assert "no tests at" in cli("lint --tests absent", 2).stderr
     project({"tests/conftest.py": "import not_installed_here\n"})

@@ -55,8 +55,9 @@ def _run_modules(
     calls: dict[str | None, list[Call]] = defaultdict(list)
     for call in (*(call for outcome in outcomes.values() for call in outcome.calls), *earlier):
         calls[call.target].append(call)
-    finished = (outcomes[task] for task in seeded if task in outcomes)
-    hurried = {call.target for outcome in finished if outcome.hindrance == "time" for call in outcome.calls}
+    late = [task for task in seeded if task in outcomes and outcomes[task].hindrance == "time"]
+    hurried = {call.target for task in late if not task.borrows for call in outcomes[task].calls}
+    hurried_classes = {(task.module, task.qualname) for task in late if task.borrows}
 
     def with_evidence(survey: Survey, table: Tasks) -> Survey:
         ran = {key: outcomes[task] for key, task in table.items() if task in outcomes}
@@ -70,7 +71,8 @@ def _run_modules(
                 result = ran.get((survey.unit.module, docstring.qualname, docstring.text), Exercised()).examples
                 own = probed.get(_prober(survey, docstring), Exercised())
                 trouble = _why_not_probed(docstring, probes) or own.probe_trouble
-                hindrance = "time" if docstring.identity in hurried else own.hindrance
+                is_hurried = docstring.identity in hurried or _prober(survey, docstring) in hurried_classes
+                hindrance = "time" if is_hurried else own.hindrance
                 docstring = replace(docstring, hindrance=hindrance if probes else "means")
                 seen = tuple(call for call in calls.get(docstring.identity, ()) if _may_be_of(docstring, call))
                 docstring = replace(docstring, examples=result, calls=seen, probe_trouble=trouble)

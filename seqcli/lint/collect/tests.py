@@ -3,7 +3,8 @@
 import importlib.util
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from seqcli.errors import SeqcliError
 from seqcli.lint.collect.survey import Survey
@@ -36,13 +37,21 @@ def run_tests(units: Sequence[Unit], settings: Settings, workers: Workers) -> Wi
 def seeded_exercises(units: Sequence[Unit], witnessed: Witnessed) -> list[Exercise]:
     """Each has a process and a budget of its own, so that tests take nothing away from the other probes."""
     modules = {unit.module.name: unit.module for unit in units}
-    groups: defaultdict[tuple[str, str, str], list[Seed]] = defaultdict(list)
+    calls: defaultdict[tuple[str, str, str], list[Seed]] = defaultdict(list)
+    instances: defaultdict[tuple[str, str], dict[str, Seed]] = defaultdict(dict)
     for seed in witnessed.seeds:
         if seed.module in modules:
-            groups[seed.module, seed.qualname, seed.owner].append(seed)
+            calls[seed.module, seed.qualname, seed.owner].append(seed)
+        if seed.home in modules:
+            instances[seed.home, seed.owner].setdefault(seed.likeness, seed)
+
+    def exercise(module: str, qualname: str, seeds: Iterable[Seed], borrows: bool) -> Exercise:
+        first = tuple(islice(seeds, MOST_SEEDS))
+        return Exercise(modules[module], qualname, "", run_examples=False, probe=True, seeds=first, borrows=borrows)
+
     return [
-        Exercise(modules[module], qualname, "", run_examples=False, probe=True, seeds=tuple(seeds[:MOST_SEEDS]))
-        for (module, qualname, _), seeds in groups.items()
+        *(exercise(module, qualname, seeds, False) for (module, qualname, _), seeds in calls.items()),
+        *(exercise(module, owner, seeds.values(), True) for (module, owner), seeds in instances.items()),
     ]
 
 

@@ -26,6 +26,7 @@ from seqcli.runtime.worker.recording.returned import declared_records
 
 QUERY_SIZES = {"n_samples": 19}
 _MOST_ATTEMPTS = 32
+_FEW_ATTEMPTS = 4
 
 
 class Methods:
@@ -69,6 +70,12 @@ class Methods:
         # In case the budget runs out, or a variation crashes, every method has had its first call.
         for start in starts:
             self._vary(start)
+
+    def call_once(self, instance: Argument, history: History) -> None:
+        self._probing.runner.allow_for(len(self.names))
+        for name in (name for name in self.names if not (FITS.fullmatch(name) or self._static(name))):
+            if target := self._target(name, instance, history):
+                first_success(self._probing.runner, self._calls(target, None, _FEW_ATTEMPTS))
 
     def repeat(self, made: Outcome, refit: bool = True) -> None:
         """Call each method once on another instance. Those that fit again are slow, so they may be left out."""

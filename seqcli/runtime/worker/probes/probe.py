@@ -20,7 +20,7 @@ from seqcli.runtime.worker.probes.methods import Methods
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.recipes import probe_class, probe_function
 from seqcli.runtime.worker.probes.runner import Outcome, OutOfBudget, OutOfTime, Runner, StopProbing
-from seqcli.runtime.worker.probes.seeded import probe_seed
+from seqcli.runtime.worker.probes.seeded import probe_instance, probe_seed
 from seqcli.runtime.worker.probes.sharing import watch_promises
 from seqcli.runtime.worker.probes.stock import Stock
 from seqcli.runtime.worker.project import Project
@@ -66,7 +66,7 @@ def probe(task: Exercise, subject: object, recorder: Recorder, project: Project)
             for seed in task.seeds or (None,):
                 test = seed.test if seed else ""
                 try:
-                    _explore(probing, task.only_methods, seed)
+                    _explore(probing, task, seed)
                 except OutOfBudget as stop:
                     probing.troubles.append(str(stop))
                     hindrance = "time" if isinstance(stop, OutOfTime) else hindrance
@@ -98,12 +98,12 @@ def stop_for_network() -> None:
     raise StopProbing("it needs the network")
 
 
-def _explore(probing: Probing, only_methods: tuple[str, ...] | None, seed: Seed | None) -> None:
+def _explore(probing: Probing, task: Exercise, seed: Seed | None) -> None:
     earlier = len(probing.successes)
     if seed:
-        probe_seed(probing, seed)
+        (probe_instance if task.borrows else probe_seed)(probing, seed)
     elif isinstance(probing.owner.value, type):
-        probe_class(probing, only_methods)
+        probe_class(probing, task.only_methods)
     else:
         probe_function(probing)
     for follow_up in FOLLOW_UPS:

@@ -4,8 +4,10 @@ import base64
 import pickle
 from dataclasses import replace
 from types import MethodType
+from typing import Any
 
 from seqcli.runtime.tasks import Seed
+from seqcli.runtime.worker.probes.methods import Methods
 from seqcli.runtime.worker.probes.probing import Probing
 from seqcli.runtime.worker.probes.sizing import planned
 from seqcli.runtime.worker.probes.trials import Target, Trial, keyed
@@ -33,8 +35,23 @@ def probe_seed(probing: Probing, seed: Seed) -> None:
         probing.successes.append(explorer.everything(start))
 
 
+def probe_instance(probing: Probing, seed: Seed) -> None:
+    """Call every method on a test's instance, since tests seldom try each method on each kind of instance."""
+    try:
+        instance, history, _ = _unpacked(seed)
+    except Exception:
+        return
+    if type(instance) is probing.owner.value:
+        history = replace(history, of_class=callee_of(type(instance)))
+        Methods(probing, None).call_once(Argument(instance, None), history)
+
+
+def _unpacked(seed: Seed) -> Any:
+    return pickle.loads(base64.b64decode(seed.data))
+
+
 def _trial(function: Argument, seed: Seed) -> Trial:
-    owner, history, given = pickle.loads(base64.b64decode(seed.data))
+    owner, history, given = _unpacked(seed)
     arguments = {name: literal(value) if is_literal(value) else Argument(value, None) for name, value in given.items()}
     if owner is None:
         return Trial(Target(function, callee_of(function.value)), keyed(arguments))

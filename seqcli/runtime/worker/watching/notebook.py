@@ -1,13 +1,17 @@
 """What the running test has shown. It counts only once the test has passed."""
 
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from seqcli.evidence.calls import Call
 from seqcli.evidence.values import Value
 from seqcli.runtime.tasks import Seed
 from seqcli.runtime.worker.recording.callees import Callee
+from seqcli.runtime.worker.recording.observing import History
+from seqcli.runtime.worker.watching.instances import stored
 from seqcli.runtime.worker.watching.members import Member
-from seqcli.runtime.worker.watching.novelty import Outline, Tally
+from seqcli.runtime.worker.watching.novelty import Outline, Tally, outline
 from seqcli.runtime.worker.watching.packing import LARGEST, pack
 
 MOST_SEEDS = 3
@@ -42,16 +46,27 @@ class Entry:
     seed: Seed | None = None
     records: list[Call] = field(default_factory=list)
 
-    def keep_for_probes(self, *parts: object) -> None:
+    def keep_for_probes(self, owner: object, history: History | None, given: dict[str, Any]) -> None:
+        """With a `history`, `owner` is an instance. Without one it is a class, or None for a function."""
         subject, member = self.subject, self.subject.member
         if subject.seeds >= MOST_SEEDS or subject.packings >= _MOST_PACKINGS:
             return
         if subject.seeds and not subject.tally.is_first(self.outline):
             return
         subject.packings += 1
-        if data := pack(parts, _SMALL_SEED if subject.seeds else LARGEST):
-            owner = subject.of_class.name if subject.of_class else ""
-            self.seed = Seed(member.module, member.qualname, owner, self.test, data)
+        if data := pack((owner, history, given), _SMALL_SEED if subject.seeds else LARGEST):
+            self.seed = Seed(
+                member.module, member.qualname, subject.of_class.name if subject.of_class else "", self.test, data
+            )
+            if history:
+                self.seed = replace(self.seed, home=type(owner).__module__, likeness=_likeness(owner))
+
+
+def _likeness(instance: object) -> str:
+    """Like instances have attributes of the same types and ranks, each with none, one or several items in both."""
+    attributes = stored(instance)
+    held = outline(value for value in attributes.values() if not isinstance(value, int | str))
+    return f"{zlib.crc32(repr((held.mode, [min(size, 2) for size in held.sizes])).encode()):08x}"
 
 
 class Notebook:
