@@ -7,6 +7,8 @@ _MARKUP = re.compile(
     r":\w{1,12}(?::\w{1,12})?:(?=`)|``*_{0,2}|\$"
     r"|\*\*(?:(?<![\w*)\]}] ..)(?<![\w*)\]}]..)(?=[A-Za-z_])|(?<=[\w']..)(?![\w(]| ?\d))"
 )
+# A power has no second pair of stars after its brackets.
+_BOLD_BRACKETS = re.compile(r"\*\*(?<![\w)\]]..)(\([^()\n]*\)|\[[^\[\]\n]*\])\*\*(?![\w(])")
 _MATH_DIRECTIVE = re.compile(r"\.\. {1,3}math ?::")
 _SPACING = re.compile(r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![A-Za-z])|\\[,;:! ]|&|\{\}")
 _TEXT = re.compile(r"\\(?:text\w{0,2}|math[a-z]{2,3}|operatorname|mbox) ?\{([^{}]*)\}")
@@ -33,7 +35,7 @@ _DEEPEST_BRACES = 8
 def unmarked(text: str) -> str:
     """Blank out roles, backticks and bold marks, keeping every offset."""
     if "`" in text or "**" in text or "$" in text:
-        text = _MARKUP.sub(_blanks, text)
+        text = _MARKUP.sub(_blanks, _BOLD_BRACKETS.sub(r"  \1  ", text))
     return _MATH_DIRECTIVE.sub(_blanks, text) if "math" in text else text
 
 

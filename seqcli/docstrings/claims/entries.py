@@ -207,7 +207,8 @@ def _several_results(entry: Entry, described: list[Reading]) -> list[Slot]:
     typed = _TUPLE_TYPE.fullmatch(flat(entry.type))
     count = len(names) or (len(split_outside_brackets(typed[1], ",")) if typed and "..." not in typed[1] else 0)
     joined = len(groups) > 1 and bool(re.search(r"\band\b", groups[-1][0].before))
-    if not groups or not (count > 1 or (len(groups) > 1 and (_SEVERAL.search(words) or joined))):
+    is_several = joined or _SEVERAL.search(words) or flat(entry.type).lower() == "tuple"
+    if not groups or not (count > 1 or (len(groups) > 1 and is_several)):
         return []
     if count and count != len(groups):
         # Which result each shape belongs to is anybody's guess, unless it is said of each.
