@@ -3,6 +3,7 @@
 import itertools
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 
 from seqcli.evidence.calls import Change
@@ -33,12 +34,17 @@ def lengthen(runner: Runner, success: Outcome) -> None:
 
 
 def _succeeds_quickly(runner: Runner, plan: Trial, change: Change) -> bool:
-    events, before = itertools.count(), sys.getprofile()
-    sys.setprofile(lambda *_: sys.setprofile(before) if next(events) > _FEW_CALLS_AND_RETURNS else None)
-    try:
-        outcome = Explorer(runner).attempt(plan, change=change)
-    finally:
-        sys.setprofile(before)
+    events = itertools.count()
+
+    def counted(call: Callable[[], object], _: object) -> tuple[object, None]:
+        before = sys.getprofile()
+        sys.setprofile(lambda *_: sys.setprofile(before) if next(events) > _FEW_CALLS_AND_RETURNS else None)
+        try:
+            return call(), None
+        finally:
+            sys.setprofile(before)
+
+    outcome = Explorer(runner).attempt(plan, change=change, measure=counted)
     if not outcome or next(events) > _FEW_CALLS_AND_RETURNS:
         return False
     # Compiled loops make no calls, but their work shows in what they give back.

@@ -67,7 +67,7 @@ def first_plan(trial: Trial, kinds: Mapping[Key, Kind], rung: Rung, variant: int
             size = preset or unused_size(used, 3)
             used.add(size)
             trial = trial.with_arguments({key: literal(simple_value(terms, kind, size, LADDER.index(rung)))})
-    scope = trial.scope()
+    scope = trial.scope
     shapes: dict[Key, Alternative] = {}
     guessed = [key.name for key, each in trial.arguments.items() if isinstance(each, Dependent) and each.holds_arrays]
     arrays = [key for key, kind in kinds.items() if kind in ARRAY_KINDS]

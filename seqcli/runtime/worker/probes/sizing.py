@@ -39,7 +39,7 @@ def shape_of(trial: Trial, key: Key) -> Sizes | None:
 
 def planned(trial: Trial) -> Trial:
     """Work out which shapes and sizes the arguments of an example follow."""
-    scope = known = trial.scope()
+    scope = known = trial.scope
     shapes: dict[Key, Alternative] = {}
     values = {key: describe(each.value) for key, each in trial.arguments.items()}
     for key, claim in trial.target.input_claims.items():
@@ -85,7 +85,7 @@ def laid_out(trial: Trial, fillings: Mapping[Key, Filling] | None = None, choice
     trial = followed
     # A copied shape can be worked out only once the others stand.
     for copies in (False, True):
-        scope = trial.scope()
+        scope = trial.scope
         shapes, arguments = dict(trial.shapes), dict(trial.arguments)
         for key, alternative in trial.shapes.items():
             if any(isinstance(each, Spliced) for each in alternative.shape.dimensions) is not copies:
@@ -157,13 +157,13 @@ def _concrete(shape: Shape, scope: Scope, before: Sizes | None) -> Sizes:
 
 
 def planned_shapes(trial: Trial) -> dict[Key, Sizes]:
-    scope = trial.scope()
+    scope = trial.scope
     return {key: _concrete(each.shape, scope, None) for key, each in trial.shapes.items()}
 
 
 def free_symbols(trial: Trial) -> Iterator[str]:
     """Yield, in order, the symbols of the planned shapes that have no size yet."""
-    scope = trial.scope()
+    scope = trial.scope
     names = (
         name
         for alternative in trial.shapes.values()
@@ -216,7 +216,7 @@ def _obeying(trial: Trial) -> Trial:
     """Enlarge sizes until they meet the docstring's preconditions, where one symbol at a time is enough."""
     for contract in trial.target.contracts.values():
         for condition in contract.preconditions.conditions:
-            if (scope := trial.scope()).holds(condition) is False:
+            if (scope := trial.scope).holds(condition) is False:
                 used = sizes_in_use(trial)
                 larger = (
                     {name: trial.sizes[name] + step}

@@ -106,7 +106,7 @@ class Target:
         return {Key(name, name not in own): claim for claim, name in reversed(matched)}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Trial:
     target: Target
     arguments: Mapping[Key, Argument]
@@ -134,7 +134,7 @@ class Trial:
         return self.arguments[key].value if key in self.arguments else self.target.parameters[key].default
 
     def size_of(self, name: str) -> int | None:
-        scope = self.scope()
+        scope = self.scope
         return int(scope.candidates(name)[0]) if scope.has_size(name) else None
 
     def foreseen(self) -> Call:
@@ -146,6 +146,7 @@ class Trial:
             return replace(target.instance_record, arguments=call.arguments)
         return replace(call, options=describe_arguments(target.of_class, options)) if target.of_class else call
 
+    @cached_property
     def scope(self) -> Scope:
         known = scope_of(self.foreseen(), self.target.claims, {})
         return replace(known, sizes=self.sizes, stars={label: (axes,) for label, axes in self.stars.items()})

@@ -19,7 +19,7 @@ from seqcli.runtime.worker.probes.options import (
     switched,
     with_integer,
 )
-from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.runner import Measure, Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import (
     completed,
     elements,
@@ -73,7 +73,11 @@ class Explorer:
         return distinct
 
     def attempt(
-        self, plan: Trial, fillings: Mapping[Key, Filling] | None = None, change: Change | None = None
+        self,
+        plan: Trial,
+        fillings: Mapping[Key, Filling] | None = None,
+        change: Change | None = None,
+        measure: Measure | None = None,
     ) -> Outcome | None:
         """Lay the plan out and run it, a second time with other values if the first do not suit."""
         outcome = None
@@ -84,7 +88,7 @@ class Explorer:
                 break
             if trial is None or (outcome is not None and _sources(trial) == _sources(outcome.trial)):
                 break
-            if outcome := self._runner.run(trial, change):
+            if outcome := self._runner.run(trial, change, measure=measure):
                 self._on_success(outcome)
                 break
         return outcome
@@ -177,7 +181,7 @@ class Explorer:
 
     def alternatives(self, start: Outcome, fillings: Mapping[Key, Filling] | None = None) -> list[Outcome]:
         """Try each other shape that is documented for an array, alone and then with the like shapes of the others."""
-        trial, scope, accepted = start.trial, start.trial.scope(), []
+        trial, scope, accepted = start.trial, start.trial.scope, []
         claims = {key: claim for key, claim in trial.target.input_claims.items() if key in trial.shapes}
         tried = {tuple(trial.shapes.values())}
         for key, claim in claims.items():
@@ -259,7 +263,7 @@ class Explorer:
         trial, full = start.trial, start
         like = next((each for key in trial.shapes for each in fillings_like(trial.arguments[key])), None)
         for key, claim in list(trial.target.input_claims.items())[:MOST_SYMBOLS]:
-            allowed = [each for each in applicable(claim.promised, trial.scope()) if each.shape.dimensions]
+            allowed = [each for each in applicable(claim.promised, trial.scope) if each.shape.dimensions]
             if key in trial.arguments or key not in trial.target.parameters or not allowed or like is None:
                 continue
             # Until it is fitted, an estimator cannot tell what size an option such as its priors must have.
@@ -302,7 +306,7 @@ def _repeated_sizes(outcome: Outcome) -> int:
 
 def _sharing(trial: Trial) -> Iterator[tuple[Key, Alternative]]:
     claims = trial.target.claims
-    bound = {name for each in trial.shapes.values() for name in each.shape.names} | set(trial.scope().values)
+    bound = {name for each in trial.shapes.values() for name in each.shape.names} | set(trial.scope.values)
     results = [slot.claim for each in claims.results for slot in each.slots if slot.claim]
     if not any(each.shape.names - bound for claim in results for each in claim.promised):
         return
