@@ -27,6 +27,8 @@ class Observed:
     binding: Binding
     value: Value
     path: str = ""
+    # The one shape that applies, where the value is a member of a tuple that the claim lists.
+    member: Alternative | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,7 +64,8 @@ def sight(observed: Observed, sizes: dict[str, int] | None = None) -> Sighting:
 
 def _sight(observed: Observed, scope: Scope) -> Sighting:
     value = observed.value
-    allowed = _parallel_to_inputs(applicable(observed.claim.alternatives, scope), observed, scope)
+    offered = (observed.member,) if observed.member else observed.claim.alternatives
+    allowed = _parallel_to_inputs(applicable(offered, scope), observed, scope)
     promised = [each for each in allowed if not each.loose]
     if reason := _says_nothing(observed) or (not promised and "its condition did not hold in any call"):
         return Sighting(observed, "silent", scope, reason=reason)

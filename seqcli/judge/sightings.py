@@ -24,8 +24,9 @@ def is_allowed(call: Call, binding: Binding, contract: Contract) -> bool:
 def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[Sighting]:
     """Judge the values of one call, each with the sizes that the others give to the symbols that they share."""
     alone = [
-        sight(Observed(claim, contract.wording[claim], call, binding, value, path))
+        sight(each)
         for claim, value, path in _values(call, binding, contract)
+        for each in _by_member(Observed(claim, contract.wording[claim], call, binding, value, path))
     ]
     voters = [each for each in alone if each.outcome == "fits" and _is_sole_reading(each)]
     for sighting in alone:
@@ -46,6 +47,16 @@ def sightings_in(call: Call, binding: Binding, contract: Contract) -> Iterator[S
             lone += [name for name, size in agreed.items() if size == 1 != own.get(name, size)]
             shared = replace(shared, reason=f"another entry gives `{lone[0]}` another size") if lone else shared
         yield shared
+
+
+def _by_member(whole: Observed) -> Iterator[Observed]:
+    members, parts = whole.wording.members, parts_of(whole.value)
+    if whole.value.type == "list" or len(parts) != len(members):
+        yield whole
+        return
+    for member, (path, value) in zip(members, parts, strict=True):
+        if not member.loose:
+            yield replace(whole, value=value, path=whole.path + path, member=member)
 
 
 def _other_meaning(broken: Sighting, sightings: list[Sighting]) -> str | None:

@@ -12,10 +12,11 @@ from itertools import pairwise
 
 from seqcli.docstrings.claims.entries import flat
 from seqcli.docstrings.claims.mentions import ARRAY_WORD, sentences
-from seqcli.docstrings.claims.model import Claim
+from seqcli.docstrings.claims.model import Alternative, Claim
 from seqcli.docstrings.model import Fragment
 from seqcli.docstrings.prose.vocabulary import names_batch
 from seqcli.shapes.notation import plain, unmarked
+from seqcli.shapes.shape import split_outside_brackets
 
 _CONDITION = r"if|when(?:ever)?|unless|otherwise|else|depend\w*|cases?"
 _CONDITIONAL = re.compile(rf"\b(?:{_CONDITION})\b", re.IGNORECASE)
@@ -68,6 +69,8 @@ class Wording:
     may_be_container: bool = False
     may_be_scalar: bool = False
     may_be_none: bool = False
+    # In "ndarray(3, N), ndarray(N)", the commas part alternatives, or the members of a tuple. The value tells which.
+    members: tuple[Alternative, ...] = ()
     # The numbers of axes that the words give, as in "a 3D or 4D tensor".
     ranks: frozenset[int] = frozenset()
     # Every word of the entry, since one may name an option.
@@ -101,9 +104,19 @@ def read_wording(claim: Claim) -> Wording:
         or bool(re.search(r"(?i)\b(?:list|tuple|sequence|pair|iterable|dict)", whole)),
         may_be_scalar=bool(_OR_NUMBER.search(declared)),
         may_be_none=bool(_NONE.search(whole)),
+        members=_members(claim, declared),
         ranks=frozenset(map(int, re.findall(r"\b(\d)[- ]?(?:[dD]\b|dimensional)", whole))),
         words=frozenset(re.findall(r"\w+", whole)),
     )
+
+
+def _members(claim: Claim, declared: str) -> tuple[Alternative, ...]:
+    if claim.role != "result" or not _SEVERAL_TYPES.search(declared) or re.search(r"\bor\b|\|", declared):
+        return ()
+    listed = tuple(
+        each for each in claim.alternatives if each.at.start in range(claim.parts[0].start, claim.parts[0].end)
+    )
+    return listed if len(listed) == len(split_outside_brackets(declared, ",")) > 1 else ()
 
 
 def _sentences(claim: Claim) -> Iterator[Fragment]:

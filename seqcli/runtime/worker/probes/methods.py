@@ -95,12 +95,24 @@ class Methods:
         stock = self._probing.stock
         # An estimator's budget is better spent on its fits.
         settled = self.reached if hasattr(self._class, "fit") else set()
-        for member in [self._member(name) for name in self.names if name not in settled]:
-            if has_examples(text := doc_of(member).text):
+        for name in [name for name in self.names if name not in settled]:
+            if has_examples(text := doc_of(member := self._member(name)).text):
                 home = Module(member.__module__ if member.__module__ in sys.modules else stock.module.name)
                 rehearsal = Rehearsal(replace(home, root=stock.module.root), stock.project, stock.runner)
                 for sample in rehearsal.samples(text, self._class)[:MOST_SAMPLES]:
                     self._explore_sample(sample)
+                    if self._is_property(name) and sample.owner is self._class and sample.method is None:
+                        self._read_property(name, sample)
+
+    def _read_property(self, name: str, construction: Sample) -> None:
+        """An example that reads a property makes no call, so only its instance shows."""
+        runner, of_class = self._probing.runner, Target(self._probing.owner, None, of_class=callee_of(self._class))
+        made = runner.run(Trial(of_class, keyed(construction.arguments, of_class=True)), quiet=True)
+        if target := self._target(name, made.instance, made.history):
+            runner.run(Trial(target, {}))
+
+    def _is_property(self, name: str) -> bool:
+        return isinstance(inspect.getattr_static(self._class, name, None), property | functools.cached_property)
 
     def _explore_sample(self, sample: Sample) -> None:
         name = "forward" if sample.method == "__call__" else sample.method or ""
@@ -128,7 +140,7 @@ class Methods:
     def _target(self, name: str, instance: Argument | None, history: History | None) -> Target | None:
         if (static := self._static(name)) or instance is None or history is None:
             return static
-        is_property = isinstance(inspect.getattr_static(self._class, name, None), property | functools.cached_property)
+        is_property = self._is_property(name)
         try:
             callee = callee_of(self._member(name) if is_property else getattr(instance.value, name))
         except Exception:
