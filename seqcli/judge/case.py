@@ -56,10 +56,15 @@ class Case:
         return self.broken.observed.wording
 
     @cached_property
+    def _telling(self) -> list[Sighting]:
+        """Where one claim lists the members of a tuple, the other members say nothing of this one."""
+        return [each for each in self.record.telling if each.observed.member == self.broken.observed.member]
+
+    @cached_property
     def peers(self) -> list[Sighting]:
         """The telling calls with the same options and the same form of input."""
         own, ranks = self.record.modes[self.broken], form(self.broken)
-        return [each for each in self.record.telling if self.record.modes[each] == own and form(each) == ranks]
+        return [each for each in self._telling if self.record.modes[each] == own and form(each) == ranks]
 
     @cached_property
     def settings(self) -> int:
@@ -80,7 +85,7 @@ class Case:
         branch = self.broken.alternative if self.broken.comparison.wrong else None
         return [
             each
-            for each in self.record.telling
+            for each in self._telling
             if each.outcome == "fits" and each not in self.peers and branch in (None, each.alternative)
             if not any(repair.fits(shape, each) for shape in self.repairs)
         ]
