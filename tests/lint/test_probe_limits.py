@@ -49,9 +49,13 @@ def test_a_probe_that_hangs_is_stopped_and_counted(project, report):
     source += function("in_c", body="collections.deque(itertools.repeat(0), maxlen=0)")
     source += function("slow_unless_tiny", body="while x.size > 6: pass\n    return x.sum(0)")
     project({"a.py": source, "pyproject.toml": f"[tool.seqcli]\nsetup = '{hurry}'"})
-    verdicts = results(report("a.py -v", 0))
+    found = report("a.py -v", 0)
+    verdicts = results(found)
     assert verdicts.pop("a.slow_unless_tiny") == ("verified", None)
     assert set(verdicts.values()) == {("unchecked", "a probe took too long")}
+    assert found["next_steps"] == [
+        "4 claims that the probes had no time for: add an example or a test that makes a quick call."
+    ]
 
 
 def test_a_private_function_is_judged_only_by_the_calls_that_public_code_makes(project, report):

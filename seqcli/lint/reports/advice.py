@@ -49,4 +49,8 @@ def _step(claim: PlacedClaim, footing: Footing) -> str | None:
         return f"cannot be probed without {wanted}: add one to [tool.seqcli.samples]"
     if found := _NO_PACKAGE.match(reason):
         return f"cannot be probed without the package {found[1]}: install it"
-    return _NO_CALL if claim.status == "unchecked" and not (footing.hindered or footing.reached) else None
+    if claim.status != "unchecked":
+        return None
+    if footing.out_of_time:
+        return "the probes had no time for: add an example or a test that makes a quick call"
+    return None if footing.hindered or footing.reached else _NO_CALL
