@@ -58,6 +58,17 @@ def test_a_probe_that_hangs_is_stopped_and_counted(project, report):
     ]
 
 
+def test_slow_code_has_its_flags_tried_before_larger_sizes(project, report):
+    hurry = "import seqcli.runtime.worker.probes.runner as r; r.SECONDS = 0.6"
+    body = """import time
+    end = time.process_time() + (0 if keep else 0.35)
+    while time.process_time() < end: pass
+    return x.sum(0, keepdims=keep)"""
+    source = function(parameters="x, keep=False", body=body)
+    project({"a.py": source, "pyproject.toml": f"[tool.seqcli]\nsetup = '{hurry}'"})
+    assert results(report("a.py -v", 1))["a.f"][0] == "contradicted"
+
+
 def test_a_private_function_is_judged_only_by_the_calls_that_public_code_makes(project, report):
     source = function("_right", body="return x.sum(0)") + function("_wrong", body="return x.sum(1)")
     source += function("_unused", body="return x.sum(0)") + function(body="return _right(x) + _wrong(x).sum()")

@@ -51,6 +51,8 @@ class Explorer:
     def everything(self, start: Outcome) -> Outcome:
         start = self.hurried(start)
         self.in_proportion(start)
+        # In slow code, larger sizes can use up the time before any other branch has run.
+        self.switches(start, flags_only=True)
         distinct = self.distinct_sizes(start)
         # Half of 13 rounds to 7: a size that the code works out may equal another by chance.
         if _repeated_sizes(distinct) > _repeated_sizes(start):
