@@ -132,9 +132,11 @@ def _other_reading_of_list(
     promised: list[Alternative], value: Value, scope: Scope
 ) -> tuple[Alternative, Comparison] | None:
     """In "list of arrays of shape (n,) or (n, k)", each item may take either shape, or `n` may count the items."""
-    of_items = [each for each in promised if each.of == "items" and value.kind == "sequence"]
+    is_container = value.kind == "sequence" or value.dtype == "object"
+    of_items = [each for each in promised if each.of == "items" and is_container]
+    outer = (value.length or 0,) if value.kind == "sequence" else value.shape or ()
     for each in of_items:
-        if (length := compare(each.shape, (value.length or 0,), scope)).fits and length.compared:
+        if (length := compare(each.shape, outer, scope)).fits and length.compared:
             return each, length
     fits = [
         [(each, found) for each in of_items if (found := compare(each.shape, item.shape, scope)).fits]
@@ -156,7 +158,9 @@ def _is_of_another_kind(observed: Observed, promised: list[Alternative]) -> bool
         is_plain = value.type in ("list", "tuple") and any(item.shape for item in value.items)
         return not is_plain or wording.may_be_container or any(each.of != "array" for each in promised)
     if value.dtype == "object":
-        return all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised)
+        # The shapes of its items are not recorded.
+        is_deeper = all(len(each.shape.dimensions) > len(value.shape or ()) for each in promised)
+        return is_deeper or any(each.of == "items" for each in promised)
     if value.shape == () and wording.may_be_scalar:
         return True
     if value.kind == "array" and any(
