@@ -40,6 +40,8 @@ def lint_units(
         if witnessed is None and settings.tests and record:
             witnessed = run_tests(units, settings, workers)
         surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes, record=record)
+        # Once the pool's threads are gone, the checking processes are forks, and need no copy of the evidence.
+        workers.close()
     else:
         not_run = "no selected rule needs anything to be run"
     checker = Checker(settings, codes, not_run, options.thorough and not workers.interrupted)
