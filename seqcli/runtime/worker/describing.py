@@ -215,9 +215,8 @@ def _has_no_literal(found: Any, module_name: str) -> bool:
         if inspect.isfunction(function) and _compiled_with_docstring(function.__code__):
             return False
         # `functools.wraps` copies the docstring of another library's function, which is that library's to mend.
-        if function.__doc__ == doc and _library(getattr(function, "__module__", None) or module_name) != _library(
-            module_name
-        ):
+        home = getattr(function, "__module__", None) or module_name
+        if function.__doc__ == doc and _library(home) != _library(module_name):
             return False
     place = definition(found)
     return place is None or (place[0].name == module_name and not _definitions(place[0].file)[place[1]])

@@ -1,8 +1,6 @@
 """Where the values come from that a parameter's terms do not describe well enough to make up."""
 
 import enum
-import inspect
-import sys
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -10,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from types import FunctionType
 
-from seqcli.docstrings.prose.terms import Terms
 from seqcli.runtime.tasks import Module
 from seqcli.runtime.worker.probes import borrowing
+from seqcli.runtime.worker.probes.kinds import concrete_classes, foreign_classes, namesakes, typed_nearby
 from seqcli.runtime.worker.probes.makers import makers_of
 from seqcli.runtime.worker.probes.objects import library_value, options_read, wants_key
 from seqcli.runtime.worker.probes.runner import INSTANCE, Measure, Outcome, Runner
@@ -23,9 +21,8 @@ from seqcli.runtime.worker.probes.trials import Dependent, Key, Target, Trial
 from seqcli.runtime.worker.project import Project
 from seqcli.runtime.worker.recording.arguments import Argument, Shared, literal
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
-from seqcli.runtime.worker.recording.classes import classes_named, package_of, packages_above, resolved
+from seqcli.runtime.worker.recording.classes import classes_named, resolved
 from seqcli.runtime.worker.recording.observing import History
-from seqcli.runtime.worker.recording.values import is_array_type
 from seqcli.runtime.worker.reproducers import Script
 
 _DEEPEST = 3
@@ -101,15 +98,17 @@ class Stock:
         terms = target.parameters[key].terms
         classes = classes_named(terms.type_names, _home(target, key, self.module))
         if not (classes or terms.is_typed):
-            classes = _namesakes(key.name, self.module) or _typed_nearby(key.name, self.module)
-        foreign = [] if classes or terms.takes_several else _foreign_classes(terms, _home(target, key, self.module))
+            classes = namesakes(key.name, self.module) or typed_nearby(key.name, self.module)
+        foreign = [] if classes or terms.takes_several else foreign_classes(terms, _home(target, key, self.module))
         need = borrowing.Need(key.name, () if terms.takes_several else tuple(classes), self.module)
         for kind in need.classes:
             if issubclass(kind, enum.Enum):
                 yield from map(literal, islice(kind, 1))
         yield borrowing.from_setup(need, self.project, self.runner)
         yield library_value(terms, self.libraries[0])
-        for kind in islice((each for base in classes for each in _concrete(base, self.module.name)), _MOST_CLASSES):
+        for kind in islice(
+            (each for base in classes for each in concrete_classes(base, self.module.name)), _MOST_CLASSES
+        ):
             built = self._built(kind, target)
             yield _in_list(built) if built and terms.takes_several else built
         if not self._building:
@@ -196,40 +195,6 @@ def is_hollow(made: Outcome) -> bool:
 def _home(target: Target, key: Key, otherwise: Module) -> str:
     callee = target.of_class if key.of_class else target.callee
     return (callee and callee.module) or otherwise.name
-
-
-def _namesakes(parameter: str, module: Module) -> list[type]:
-    """Return the classes in a module that an untyped parameter is named after, as `config` is after `BertConfig`."""
-    ending = parameter.title().replace("_", "")
-    names = (name for name in vars(sys.modules[module.name]) if len(ending) > 2 and name.endswith(ending))
-    return classes_named(names, module.name)
-
-
-def _typed_nearby(parameter: str, module: Module) -> list[type]:
-    """Return the classes that the first neighbour to give a type to a parameter of this name asks for."""
-    for each in list(vars(sys.modules[module.name]).values()):
-        if type(each) is FunctionType and each.__module__ == module.name and parameter in each.__code__.co_varnames:
-            terms = callee_of(each).contract.terms(parameter)
-            if not terms.takes_several and (classes := classes_named(terms.type_names[:1], module.name)):
-                return classes
-    return []
-
-
-def _foreign_classes(terms: Terms, module: str) -> list[type]:
-    found = (each for name in terms.type_names[:1] for each in resolved(name, module))
-    return [each for each in found if package_of(each) not in sys.stdlib_module_names and not is_array_type(each)]
-
-
-def _concrete(kind: type, module: str) -> Iterator[type]:
-    """Yield a class, and then the subclasses near it: a base class often leaves the work to those."""
-    if not (inspect.isabstract(kind) or issubclass(kind, enum.Enum) or getattr(kind, "_is_protocol", False)):
-        yield kind
-    # Which other modules are loaded differs from run to run.
-    homes = (module, kind.__module__, *packages_above(kind.__module__))
-    heirs: list[type] = type.__subclasses__(kind)
-    for each in sorted(heirs, key=lambda each: (each.__module__, each.__qualname__)):
-        if any(getattr(sys.modules.get(home), "__dict__", {}).get(each.__name__) is each for home in homes):
-            yield from _concrete(each, module)
 
 
 def _in_list(item: Dependent) -> Dependent:
