@@ -7,6 +7,7 @@ Run it where the suite runs. For example, with scikit-learn installed:
 
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -34,7 +35,8 @@ def timed(folder, arguments):
     after = os.times()
     outcomes, recorded = done.stdout.splitlines()[-2:]
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    return seconds, outcomes.rpartition(" in ")[0], recorded
+    # The number of warnings differs from run to run where tests use unseeded data.
+    return seconds, re.split(r", \d+ warning| in ", outcomes)[0], recorded
 
 
 def main():

@@ -86,6 +86,16 @@ class Model:
         self.mean_ = X.mean(axis=0)
         return self
 
+    def shift(self, x):
+        """Returns:
+            Array of shape (n_features,).
+        """
+        return x - self.mean_
+
+class Bare:
+    def __init__(self):
+        self.size = 3
+
 class Frame:
     __slots__ = ("wide",)
 
@@ -215,6 +225,26 @@ def test_watching_rests_when_calls_teach_nothing_and_resumes_with_the_next_test(
     witness.begin("test_two")
     module.pad(np.ones(9))
     assert shapes(witness) == [(9,)]
+
+
+def test_an_instance_that_was_fitted_unseen_gives_no_evidence(watched):
+    module, witness = watched
+    seen, unseen = module.Model().fit(np.ones((4, 2))), module.Model().fit(np.ones((4, 2)))
+    for _ in range(PATIENCE + 2):
+        module.Model().fit(np.ones((4, 2)))
+    unseen.fit(np.ones((4, 2, 3)))
+    witness.end(passed=True)
+    witness.begin("test_two")
+    unseen.shift(np.ones(3))
+    seen.shift(np.ones(2))
+    assert shapes(witness) == [(2,)]
+
+
+def test_a_class_with_no_claim_on_any_method_is_not_followed(watched):
+    module, witness = watched
+    bare, model = module.Bare(), module.Model()
+    assert witness.instances.find(bare) is None
+    assert witness.instances.find(model) is not None
 
 
 def test_a_failed_test_does_not_use_up_a_kind_of_call(watched):

@@ -128,16 +128,20 @@ def _lasts(name: str, size: int, history: History, call: Call) -> bool:
     return len(name) > 2 and not (first and first.shape and first.shape[0] == size) and "sample" not in name
 
 
+def after_fit(method: Callee, call: Call, history: History) -> History:
+    binding = bind(call, method.claims, {})
+    sizes = {**history.sizes, **(binding.scopes[0].sizes if len(binding.scopes) == 1 else {})}
+    fitted = dict(islice(call.arguments.items(), 2))
+    guessed = (*history.guessed, *call.guessed)
+    return replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits), guessed=guessed)
+
+
 def after_method(
     name: str, method: Callee, call: Call, history: History, instance: object, write: Callable[[Call], None]
 ) -> History:
     """Finish the record of a call on an instance, and return the instance's history from now on."""
     if call.error is None and FITS.fullmatch(name):
-        binding = bind(call, method.claims, {})
-        sizes = {**history.sizes, **(binding.scopes[0].sizes if len(binding.scopes) == 1 else {})}
-        fitted = dict(islice(call.arguments.items(), 2))
-        guessed = (*history.guessed, *call.guessed)
-        history = replace(history, fitted=fitted, sizes=sizes, off_the_record=bool(binding.misfits), guessed=guessed)
+        history = after_fit(method, call, history)
     record = on_instance(replace(call, name=name), history, instance)
     of_class = history.of_class
     if method.claims:

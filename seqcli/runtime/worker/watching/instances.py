@@ -50,6 +50,7 @@ def stand_in(instance: object) -> object:
 class Instances:
     def __init__(self) -> None:
         self._lives: dict[int, tuple[weakref.ref[object], Life]] = {}
+        self._lost: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
 
     def add(self, instance: object, history: History, made_with: Outline) -> Life:
         attributes, key = stored(instance), id(instance)
@@ -71,6 +72,14 @@ class Instances:
             changed, given = (tuple(dict.fromkeys([*names, *altered])) for names in (history.changed, history.given))
             life.history, life.settled = replace(history, options=options, changed=changed, given=given), now
         return life
+
+    def lose(self, instance: object) -> None:
+        """Take no more evidence from an instance that is fitted unseen, perhaps to data that is not allowed."""
+        with contextlib.suppress(TypeError):
+            self._lost[id(instance)] = instance
+
+    def is_lost(self, instance: object) -> bool:
+        return id(instance) in self._lost
 
     def infer(self, instance: object, of_class: Callee) -> Life:
         """Tell the options of an instance that was not seen being made, such as a dataclass or a copy.

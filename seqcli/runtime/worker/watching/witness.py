@@ -7,7 +7,6 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
 from traceback import walk_tb
 from types import MethodType
 from typing import Any
@@ -19,7 +18,14 @@ from seqcli.runtime.worker.examples.excuses import need_behind
 from seqcli.runtime.worker.identity import identity
 from seqcli.runtime.worker.recording.callees import Callee, callee_of
 from seqcli.runtime.worker.recording.classes import package_of
-from seqcli.runtime.worker.recording.observing import FITS, after_method, before_call, constructed, describe_error
+from seqcli.runtime.worker.recording.observing import (
+    FITS,
+    after_fit,
+    after_method,
+    before_call,
+    constructed,
+    describe_error,
+)
 from seqcli.runtime.worker.recording.returned import declared_records, describe_result, returned_records
 from seqcli.runtime.worker.watching.arming import Arming
 from seqcli.runtime.worker.watching.instances import Instances, Life, stand_in
@@ -28,7 +34,7 @@ from seqcli.runtime.worker.watching.notebook import Entry, Notebook, Subject
 from seqcli.runtime.worker.watching.novelty import Outline, outline
 
 # After so many calls in a row that teach nothing, a function is watched only for the first few calls of each test.
-PATIENCE = 1000
+PATIENCE = 100
 PATIENCE_PER_TEST = 20
 
 Finish = Callable[[Any], None]
@@ -82,6 +88,7 @@ class _Hook:
         self.member = member
         self._witness = witness
         self._code = member.function.__code__
+        self._makes_history = member.binding == "method" and bool(FITS.fullmatch(member.name))
         self._patience = PATIENCE
         self._subjects: dict[type | None, Subject | None] = {}
         # By the id of each running frame.
@@ -120,10 +127,6 @@ class _Hook:
         self._pending.clear()
         self._patience = max(self._patience, PATIENCE_PER_TEST)
 
-    @cached_property
-    def _makes_history(self) -> bool:
-        return self.member.binding == "method" and bool(FITS.fullmatch(self.member.name))
-
     def _begin(self, values: tuple[Any, ...]) -> Finish | None:
         args, kwargs = self._as_passed(values)
         instance = None
@@ -135,6 +138,10 @@ class _Hook:
             self._subjects[owner] = self._subject(owner)
         self._patience -= 1
         if (subject := self._subjects[owner]) is None:
+            return None
+        if self._patience < 0:
+            # Only a fit comes this far without patience.
+            self._witness.instances.lose(instance)
             return None
         if not is_own:
             return self._of_function(subject, args, kwargs)
@@ -172,7 +179,8 @@ class _Hook:
         if member.name in ("__call__", "forward"):
             callee = callee_of(function, of_class.contract.doc)
         has_claims = has_claims or bool(of_class.claims)
-        if not (has_claims or member.name == "__init__" or self._makes_history):
+        tells_of_instance = member.name == "__init__" or self._makes_history
+        if not (has_claims or (tells_of_instance and _has_method_with_claims(owner))):
             return None
         return Subject(member, of_class if member.name == "__init__" else callee, of_class, has_claims)
 
@@ -204,7 +212,7 @@ class _Hook:
         held = _held(instance)
 
         def finish(_: None) -> None:
-            history = constructed(of_class, call, stand_in(held()), self._writer(entry))
+            history = constructed(of_class, call, entry and stand_in(held()), self._writer(entry))
             self._witness.instances.add(held(), history, seen)
 
         return finish
@@ -214,6 +222,8 @@ class _Hook:
     ) -> Finish | None:
         assert subject.of_class
         instances, notebook = self._witness.instances, self._witness.notebook
+        if instances.is_lost(instance):
+            return None
         life = instances.find(instance) or instances.infer(instance, subject.of_class)
         own, fits = outline((*args, *kwargs.values())), self._makes_history
         entry = notebook.open(subject, _with_life(own, life)) if subject.has_claims else None
@@ -229,13 +239,15 @@ class _Hook:
         held = _held(instance)
 
         def finish(result: Any) -> None:
+            if fits:
+                life.history, life.fitted_with = after_fit(subject.callee, call, history), own
+            if entry is None:
+                return
             record = replace(call, result=describe_result(subject.callee, result))
             write = self._writer(entry, record.result)
             for _, returned in returned_records(subject.callee, call, result, history, stand_in(held())):
                 write(returned)
-            after = after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
-            if fits:
-                life.history, life.fitted_with = after, own
+            after_method(self.member.name, subject.callee, record, history, stand_in(held()), write)
 
         return finish
 
@@ -250,6 +262,12 @@ class _Hook:
     def _template(self) -> Call:
         is_generator = bool(self._code.co_flags & inspect.CO_GENERATOR)
         return Call("", "call", "test", test=self._witness.notebook.test, yielded=is_generator)
+
+
+def _has_method_with_claims(owner: type) -> bool:
+    functions = (function_of(owner, name) for base in owner.__mro__ for name in vars(base))
+    methods = (MethodType(function, object()) for function in functions if function)
+    return any(callee_of(method).claims or declared_records(method) for method in methods)
 
 
 def _given(callee: Callee, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
