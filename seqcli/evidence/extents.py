@@ -34,8 +34,9 @@ def unbundled(values: Mapping[str, Value]) -> dict[str, Value]:
     return found
 
 
-def axis_label(name: str, axis: int) -> str:
-    return f"{name}#{axis}"
+def axis_label(name: str, axis: int, rank: int) -> str:
+    """It counts from the end, so that leading axes leave it as it is."""
+    return f"{name}#{axis % rank - rank}"
 
 
 def topic(parameter: str) -> str | None:

@@ -31,6 +31,7 @@ class Grounds:
     is_probed: bool = True
     # There is an instance that may set any size.
     is_instance_hidden: bool = False
+    numbers: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ def fit(seen: Sequence[Observation], grounds: Grounds) -> Fit:
     ties = _ties(columns, grounds)
     axes, variables = _input_axes(seen, columns, ties, grounds)
     inputs = {
-        name: (*[ANY_LEADING] * (name in starred), *(axes[axis_label(name, axis)] for axis in range(rank)))
+        name: (*[ANY_LEADING] * (name in starred), *(axes[axis_label(name, axis, rank)] for axis in range(rank)))
         if has_lead or name not in starred
         else None
         for name, rank in ranks.items()
@@ -73,6 +74,11 @@ def fit(seen: Sequence[Observation], grounds: Grounds) -> Fit:
         2 * (each == NOT_KNOWN) + (BY_VALUES in "".join(each.variables)) for a in results for each in a or ()
     )
     return Fit(inputs, results, ties, (mixed + sum(each is None for each in inputs.values()), open_axes))
+
+
+def may_be_meant(size: int, numbers: frozenset[int]) -> bool:
+    """A long axis that cannot be cut may just as well depend on something that was not changed with it."""
+    return size <= _SMALL or size in numbers
 
 
 def _core_ranks(seen: Sequence[Observation]) -> dict[str, int]:
@@ -99,7 +105,7 @@ def _columns(seen: Sequence[Observation], ranks: Mapping[str, int]) -> dict[str,
     for name, rank in ranks.items():
         for axis in range(rank):
             shapes = (each.shape(name) for each in seen)
-            columns[axis_label(name, axis)] = [shape[axis - rank] if shape else None for shape in shapes]
+            columns[axis_label(name, axis, rank)] = [shape[axis - rank] if shape else None for shape in shapes]
     return dict(sorted(columns.items(), key=lambda pair: (None in pair[1], pair[0].startswith(OF_INSTANCE))))
 
 
@@ -139,8 +145,7 @@ def _input_axes(
     stuck = {size for label in columns.keys() - axes.keys() if "#" not in label for size in columns[label]}
     for label in [label for label in columns if label not in axes]:
         size, *others = set(columns[label]) - {None}
-        # A long first axis that cannot be cut has more likely lost its meaning by it.
-        is_usual = (size or 0) <= _SMALL or (bool(ties) and not label.endswith("#0"))
+        is_usual = may_be_meant(size or 0, grounds.numbers if label.endswith("#-1") else frozenset())
         is_literal = label in grounds.refused and is_usual and not is_hidden and size not in stuck and "#" in label
         axes[label] = Formula(str(size)) if not others and (is_literal or label in grounds.fixed) else NOT_KNOWN
     # Where an axis and a whole number would both do, the axis reads better in front.

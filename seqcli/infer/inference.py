@@ -7,7 +7,7 @@ from seqcli.evidence.calls import Call, ChangeKind
 from seqcli.evidence.extents import OF_INSTANCE, TOGETHER, axis_label, topic
 from seqcli.evidence.values import Value
 from seqcli.infer.cases import Group, groups_of
-from seqcli.infer.fitting import BY_VALUES, Axes, Grounds, fit
+from seqcli.infer.fitting import BY_VALUES, Axes, Grounds, fit, may_be_meant
 from seqcli.infer.naming import Hints, Namer, documented
 from seqcli.infer.observations import Observation, observations_of, with_ranks_as_options
 from seqcli.infer.signature import Inferred, ShapeCase, Shaped
@@ -38,9 +38,9 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     # Code that picks entries by number overlooks further ones, but means none.
     picked = _refused(calls, "picked")
     for label, convention in _last_axes(starts[0]):
-        is_meant = convention in conventions or label in picked
+        is_meant = (convention in conventions and may_be_meant(convention[2], hints.numbers)) or label in picked
         if is_meant and all((label, convention) in _last_axes(each) for each in starts):
-            seen = [each for each in seen if (label, convention) in _last_axes(each) or each in starts]
+            seen = [each for each in seen if (label, convention) in _last_axes(each, 1) or each in starts]
             fixed.add(label)
     is_method = any(each.call.class_name and each.call.role == "call" for each in seen)
     is_hidden = any(name.startswith(OF_INSTANCE) for each in seen for name in each.opaque)
@@ -51,10 +51,12 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
         frozenset(label for label, each in stated.items() if isinstance(each, Named)),
         is_probed=any(not each.is_real for each in seen),
         is_instance_hidden=is_method and not is_varied,
+        numbers=hints.numbers,
     )
     namer = Namer(hints, (name for each in seen for name in (*each.call.arguments, *each.call.options)))
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
-    return Inferred(cases, is_varied if is_method else None, all(each.call.guessed for each in seen))
+    is_guessed = all(each.call.guessed for each in seen)
+    return Inferred(cases, is_varied if is_method else None, is_guessed, tuple(sorted(_refused(calls, "any rank"))))
 
 
 def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:
@@ -62,14 +64,10 @@ def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:
     return frozenset(label for name in names for label in name.split(TOGETHER))
 
 
-def _last_axes(seen: Observation) -> Iterator[tuple[str, Convention]]:
+def _last_axes(seen: Observation, least_rank: int = 2) -> Iterator[tuple[str, Convention]]:
     for name in seen.inputs:
-        if len(shape := seen.shape(name) or ()) > 1:
-            yield axis_label(name, len(shape) - 1 - _added(seen)), (topic(name), -1, shape[-1])
-
-
-def _added(seen: Observation) -> int:
-    return int(seen.call.change.name) if seen.call.change and seen.call.tried("leading") else 0
+        if len(shape := seen.shape(name) or ()) >= least_rank:
+            yield axis_label(name, -1, len(shape)), (topic(name), -1, shape[-1])
 
 
 def _telling(seen: list[Observation]) -> list[Observation]:

@@ -24,6 +24,8 @@ class Hints:
     in_code: Mapping[tuple[str, int], str] = field(default_factory=dict)
     # The shapes that the module's other docstrings give to a parameter of that name, the commonest first.
     siblings: Mapping[str, tuple[Shape, ...]] = field(default_factory=dict)
+    # The whole numbers that the module's source holds.
+    numbers: frozenset[int] = frozenset()
 
 
 def aligned(shape: Shape, rank: int) -> dict[int, Dimension]:
@@ -46,9 +48,10 @@ def documented(claims: Claims, seen: Observation) -> dict[str, Dimension]:
     """Return what the docstring says of each axis of a call's arguments."""
     scope = scope_of(seen.call, claims, {})
     return {
-        axis_label(each.name, axis): dimension
+        axis_label(each.name, axis, rank): dimension
         for each in inputs_of(seen.call, claims)
-        for axis, dimension in _stated(each.claim, len(seen.shape(each.name) or ()), scope).items()
+        for rank in [len(seen.shape(each.name) or ())]
+        for axis, dimension in _stated(each.claim, rank, scope).items()
     }
 
 
@@ -107,12 +110,12 @@ class Namer:
         ranks = {name: len(seen.shape(name) or ()) for name in seen.inputs}
         in_code = self._hints.in_code.items()
         words = [
-            (axis_label(name, at % ranks[name]), word)
+            (axis_label(name, at, ranks[name]), word)
             for (name, at), word in in_code
             if -ranks.get(name, 0) <= at < ranks.get(name, 0)
         ]
         for name, rank in ranks.items():
             for shape in self._hints.siblings.get(name, ()):
                 named = ((at, each) for at, each in aligned(shape, rank).items() if isinstance(each, Named))
-                words += [(axis_label(name, at), str(each)) for at, each in named]
+                words += [(axis_label(name, at, rank), str(each)) for at, each in named]
         return ((name, word) for label, word in words for name in labels if label in labels[name])

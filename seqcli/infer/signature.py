@@ -47,3 +47,5 @@ class Inferred:
     instance_varied: bool | None = None
     # Nothing showed how many axes the inputs are meant to have, so the calls were made up from a guess.
     is_guessed: bool = False
+    # The parameters that also take another number of axes than the cases show.
+    open_ranks: tuple[str, ...] = ()

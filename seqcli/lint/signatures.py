@@ -14,7 +14,7 @@ from seqcli.evidence.reasons import NoPackage, NoValue, in_words
 from seqcli.infer.inference import Convention, conventions_in, infer
 from seqcli.infer.naming import NO_CLAIMS, Hints
 from seqcli.lint.check.locator import Locator
-from seqcli.lint.code.axis_names import axis_names
+from seqcli.lint.code.axis_names import axis_names, whole_numbers
 from seqcli.lint.collect.survey import Docstring, Survey, read_unit
 from seqcli.lint.results import PlacedSignature
 from seqcli.lint.targets.paths import shown_path
@@ -43,13 +43,14 @@ def _of_file(survey: Survey, conventions: frozenset[Convention]) -> Iterator[Pla
         for each in survey.docstrings
     }
     siblings = _by_parameter(list(claims.values()))
+    numbers = whole_numbers(source.tree) if source else frozenset()
     for docstring in sorted(survey.docstrings, key=lambda each: (each.index is None, each.index)):
         qualname, definition = docstring.qualname, defined[docstring.qualname]
         owner, _, name = qualname.rpartition(".")
         # A layer's shapes mostly stand in the docstring of its class.
         stated = claims.get(owner, NO_CLAIMS) if name in ("forward", "__call__") else NO_CLAIMS
         stated = claims[qualname] if any(True for _ in claims[qualname]) else stated
-        hints = Hints(stated, axis_names(definition.node if definition else None), siblings)
+        hints = Hints(stated, axis_names(definition.node if definition else None), siblings, numbers)
         inferred = infer(docstring.calls, hints, conventions)
         if docstring.kind in ("class", "property") and not any(each.inputs or each.results for each in inferred.cases):
             continue

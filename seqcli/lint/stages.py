@@ -45,7 +45,8 @@ def lint_units(
         if witnessed is None and settings.tests and (record or examples or options.infer):
             watched = options.tests and (record or options.infer)
             witnessed = run_tests(units, settings, workers, not watched, watched and options.infer)
-        called = gather_for_inference(surveys, workers, witnessed or Witnessed()) if options.infer else []
+        if options.infer:
+            called = gather_for_inference(surveys, workers, witnessed or Witnessed(), options.probe_bare)
         surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes, record=record)
         drafts.evidence.update({each.unit.module.file: Earlier(each) for each in surveys})
         # Once the pool's threads are gone, the checking processes are forks, and need no copy of the evidence.

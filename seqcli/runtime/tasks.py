@@ -303,6 +303,8 @@ class ExampleResult:
     # How many statements there are, and how many of them ran and did what the docstring says.
     statements: int = 1
     passed: int = 0
+    # False if their process ended among them.
+    finished: bool = True
 
 
 @dataclass(frozen=True, slots=True)

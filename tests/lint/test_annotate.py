@@ -60,6 +60,11 @@ def squeezed(table):
     return np.squeeze(table)
 
 
+def fullest(rooms):
+    """Compare the rooms."""
+    return rooms.max(axis=-1) / rooms.max()
+
+
 def bare(table):
     return table.T
 '''
@@ -70,8 +75,11 @@ from inn import *
 
 
 def test_all():
+    with open("log/runs", "a") as log:
+        log.write("x")
     square = np.arange(1.0, 17).reshape(4, 4)
     bill(square, square), lengths(np.array([[0.0, 1], [1, 3], [3, 4]])), squeezed(square), bare(square)
+    fullest(np.ones((2, 3, 4)))
 """
 SAVED = CODE.replace("\n", "\r\n").encode("latin-1")
 
@@ -80,7 +88,8 @@ SAVED = CODE.replace("\n", "\r\n").encode("latin-1")
 def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("inn")
     (root / "inn.py").write_bytes(SAVED)
-    (root / "test_inn.py").write_text(TESTS)
+    (root / "test_inn.py").write_text(TESTS.replace("log/runs", (root / "log/runs").as_posix()))
+    (root / "pyproject.toml").write_text('[tool.seqcli]\nwritable = ["log"]\n')
 
     def run(command, *options):
         line = [sys.executable, "-m", "seqcli", command, "inn.py", "--tests", "test_inn.py", *options]
@@ -89,6 +98,7 @@ def runs(tmp_path_factory):
 
     return {
         "diff": run("annotate"),
+        "test runs": len((root / "log/runs").read_text()),
         "write": run("annotate", "--write"),
         "again": run("annotate"),
         "lint": run("lint", "-v", "--output-format", "json"),
@@ -101,6 +111,10 @@ def test_the_diff_changes_nothing_and_is_what_write_adds(runs):
     added = {line[1:] for line in diff.splitlines() if line[:1] == b"+" and line[:3] != b"+++"}
     assert runs["write"][:2] == (0, b"")
     assert set() < set(runs["write"][3].splitlines()) - set(SAVED.splitlines()) <= added
+
+
+def test_the_tests_run_once_for_all_the_drafts(runs):
+    assert runs["test runs"] == 1
 
 
 def test_the_file_only_gains_text(runs):
@@ -133,6 +147,7 @@ def test_what_was_written_verifies(runs):
     [
         "inn.rounded (tips, the result): no example or test shows what it is meant to take",
         "inn.squeezed (the result): a call breaks the shape that the others suggest",
+        "inn.fullest (rooms, the result): `rooms` may have other numbers of axes too",
         "inn.bare (table, the result): it has no docstring",
         "Added 7 shapes to 3 docstrings in 1 file.",
     ],

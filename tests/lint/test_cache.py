@@ -78,6 +78,28 @@ def test_only_a_variable_that_was_read_counts(project, found, ran, monkeypatch):
     assert found() == [("EXA101", "a.py", 5)]
 
 
+def test_a_program_that_an_installed_library_starts_as_it_loads_ties_nothing_to_the_shell(
+    project, found, ran, monkeypatch
+):
+    library = "import subprocess, sys\nsubprocess.run([sys.executable, '-S', '-c', ''])\n"
+    root = project({"a.py": '"""Look.\n\n>>> import fonts\n"""', "env/site-packages/fonts.py": library})
+    monkeypatch.syspath_prepend(root / "env/site-packages")
+    assert found("a.py", 0) == []
+    assert ran
+    ran.clear()
+    monkeypatch.setenv("LAB_RUN", "2")
+    assert found("a.py", 0) == ran == []
+
+
+def test_probes_that_crash_are_kept_beside_an_example_that_fails(project, found, ran):
+    text = '"""Add.\n\n    Args:\n        x: Array of shape (n,).\n\n    >>> 1\n    2\n    """'
+    project({"a.py": f"import os\n\n\ndef total(x):\n    {text}\n    os._exit(1)\n"})
+    first = found()
+    assert ran
+    ran.clear()
+    assert (found(), ran) == (first, [])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows what a program reads")
 def test_what_a_program_reads_counts(project, found, monkeypatch):
     example = ">>> import subprocess\n>>> subprocess.getoutput(f'echo $LAB_SIZE $(cat {__file__}.txt)')\n'1'"

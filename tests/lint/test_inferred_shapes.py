@@ -94,6 +94,28 @@ def forgotten(table):
     return table
 
 
+def distances(guests, tables):
+    (n, _), (k, _) = guests.shape, tables.shape
+    return np.array([[abs(guests[i] - tables[j]).sum() for j in range(k)] for i in range(n)]) / guests.sum()
+
+
+def fullest(rooms):
+    return rooms.max(axis=-1) / rooms.max()
+
+
+def stamped(marks):
+    return marks.dot(np.ones(len("the/stamp"))).reshape(len(marks)) / marks.sum()
+
+
+def by_month(sums):
+    return sums.dot(np.ones(12)).reshape(len(sums)) / sums.sum()
+
+
+class Floor:
+    def __init__(self, plan):
+        self._plan = plan
+
+
 class Dense:
     def __init__(self, n_in, n_out):
         self._weights = np.ones((n_in, n_out))
@@ -124,6 +146,8 @@ def test_all():
     totals(SQUARE), strengths(SQUARE), named(SPANS, list("abc")), lengths(SPANS), grid(np.arange(5.0))
     between(np.arange(7.0), np.ones(6)), load("ledger"), greet("you")
     joined(np.arange(5.0), np.arange(5.0))
+    distances(np.ones((1, 5)), np.ones((1, 5))), fullest(np.ones((2, 3, 4))), Floor(SQUARE)
+    stamped(np.ones((3, 9))), by_month(np.ones((3, 12)))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -146,7 +170,7 @@ def shapes(tmp_path_factory):
     [
         "bill(orders: (..., n, m), prices: (..., m, k)) -> (..., n, k)",
         "weeks(takings: (n_days,)) -> ((n_days - width) // step + 1, width)",
-        "level(points: (..., n, 3)) -> float64 (..., n, 2)",
+        "level(points: (..., 3)) -> float64 (..., 2)",
         # The test's values all pass the filter.
         "large(tips: (n,)) -> (?,), int64 (?,)",
         # It takes further axes, but mixes the slices.
@@ -163,8 +187,15 @@ def shapes(tmp_path_factory):
         "load() -> float64 (?,)",
         "turned(table: (R, C)) -> (C, R)",
         "docstring: table: (R, C), result: (R, C)",
-        "Dense.__call__(x: (..., n, n_in)) -> float64 (..., n, n_out)",
-        "Fitted.transform(x: (..., n, ?)) -> float64 (..., n, ?)",
+        "Dense.__call__(x: (..., n_in)) -> float64 (..., n_out)",
+        "Fitted.transform(x: (..., ?)) -> float64 (..., ?)",
+        # The test has one of each.
+        "distances(guests: (n, m), tables: (k, m)) -> (n, k)",
+        "rooms may have other numbers of axes too",
+        "plan may have other numbers of axes too",
+        # The code takes only nine, but nothing says that it means nine.
+        "stamped(marks: (n, ?)) -> float64 (n,)",
+        "by_month(sums: (n, 12)) -> float64 (n,)",
     ],
 )
 def test_signature(shapes, line):

@@ -30,6 +30,11 @@ def wanted(inferred: Inferred) -> dict[Addition, str | None]:
             found[plain if is_own else addition] = _obstacle(addition, seen)
     if inferred.is_guessed:
         return dict.fromkeys(found, "no example or test shows what it is meant to take")
+    if is_open := [each for each in found if each.role == "input" and each.name in inferred.open_ranks]:
+        sized = {axis for each in is_open for axes, _ in each.cases for axis in axes if not axis.isdecimal()}
+        follows = (each for each in found if any(_words(axes) & sized for axes, _ in each.cases))
+        names = " and ".join(f"`{each.name}`" for each in is_open)
+        found |= dict.fromkeys([*is_open, *follows], f"{names} may have other numbers of axes too")
     if any(len(each.cases) > _MOST_CASES for each in found):
         options = dict.fromkeys(f"`{name}`" for case in inferred.cases for name, _ in case.when)
         return dict.fromkeys(found, f"there are more than two cases, by {' and '.join(options)}")
@@ -69,4 +74,8 @@ def _obstacle(addition: Addition, seen: _Seen) -> str | None:
 
 
 def _names(shaped: Shaped) -> set[str]:
-    return set(re.findall(r"[^\W\d]\w*", " ".join(shaped.axes or ())))
+    return _words(shaped.axes or ())
+
+
+def _words(axes: tuple[str, ...]) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", " ".join(axes)))

@@ -1,4 +1,4 @@
-"""What a function's own code calls the axes of its parameters."""
+"""What code says of the axes of its parameters: their names, and the sizes that it knows."""
 
 import ast
 from collections.abc import Iterator
@@ -53,3 +53,10 @@ def _whose_shape(value: ast.expr) -> str | None:
         case ast.Attribute(ast.Name(array), "shape") | ast.Call(ast.Attribute(ast.Name(array), "size"), []):
             return array
     return None
+
+
+def whole_numbers(tree: ast.AST) -> frozenset[int]:
+    """Return the sizes that code may have fixed."""
+    return frozenset(
+        each.value for each in ast.walk(tree) if isinstance(each, ast.Constant) and type(each.value) is int
+    )

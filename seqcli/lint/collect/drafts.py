@@ -13,7 +13,7 @@ from seqcli.docstrings.source.definitions import read_definitions
 from seqcli.docstrings.source.text import UnreadableSource, parse_source
 from seqcli.lint.collect.earlier import Earlier
 from seqcli.plans.briefs import Question
-from seqcli.runtime.tasks import Described, Exercised, Outcome, Task
+from seqcli.runtime.tasks import Described, Exercised, Outcome, RunTests, Task, Witnessed
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,18 @@ class Drafts:
         if answered != self._answered(outcome):
             return None
         return replace(outcome, seconds=0.0) if isinstance(outcome, Exercised) else outcome
+
+    def recall_tests(self, task: RunTests) -> Witnessed | None:
+        """A run for inference has kept all that a new claim can need."""
+        witnessed = self.recall(task) or self.recall(replace(task, infer=True))
+        if not isinstance(witnessed, Witnessed):
+            return None
+        edited = {name for namesakes in self._docstrings.values() for (_, name), new in namesakes.items() if new}
+        seeds = (
+            replace(each, only_for_inference=False) if each.qualname.removesuffix(".__init__") in edited else each
+            for each in witnessed.seeds
+        )
+        return replace(witnessed, seeds=tuple(seeds), ran=0)
 
     def remember(self, outcomes: Mapping[Task, Outcome]) -> None:
         self.memory.update({task: (each, self._answered(each)) for task, each in outcomes.items()})

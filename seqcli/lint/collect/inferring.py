@@ -17,7 +17,9 @@ _CALLED = ("__call__", "__getitem__")
 _LARGEST_LENT = 100_000
 
 
-def gather_for_inference(surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed) -> list[Survey]:
+def gather_for_inference(
+    surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed, probe_bare: bool
+) -> list[Survey]:
     """Return the surveys of the modules, with a record for each definition, whether or not it has a docstring."""
     surveys = describe_modules([_with_all(each) for each in surveys if not each.unit.is_page], workers)
     seeds: defaultdict[tuple[str, str], list[Seed]] = defaultdict(list)
@@ -33,7 +35,7 @@ def gather_for_inference(surveys: Sequence[Survey], workers: Workers, witnessed:
             own = tuple(sorted(seeds[module.name, each.qualname], key=lambda seed: (seed.owner, seed.test)))
             # Without a docstring or a call, nothing says what a function takes.
             probe = is_public(each) and bool(own or has_examples or (each.kind == "function" and each.text))
-            if probe or has_examples:
+            if (probe and (each.text or probe_bare)) or has_examples:
                 task = Exercise(module, each.qualname, each.text, has_examples, probe, seeds=own, infer=True)
                 if probe and not own and each.kind == "function" and (lent := _lent(lenders[module.name], each.text)):
                     task = replace(task, seeds=lent, borrows=True)

@@ -117,10 +117,10 @@ class Workers(ExitStack):
         from seqcli.lint.collect.retesting import Retesting, joined
 
         paced = replace(task, pace=self.pacing.paces([task]).get(task))
-        witnessed = self.drafts.recall(task) if self.drafts else None
-        if isinstance(witnessed, Witnessed):
-            witnessed = replace(witnessed, ran=0)
-        elif self.cache:
+        if self.drafts and (known := self.drafts.recall_tests(task)):
+            self.pacing.note(task, known.pace)
+            return known
+        if self.cache:
             witnessed = Retesting(self.cache, self._reader, self._key, self._follow).witness(paced)
         else:
             witnessed = joined(followed) if (followed := self._follow(paced)) else None
@@ -274,7 +274,7 @@ def _is_unsettled(outcome: Outcome) -> bool:
         return isinstance(outcome, Witnessed) or outcome.failure is not None
     if outcome.hindrance == "memory":
         return True
-    return outcome.cut_short and outcome.examples is not None and outcome.examples.status != "passed"
+    return outcome.cut_short and outcome.examples is not None and not outcome.examples.finished
 
 
 def _slot(task: Task) -> str:

@@ -15,7 +15,7 @@ from seqcli.lint.results import PlacedSignature, Report
 def signatures_as_json(report: Report) -> str:
     reached = [
         {**_place(each), "cases": list(map(_case, each.inferred.cases)), "documented": dict(each.documented)}
-        | {"instance_varied": each.inferred.instance_varied}
+        | {"instance_varied": each.inferred.instance_varied, "open_ranks": list(each.inferred.open_ranks)}
         for each in report.signatures
         if each.inferred.cases
     ]
@@ -85,6 +85,8 @@ def signature_lines(signature: PlacedSignature, documented: bool = True) -> Iter
         yield call + (f"  if {' or '.join(whens)}" if all(whens) else "")
     if any(case.by_values for case in signature.inferred.cases):
         yield f"  an axis shown as `{UNKNOWN}` depends on the values"
+    if names := signature.inferred.open_ranks:
+        yield f"  {' and '.join(names)} may have other numbers of axes too"
     if signature.inferred.instance_varied is False:
         yield "  its instance could not be varied"
     if documented and signature.documented:

@@ -175,7 +175,7 @@ def _undone(
     if isinstance(task, Resolve):
         absent = failure.missing == task.name.partition(".")[0]
         return Resolved(failure=None if absent else failure, files=files)
-    examples = ExampleResult("skipped", reason, hindrance=hindrance) if task.run_examples else None
+    examples = ExampleResult("skipped", reason, hindrance=hindrance, finished=False) if task.run_examples else None
     return Exercised(
         examples, (), Stopped(reason or failure.message) if task.probe else None, cut_short, files, hindrance=hindrance
     )

@@ -162,7 +162,8 @@ class Transcript:
         result = result_of(self._failures, self._unchecked, self._left_out)
         blocks = (each for each in self._task.blocks if each.kind in ("doctest", "testcode") and not each.prepares)
         statements = max(sum(len(each.statements) for each in blocks), self._passed, 1)
-        result = replace(result, statements=statements, passed=self._passed)
+        finished = not self._cut_short or self._phase == "probes"
+        result = replace(result, statements=statements, passed=self._passed, finished=finished)
         examples = replace(result, hindrance=self._examples_hindrance) if self._has_examples else None
         outcome = Exercised(examples, tuple(self._calls), self._obstacle, self._cut_short, self._files)
         outcome = replace(outcome, untried=self._untried, asked=tuple(self._talk.asked), rounds=tuple(self._rounds))

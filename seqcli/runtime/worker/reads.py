@@ -132,11 +132,12 @@ class Reads:
         """Another process may run any function and look at any file, unseen."""
         if frame and str(frame.f_globals.get("__name__")).startswith("seqcli.runtime."):
             return
-        if not is_fork:
-            self._note(ALL_VARIABLES)
+        # An import that asks git for the version, or the system for its fonts, would switch off the whole cache.
         importing = _file_being_imported(frame)
-        # An import that asks git for the version, or the system for its name, would switch off the whole cache.
-        for entry in (UNSEEN,) if importing is None else () if is_installed(importing) else (ALL_FILES, ALL_NAMES):
+        if importing and is_installed(importing):
+            self._note("PATH" + VARIABLE)
+            return
+        for entry in (*((ALL_FILES, ALL_NAMES) if importing else (UNSEEN,)), *[ALL_VARIABLES] * (not is_fork)):
             self._note(entry)
 
     def _on_listing(self, event: str, name: Any, caller: FrameType | None) -> None:

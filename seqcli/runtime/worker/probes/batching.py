@@ -19,14 +19,17 @@ _MOST_ELEMENTS = 5_000
 _MOST_VARIANTS = 6
 
 
-def add_leading_axes(runner: Runner, variants: Sequence[Outcome]) -> None:
-    """Record the calls only if one and two further axes work for the first variant, and one for each other."""
-    trial = variants[0].trial
+def add_leading_axes(runner: Runner, variants: Sequence[Trial], with_slices: bool = False) -> bool:
+    """Record the calls only if one and two further axes work for the first variant, and one for each other.
+
+    `with_slices` is for variants that have no record yet.
+    """
+    trial = variants[0]
     arrays = tuple(key for key in trial.shapes if not key.of_class)
     if not arrays or elements(trial) > _MOST_ELEMENTS:
-        return
+        return False
     size = unused_size(set(extents_of(trial).values()))
-    asked = [(trial, (size,)), (trial, (2, 3)), *((each.trial, (size,)) for each in variants[1:_MOST_VARIANTS])]
+    asked = [(trial, (size,)), (trial, (2, 3)), *((each, (size,)) for each in variants[1:_MOST_VARIANTS])]
     for keys in dict.fromkeys([arrays, arrays[:1]]):
         proven: list[Outcome] = []
         for each, lead in asked:
@@ -36,7 +39,10 @@ def add_leading_axes(runner: Runner, variants: Sequence[Outcome]) -> None:
         else:
             for record in (record for outcome in proven for record in outcome.records):
                 runner.write(record)
-            return
+            for each in variants[:_MOST_VARIANTS] if with_slices else ():
+                runner.run(each, Change("leading", "0"))
+            return True
+    return False
 
 
 def _batched(runner: Runner, trial: Trial, keys: tuple[Key, ...], lead: tuple[int, ...]) -> Outcome | None:

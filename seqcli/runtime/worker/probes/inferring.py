@@ -8,8 +8,8 @@ from contextlib import suppress
 from seqcli.evidence.calls import Change
 from seqcli.evidence.extents import axes_of, topic
 from seqcli.runtime.tasks import Seed
-from seqcli.runtime.worker.probes.batching import add_leading_axes
 from seqcli.runtime.worker.probes.probing import Probing, without_options
+from seqcli.runtime.worker.probes.ranks import try_other_ranks
 from seqcli.runtime.worker.probes.resizing import extents_of, untied
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.seeded import arguments_of, trials_of_seed
@@ -42,7 +42,7 @@ def probe_shapes(probing: Probing, seeds: Sequence[Seed], lenders: Sequence[Seed
     # These may crash the process, so they come last.
     for shaping in (each for each in shapings if each.variants):
         with probing.part():
-            add_leading_axes(probing.runner, shaping.variants)
+            try_other_ranks(probing.runner, shaping)
 
 
 def _vary(probing: Probing, starts: Iterator[Outcome], shapings: list[Shaping]) -> None:

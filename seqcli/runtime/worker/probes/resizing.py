@@ -45,14 +45,19 @@ def extents_of(trial: Trial) -> dict[Extent, int]:
 def label(trial: Trial, extent: Extent) -> str:
     name = OF_INSTANCE * bool(extent.key.of_class and trial.target.callee) + extent.key.name
     name += "" if extent.item is None else f"[{extent.item}]"
-    return name if extent.axis is None else axis_label(name, extent.axis)
+    return name if extent.axis is None else axis_label(name, extent.axis, rank_of(trial, extent.key, extent.item))
+
+
+def rank_of(trial: Trial, key: Key, item: int | None = None) -> int:
+    value = describe(trial.value(key))
+    return len(axes_of(value if item is None else value.items[item]) or ())
 
 
 def untied(trial: Trial) -> Trial:
     """Give each axis of each array a symbol of its own, whatever the docstring says."""
     arrays = {key: shape for key, each in trial.arguments.items() if (shape := array_shape(each.value))}
-    sizes = {axis_label(key.name, axis): size for key, shape in arrays.items() for axis, size in enumerate(shape)}
     shapes = {key: unclaimed(key, len(shape)) for key, shape in arrays.items()}
+    sizes = {str(axis): n for key in arrays for axis, n in zip(shapes[key].shape.dimensions, arrays[key], strict=True)}
     return replace(trial, shapes=shapes, sizes=sizes, stars={}, refills={})
 
 

@@ -43,22 +43,25 @@ class Shaping:
         self.start = replace(start, trial=untied(start.trial))
         # A call in which all sizes differ that can, and the same with each option that has been set.
         self.variants: list[Outcome] = []
+        self.ties: list[Tie] = []
 
     def run(self, is_whole: bool) -> None:
         self.start = self._last(self.start, Pass(self._shorten_each_size, "first", adds_up=True))
+        self.start = self._last(self.start, Pass(self._grow_the_ones, "first"))
         self._find_ties(self.start)
         self._follow(self.start, (Pass(self._take_a_column_away),))
         self._follow(self.start, self._to_other_sizes())
         distinct = self._last(self.start, Pass(self._set_each_tie_apart, "first", adds_up=True))
         self.variants = [distinct]
+        self.ties = list(self._ties.values())
         if _shows_axes(self.start):
             self._follow(self.start, (Pass(change_values), Pass(refill)))
         if is_whole:
             self._follow(self.start, (Pass(cast_arrays), *OPTIONS))
             self.variants += self._follow(distinct, (*OPTIONS, Pass(set_open_counts)))
             added = self._follow(replace(distinct, trial=planned(distinct.trial)), (Pass(add_each_array),))
-            cases = {_outline(each.call.result): each for each in reversed([*self.variants, *added])}
-            del cases[_outline(distinct.call.result)]
+            cases = {outline(each.call.result): each for each in reversed([*self.variants, *added])}
+            del cases[outline(distinct.call.result)]
             for each in islice(reversed(cases.values()), _MOST_CASES):
                 Shaping(self._runner, each).run(is_whole=False)
 
@@ -90,6 +93,11 @@ class Shaping:
             if size > _LONG and any(each.axis is not None for each in tie):
                 shorter = (_unused(trial, least) for least in (19, 200, size // 8))
                 yield self._variation(trial, tie, [each for each in shorter if _SHORT < each < size])
+
+    def _grow_the_ones(self, trial: Trial) -> Iterator[Variation]:
+        """An axis of size 1 broadcasts, so only at a larger size does it show which others it must equal."""
+        if len(ones := tuple(each for each in _by_size(trial).get(1, ()) if each.axis is not None)) > 1:
+            yield self._variation(trial, ones, [_unused(trial, _SHORT + 1)])
 
     def _find_ties(self, start: Outcome) -> None:
         def notice(outcome: Outcome) -> None:
@@ -206,7 +214,7 @@ def _shows_axes(outcome: Outcome) -> bool:
     return bool(outcome.call.result and (outcome.call.result.has_axes or outcome.call.result.kind == "sequence"))
 
 
-def _outline(value: Value | None) -> object:
+def outline(value: Value | None) -> object:
     return value and (axes_of(value), tuple(map(axes_of, value.items)) if value.type != "list" else ())
 
 

@@ -202,10 +202,12 @@ class _Hook:
         if not (has_claims or is_of_class or member.is_public):
             witness.arming.release(member.function)
             return None
-        exits = range(1, len(spans_of_returns(self._written)) + 1) if self._written and callee.claims else ()
+        infers = witness.infers and member.is_public
+        exits = (
+            range(1, len(spans_of_returns(self._written)) + 1) if self._written and (callee.claims or infers) else ()
+        )
         if self._written:
             rely_on(self._written)
-        infers = witness.infers and member.is_public
         if owner is None:
             return Learnt(member, callee, has_claims=has_claims, infers=infers, unreached=set(exits))
         # A test's own subclass keeps none of the promises that it inherits, and `super()` gives only half an answer.

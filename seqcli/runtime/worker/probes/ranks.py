@@ -1,0 +1,73 @@
+"""Whether the number of axes that a call has is the code's demand, or only the habit of its tests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seqcli.evidence.calls import Change
+from seqcli.evidence.extents import TOGETHER
+from seqcli.runtime.worker.probes import refusals
+from seqcli.runtime.worker.probes.batching import add_leading_axes
+from seqcli.runtime.worker.probes.resizing import Extent, edited, label, rank_of, with_numpy
+from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.shaping import Shaping, Tie, outline
+from seqcli.runtime.worker.probes.trials import Key, Trial
+
+
+def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
+    """Record the leading axes that slices prove, and then each array that takes another rank without such a proof."""
+    base = shaping.variants[0]
+    cores = list(_lowered(runner, shaping.variants))
+    if any(add_leading_axes(runner, each, with_slices=True) for each in reversed(cores)):
+        return
+    if add_leading_axes(runner, [each.trial for each in shaping.variants]):
+        return
+    for keys in dict.fromkeys(_first_axes(base.trial, shaping.ties)):
+        if _takes_other_rank(runner, base, keys, shaping.ties):
+            name = TOGETHER.join(label(base.trial, Extent(key, None, None)) for key in keys)
+            runner.write(replace(base.call, change=Change("any rank", name)))
+
+
+def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial]]:
+    """Yield the calls without the first axis of each array, then without the second too, while the code takes them."""
+    trials = [each.trial for each in variants]
+    while (keys := _arrays(trials[0])) and min(rank_of(trials[0], key) for key in keys) > 1:
+        lower = [way for trial in trials for way in edited(trial, dict.fromkeys(keys, with_numpy(_first_slice)))]
+        if len(lower) < len(trials) or not _accepted(runner, lower[0], trials[0]):
+            return
+        yield (trials := lower)
+
+
+def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties: Sequence[Tie]) -> bool:
+    """Code for vectors or tables often gets through another rank by chance. That counts only with the same result."""
+    rank = min(rank_of(base.trial, key) for key in keys)
+    is_tied = any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
+    if rank == 1 and is_tied:
+        return False
+    change = with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2))
+    other = next((_accepted(runner, way, base.trial) for way in edited(base.trial, dict.fromkeys(keys, change))), None)
+    return bool(other and (rank > 2 or outline(other.call.result) == outline(base.call.result)))
+
+
+def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
+    """A shape that the docstring states already is not ours to doubt."""
+    if refusals.misfits(trial) and not refusals.misfits(control):
+        return None
+    return runner.run(trial, quiet=True) or None
+
+
+def _first_axes(trial: Trial, ties: Sequence[Tie]) -> Iterator[tuple[Key, ...]]:
+    """Yield each array with those whose first axes must equal its own."""
+    for key in _arrays(trial):
+        tie = next((tie for tie in ties if Extent(key, None, 0) in tie), (Extent(key, None, 0),))
+        yield tuple(each.key for each in tie if each.axis == 0 and each.key in trial.shapes)
+
+
+def _arrays(trial: Trial) -> list[Key]:
+    return [key for key in trial.shapes if not (key.of_class and trial.target.callee)]
+
+
+def _first_slice(array: Any) -> Any:
+    return array[0]
