@@ -50,6 +50,10 @@ class Doc:
     lead: Fragment
     sections: tuple[Section, ...]
 
+    def __hash__(self) -> int:
+        """The rest follows from the text, whose hash is worked out once."""
+        return hash(self.text)
+
     def entries(self, *kinds: SectionKind) -> tuple[Entry, ...]:
         entries: list[Entry] = []
         for section in self.sections:

@@ -15,6 +15,9 @@ class Fragment:
     def end(self) -> int:
         return self.start + len(self.text)
 
+    def overlaps(self, other: "Fragment") -> bool:
+        return other.start < self.end and self.start < other.end
+
     def part(self, start: int, end: int | None = None) -> "Fragment":
         """Return the slice between two offsets that count from the start of this fragment."""
         return type(self)(self.text[start:end], self.start + start)

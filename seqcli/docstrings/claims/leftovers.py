@@ -35,12 +35,11 @@ def leftover_shapes(doc: Doc, claims: Claims) -> Iterator[Claim | Fragment]:
     stated = [*(each.at for each in promised), *(claim.at for claim in claims if not claim.annotated)]
 
     def is_new(at: Fragment, shapes: tuple[Shape, ...]) -> bool:
-        is_stated = any(each.start < at.end and at.start < each.end for each in stated)
-        return not is_stated and all(each.shape not in shapes for each in promised)
+        return not any(map(at.overlaps, stated)) and all(each.shape not in shapes for each in promised)
 
     announced = list(_announced(doc, read, stated))
     for at, sizes in _products(doc):
-        if is_new(at, sizes) and not any(each.start < at.end and at.start < each.end for _, each, _ in announced):
+        if is_new(at, sizes) and not any(at.overlaps(each) for _, each, _ in announced):
             yield at
     for mention, at, before in announced:
         if any(each.start <= at.start < each.end for each in read):

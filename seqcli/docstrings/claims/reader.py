@@ -23,28 +23,12 @@ _OUTPUT_NAME = re.compile(r"out(?:put)?s?(?:_?\d+|_\w+)?|returns?|results?|loss|
 _STATE_NAME = re.compile(r"weights?|bias|params", re.IGNORECASE)
 
 
-def read_claims(doc: Doc) -> Claims:
-    return _read(_ByText(doc))
-
-
 def has_array_claim(doc: Doc) -> bool:
     return bool(read_claims(doc))
 
 
-class _ByText(str):
-    """A cache key that is cheaper to hash than the whole document."""
-
-    doc: Doc
-
-    def __new__(cls, doc: Doc) -> "_ByText":
-        key = super().__new__(cls, doc.text)
-        key.doc = doc
-        return key
-
-
 @lru_cache(maxsize=4096)
-def _read(key: _ByText) -> Claims:
-    doc = key.doc
+def read_claims(doc: Doc) -> Claims:
     shared = shared_names(doc)
     inputs: list[Claim | None] = []
     yields: list[Claim | None] = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from seqcli.docstrings.model import Doc, Entry
 from seqcli.docstrings.prose.defaults import STRING, current, literal
@@ -82,6 +83,7 @@ def _unquoted(entry: Entry) -> list[WrittenValue]:
     return [value for item in items if (value := literal(entry.type.part(*item.span(1))))]
 
 
+@lru_cache(maxsize=64)
 def stated_choices(entry: Entry) -> tuple[WrittenValue, ...]:
     """Return the choices of the type, or else of the description. Bare ones may be mere words."""
     for places in (_in_type(entry.type), _in_text(current(entry.description)), _bare(entry)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from string import digits
 
@@ -104,6 +105,7 @@ _WHEN_LEFT_OUT = re.compile(
 _OUTPUT = re.compile(r"out(?:put)?s?", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1)
 def read_dtypes(doc: Doc) -> Dtypes:
     results = ((each.names[0].text if each.names else "", tuple(result_dtypes(each))) for each in result_entries(doc))
     inputs = (

@@ -6,6 +6,7 @@ And their opposites: that a result is a copy, and that an input is not modified.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from seqcli.docstrings.guarded import Guarded
 from seqcli.docstrings.model import Doc, Entry
@@ -86,8 +87,9 @@ _EXCEPTION_TO_COPYING = re.compile(
 )
 
 
-def read_promises(doc: Doc) -> list[Promise]:
-    return [*_of_sharing(doc), *_of_copying(doc)]
+@lru_cache(maxsize=1)
+def read_promises(doc: Doc) -> tuple[Promise, ...]:
+    return *_of_sharing(doc), *_of_copying(doc)
 
 
 def _of_copying(doc: Doc) -> list[Promise]:

@@ -240,6 +240,7 @@ _ANY_PAIR = re.compile(r"(?<![\w\]])\[\s*(-?[01])(?:\.0*)?\s*,\s*(\d+)(?:\.0*)?\
 _DEMAND = _words(r"\b(?:must|should|has\s+to|have\s+to|needs?\s+to|(?:expected|assumed)\s+to)\b")
 
 
+@lru_cache(maxsize=256)
 def input_bounds(doc: Doc, name: str, entry: Entry | None) -> tuple[Bound, ...]:
     """Return all that the docstring may ask of a parameter's values."""
     own = [each for part in (entry.type, *sentences(doc, entry.description)) for each in phrases(part)] if entry else []
