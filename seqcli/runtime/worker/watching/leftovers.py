@@ -148,9 +148,12 @@ def _content(value: Any) -> object:
                     return base.tell(value), base.getvalue(value)
                 case "itertools", "count":
                     return repr(value)
-                case "builtins", name if name.endswith("iterator") or name == "generator":
-                    # How far it has got is not shown.
-                    return object()
+                case "builtins", "generator":
+                    # Its variables are among its parts.
+                    return value.gi_frame.f_lasti if value.gi_frame else -1
+                case "builtins", name if name.endswith("iterator"):
+                    # To ask these two how far they have got would run the project's code.
+                    return object() if name in ("iterator", "callable_iterator") else value.__length_hint__()
     return None
 
 
