@@ -1,5 +1,6 @@
 """A call as inference sees it: shapes, whole numbers and options in, shapes out."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,8 @@ from seqcli.shapes.vocabulary import names_axis, names_effort
 
 # The value of an option that is None in other calls, and is no flag, choice or axis.
 GIVEN = "not None"
+# Probes cannot change a text, but so many different ones show what it does to a size.
+_MANY_TEXTS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +58,10 @@ def observations_of(calls: Iterable[Call]) -> list[Observation]:
     unset = {name for _, values in passed for name, value in values.items() if value.kind == "none"}
     # A text that is passed to a parameter with no default may be any data.
     optional = {name for call, values in passed for name in values if not _is_required(call, name)}
+    texts = {(name, value.literal) for _, values in passed for name, value in values.items() if value.kind == "text"}
+    varied = {name for name, count in Counter(name for name, _ in texts).items() if count >= _MANY_TEXTS}
     found = (_observation(call, values, shaped, unset, optional) for call, values in passed)
+    found = (replace(each, opaque=tuple(name for name in each.opaque if name not in varied)) for each in found)
     return sorted(found, key=lambda each: (repr(each), repr(each.call)))
 
 

@@ -71,6 +71,10 @@ def load(path):
     return np.zeros(len(path))
 
 
+def rota(day):
+    return np.array([day == each for each in ("mo", "tu", "we", "th", "fr", "sa", "su")])
+
+
 def turned(table):
     """Turn it.
 
@@ -145,6 +149,8 @@ def test_all():
     bill(SQUARE, SQUARE), weeks(np.arange(13.0), 7), level(np.eye(3)), large(np.arange(1.0, 6)), centred(SQUARE)
     totals(SQUARE), strengths(SQUARE), named(SPANS, list("abc")), lengths(SPANS), grid(np.arange(5.0))
     between(np.arange(7.0), np.ones(6)), load("ledger"), greet("you")
+    for day in ("mo", "tu", "we", "th", "fr"):
+        rota(day)
     joined(np.arange(5.0), np.arange(5.0))
     distances(np.ones((1, 5)), np.ones((1, 5))), fullest(np.ones((2, 3, 4))), Floor(SQUARE)
     stamped(np.ones((3, 9))), by_month(np.ones((3, 12)))
@@ -185,6 +191,7 @@ def shapes(tmp_path_factory):
         "joined(times: (n,), others: (m,)) -> (n + m,)",
         "grid(times: (n,)) -> float64 (?,)",
         "load() -> float64 (?,)",
+        "rota() -> bool (7,)",
         "turned(table: (R, C)) -> (C, R)",
         "docstring: table: (R, C), result: (R, C)",
         "Dense.__call__(x: (..., n_in)) -> float64 (..., n_out)",

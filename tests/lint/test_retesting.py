@@ -34,7 +34,7 @@ import functools, warnings
 import numpy as np
 MEMO = {{}}
 DRAW = np.random.rand
-def plain(x):{CLAIM}
+def plain(x, then=None):{CLAIM}
     return x«plain:|.T»
 def common(x):{CLAIM}
     warnings.warn("old")
@@ -78,7 +78,7 @@ def one():
 import numpy as np, pytest, lab
 from pathlib import Path
 def test_plain():
-    lab.plain(lab.DRAW(3, 3))
+    lab.plain(lab.DRAW(3, 3), lambda rows: [np.sum(row) for row in rows])
 def test_teaches():
     lab.common(lab.source())
     «own:pass|assert False»

@@ -3,15 +3,17 @@
 import base64
 import contextlib
 import io
+import os
 import pickle
 import sys
 import warnings
 from collections import OrderedDict, deque
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
 
+from seqcli.runtime.tasks import is_test_file
 from seqcli.runtime.worker.recording.hands_off import HEAP_TYPE, may_run, own_attributes
 from seqcli.runtime.worker.watching.instances import slots_of
 from seqcli.runtime.worker.watching.members import is_test_module
@@ -52,6 +54,11 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             if module and name not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 self._cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
+        # The path of the tests would tie a seed to this checkout.
+        if kind is FunctionType and is_test_module(value.__module__):
+            self.globals_ref.setdefault(id(value.__globals__), {"__name__": value.__module__})
+        if kind is CodeType and is_test_file(value.co_filename):
+            return self.dispatch_table[kind](value.replace(co_filename=os.path.basename(value.co_filename)))
         hooks = (*_HOOKS, *_OF_CONTAINERS) if issubclass(kind, list | dict | set | deque) else _HOOKS
         if issubclass(kind, type) or may_run(kind, *hooks):
             return super().reducer_override(value)
