@@ -97,6 +97,11 @@ class Case:
         """The controls with the same options."""
         return [each for each in self.controls if self.record.modes[each] == self.record.modes[self.broken]]
 
+    @property
+    def holds_without_batch(self) -> bool:
+        """Such calls are no controls, since a shape with the inputs' star fits them too."""
+        return _has_batch(self.broken) and any(e.outcome == "fits" and not _has_batch(e) for e in self._telling)
+
     @cached_property
     def options(self) -> list[str]:
         """The options that the claim ignores, that are not at a default, and that may be why it breaks."""
@@ -137,3 +142,7 @@ class Case:
             if not (has_clause or isinstance(dimension, Computed)):
                 return frozenset()
         return accounted_for(Shape(wrong).names, self.contract.claims)
+
+
+def _has_batch(sighting: Sighting) -> bool:
+    return any(map(any, sighting.scope.stars.values()))

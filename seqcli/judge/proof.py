@@ -201,11 +201,13 @@ def _is_overlooked(option: str, case: Case) -> bool:
 
 def _for_one_form(case: Case) -> Reason | None:
     """A claim that fails for one of the documented forms of input is false, unless words may tell of that form."""
-    if not case.other_forms or case.reorderings:
+    if case.reorderings or not (case.other_forms or case.holds_without_batch):
         return None
     broken, ranks = case.broken, form(case.broken)
     if remark := case.wording.remark or case.contract.remark:
         return Why.SPECIAL_CASE(remark)
+    if not case.other_forms:
+        return None
     documented = {found.name for found in broken.observed.binding.fitting} | {*broken.call.fitted, CLASSES}
     names = broken.alternative.shape.names if broken.alternative else frozenset()
     for control in case.other_forms:

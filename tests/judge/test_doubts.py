@@ -263,3 +263,12 @@ def test_a_length_leaves_further_axes_open():
 )
 def test_without_a_call_a_candidate_needs_an_array_type_or_a_shared_name(returns, count):
     assert [status for status, _ in reasons(doc(returns), [])[:-1]] == ["unchecked"] * count
+
+
+@pytest.mark.parametrize(
+    ("remark", "status"), [("", "contradicted"), (" If it has further axes, each slice is done apart.", "disputed")]
+)
+def test_a_batch_that_the_result_leaves_out_may_be_told_of_once_for_all(remark, status):
+    text = doc(takes="Array of shape (..., N, D).").replace("Do it.", f"Do it.{remark}")
+    made = [call((*lead, *x), (*lead, *x), c) for lead in ((), (3,)) for x in SETTINGS for c in ("size", "values")]
+    assert reasons(text, made)[0][0] == status

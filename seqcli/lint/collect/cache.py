@@ -23,6 +23,7 @@ from seqcli.errors import SeqcliError
 from seqcli.evidence.codec import Codec
 from seqcli.lint.collect.folders import FOLDER, LOOKUPS, all_names, importable_names, lookup_state
 from seqcli.lint.collect.parts import PART, Group, Outline, Part, Parts, whole_files
+from seqcli.runtime import variables
 from seqcli.runtime.confinement import landlock
 from seqcli.runtime.places import Places
 from seqcli.runtime.tasks import ALL_NAMES, ALL_VARIABLES, INSTALLED, LOOKED_FOR, UNSEEN, VARIABLE, is_installed
@@ -33,16 +34,6 @@ PLACE = "\0place"
 _OUTLINES = Codec(Outline, Part)
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _COMPILED = re.compile(r"\.(?:so|pyd|dylib|dll)$")
-# Shells, terminals and pytest change these from one command to the next, and workers set the last few themselves.
-_BOOKKEEPING = re.compile(
-    r"_|OLDPWD|PWD|SHLVL|COLUMNS|LINES|PYTEST_(?:CURRENT_TEST|XDIST_\w+)|LC_TERMINAL\w*|PYTHON(?:UNBUFFERED|STARTUP)"
-    r"|HOME|USERPROFILE|TMPDIR|TEMP|TMP|NO_COLOR|BROWSER|MPLBACKEND"
-)
-# What the interpreter, the C library and the numerical libraries read in compiled code, where we cannot watch.
-_READ_NATIVELY = re.compile(
-    r"LANG|LANGUAGE|TZ|PYTHON\w+|(?:LC|LD|DYLD|OMP|KMP|MKL|OPENBLAS|NPY|NUMPY|HDF5|GDAL|PROJ|OPENCV|ARROW|POLARS"
-    r"|CUDA|CUBLAS|CUDNN|NVIDIA|HIP|ATEN|TORCH|PYTORCH|DNNL|ONEDNN|XLA|TF|FLAGS|ORT)_\w+"
-)
 # A larger file is known by its size and times, or if it is installed by its size and its package's version.
 _MAX_HASHED_BYTES = 64 << 20
 _SMALL_BYTES = 1 << 20
@@ -229,10 +220,10 @@ class Cache:
         if file == ALL_NAMES:
             return digest(all_names(self._project))
         if file == ALL_VARIABLES:
-            return _all_variables()
+            return repr(variables.all_variables())
         if file.endswith(VARIABLE):
             name = file.removesuffix(VARIABLE)
-            return "" if _BOOKKEEPING.fullmatch(name) else repr(os.environ.get(name))
+            return repr(os.environ.get(name)) if variables.counts(name) else ""
         try:
             if file.endswith(LOOKUPS):
                 return lookup_state(file, self._is_fresh)
@@ -246,7 +237,7 @@ class Cache:
             installed = is_installed(file)
             # The project's own compiled code may read any variable and look for any file, unseen.
             is_own_library = _COMPILED.search(file) and not installed and file.startswith(self._project)
-            unseen = f"{_all_variables()} {self.state(ALL_NAMES)}" if is_own_library else ""
+            unseen = f"{variables.all_variables()} {self.state(ALL_NAMES)}" if is_own_library else ""
             # A fresh checkout has new times, so files are known by content.
             if installed or unseen or status.st_size > _SMALL_BYTES:
                 return f"{self._content(file, status)} {unseen}"
@@ -303,16 +294,10 @@ class Cache:
                 file.write(digest(body).encode() + b"\n" + body)
 
 
-def _all_variables() -> str:
-    return repr(sorted(item for item in os.environ.items() if not _BOOKKEEPING.fullmatch(item[0])))
-
-
 def _environment() -> str:
     """Describe the system, the interpreter and every installed distribution with its version."""
     installed = []
     for folder in sys.path:
         if os.path.basename(folder) in INSTALLED and os.path.isdir(folder):
             installed.append((folder, sorted(set(os.listdir(folder)) - {"__pycache__"})))
-    names = (name for name in os.environ if _READ_NATIVELY.fullmatch(name) and not _BOOKKEEPING.fullmatch(name))
-    variables = sorted((name, os.environ[name]) for name in names)
-    return repr((seqcli.__version__, sys.version, sys.prefix, landlock.version(), variables, installed))
+    return repr((seqcli.__version__, sys.version, sys.prefix, landlock.version(), variables.read_natively(), installed))

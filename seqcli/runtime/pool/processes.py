@@ -22,6 +22,7 @@ from seqcli.runtime.confinement.supervisor import Supervisor
 from seqcli.runtime.pool.families import end_family
 from seqcli.runtime.pool.folders import make_folder
 from seqcli.runtime.tasks import Conditions
+from seqcli.runtime.variables import OF_WORKERS
 
 # The worker must load this very copy of seqcli, and must not leave its folder on the path.
 # Imports make little garbage, so looking for it would be wasted time.
@@ -38,20 +39,6 @@ _MAY_HAVE_LAUNCHER = sys.platform == "win32"
 # Windows has no sessions. This keeps Ctrl-C from a process there.
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 _HINT = "`--static` needs no worker."
-_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
-_ENVIRONMENT = {
-    **{f"{name}_NUM_THREADS": "1" for name in _THREAD_POOLS},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "MPLBACKEND": "Agg",
-    "PYTHONHASHSEED": "0",
-    "PYTHONOPTIMIZE": "",
-    "PYTHONWARNINGS": "",
-    "PYTHONBREAKPOINT": "0",
-    "BROWSER": "true",
-    "COLUMNS": "80",
-    "LINES": "24",
-    "NO_COLOR": "1",
-}
 
 
 @dataclass(frozen=True)
@@ -92,12 +79,12 @@ class Nursery:
     def spawn(self) -> Process:
         arguments = ["-P", "-c", _BOOT, _HOME]
         if not _JANITOR_STARTS:
-            return self._adopt(_launch(arguments, _ENVIRONMENT, (self.confinement["door"],)))
+            return self._adopt(_launch(arguments, OF_WORKERS, (self.confinement["door"],)))
 
         def start(connection: int) -> int:
             with self._lock:
                 socket.send_fds(self._post, [b"s"], [connection])
-                self._tell(start=[sys.executable, *arguments], variables=os.environ | _ENVIRONMENT)
+                self._tell(start=[sys.executable, *arguments], variables=os.environ | OF_WORKERS)
                 return _answer(self._janitor, "forked")
 
         def reap(pid: int, wait: bool) -> int | None:
