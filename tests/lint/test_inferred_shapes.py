@@ -120,6 +120,11 @@ class Floor:
         self._plan = plan
 
 
+class Hours:
+    def __init__(self, opens, closes):
+        self._lengths = closes - opens
+
+
 class Dense:
     def __init__(self, n_in, n_out):
         self._weights = np.ones((n_in, n_out))
@@ -153,7 +158,7 @@ def test_all():
         rota(day)
     joined(np.arange(5.0), np.arange(5.0))
     distances(np.ones((1, 5)), np.ones((1, 5))), fullest(np.ones((2, 3, 4))), Floor(SQUARE)
-    stamped(np.ones((3, 9))), by_month(np.ones((3, 12)))
+    stamped(np.ones((3, 9))), by_month(np.ones((3, 12))), Hours(np.zeros(7), np.ones(7))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -199,6 +204,7 @@ def shapes(tmp_path_factory):
         # The test has one of each.
         "distances(guests: (n, m), tables: (k, m)) -> (n, k)",
         "rooms may have other numbers of axes too",
+        "closes and opens may have other numbers of axes too",
         "plan may have other numbers of axes too",
         # The code takes only nine, but nothing says that it means nine.
         "stamped(marks: (n, ?)) -> float64 (n,)",

@@ -44,7 +44,8 @@ def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties
     """Code for vectors or tables often gets through another rank by chance. That counts only with the same result."""
     rank = min(rank_of(base.trial, key) for key in keys)
     is_tied = any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
-    if rank == 1 and is_tied:
+    # A function that pairs the items of two vectors has said something of them. A constructor has not used them yet.
+    if rank == 1 and is_tied and base.trial.target.callee:
         return False
     change = with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2))
     other = next((_accepted(runner, way, base.trial) for way in edited(base.trial, dict.fromkeys(keys, change))), None)
