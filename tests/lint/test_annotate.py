@@ -65,6 +65,16 @@ def fullest(rooms):
     return rooms.max(axis=-1) / rooms.max()
 
 
+def running(takings, axes=None):
+    """Add them up as they come."""
+    return np.cumsum(takings, axis=axes)
+
+
+def pooled(tills):
+    """Put them together."""
+    return np.concatenate(tills)
+
+
 def bare(table):
     return table.T
 '''
@@ -79,7 +89,7 @@ def test_all():
         log.write("x")
     square = np.arange(1.0, 17).reshape(4, 4)
     bill(square, square), lengths(np.array([[0.0, 1], [1, 3], [3, 4]])), squeezed(square), bare(square)
-    fullest(np.ones((2, 3, 4)))
+    fullest(np.ones((2, 3, 4))), running(np.ones(5)), pooled([np.ones(3), np.ones(3)])
 """
 SAVED = CODE.replace("\n", "\r\n").encode("latin-1")
 
@@ -148,6 +158,8 @@ def test_what_was_written_verifies(runs):
         "inn.rounded (tips, the result): no example or test shows what it is meant to take",
         "inn.squeezed (the result): a call breaks the shape that the others suggest",
         "inn.fullest (rooms, the result): `rooms` may have other numbers of axes too",
+        "inn.running (takings, the result): `takings` may have other numbers of axes too",
+        "inn.pooled (tills): it is a list, whose items need not be alike",
         "inn.bare (table, the result): it has no docstring",
         "Added 7 shapes to 3 docstrings in 1 file.",
     ],

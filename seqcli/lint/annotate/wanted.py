@@ -66,6 +66,8 @@ def _cases(seen: _Seen) -> tuple[tuple[tuple[str, ...], tuple[tuple[str, str], .
 def _obstacle(addition: Addition, seen: _Seen) -> str | None:
     if any(UNKNOWN in axes for axes, _ in addition.cases):
         return "the calls do not settle its shape"
+    if addition.is_list and any(len(axes) > 1 and not axes[-1].isdecimal() for axes, _ in addition.cases):
+        return "it is a list, whose items need not be alike"
     if len(addition.cases) > 1:
         for axes, when in addition.cases:
             if any(each.axes != axes and set(when) <= set(case.when) for case, each in seen):

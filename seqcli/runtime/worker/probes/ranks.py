@@ -1,6 +1,6 @@
 """Whether the number of axes that a call has is the code's demand, or only the habit of its tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from seqcli.runtime.worker.probes.resizing import Extent, edited, label, rank_of
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.shaping import Shaping, Tie, outline
 from seqcli.runtime.worker.probes.trials import Key, Trial
+from seqcli.shapes.vocabulary import names_axis
 
 
 def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
@@ -33,7 +34,7 @@ def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
 def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial]]:
     """Yield the calls without the first axis of each array, then without the second too, while the code takes them."""
     trials = [each.trial for each in variants]
-    while (keys := _arrays(trials[0])) and min(rank_of(trials[0], key) for key in keys) > 1:
+    while (keys := _own(trials[0].shapes, trials[0])) and min(rank_of(trials[0], key) for key in keys) > 1:
         lower = [way for trial in trials for way in edited(trial, dict.fromkeys(keys, with_numpy(_first_slice)))]
         if len(lower) < len(trials) or not _accepted(runner, lower[0], trials[0]):
             return
@@ -43,13 +44,19 @@ def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial
 def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties: Sequence[Tie]) -> bool:
     """Code for vectors or tables often gets through another rank by chance. That counts only with the same result."""
     rank = min(rank_of(base.trial, key) for key in keys)
+    # An option that chooses axes says that several are meant.
+    chooses_axes = any(
+        names_axis(key.name.replace("axes", "axis")) for key in _own(base.trial.target.parameters, base.trial)
+    )
+    if rank == 1 and chooses_axes:
+        return True
     is_tied = any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
     # A function that pairs the items of two vectors has said something of them. A constructor has not used them yet.
     if rank == 1 and is_tied and base.trial.target.callee:
         return False
     change = with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2))
     other = next((_accepted(runner, way, base.trial) for way in edited(base.trial, dict.fromkeys(keys, change))), None)
-    return bool(other and (rank > 2 or outline(other.call.result) == outline(base.call.result)))
+    return bool(other and (rank > 2 or chooses_axes or outline(other.call.result) == outline(base.call.result)))
 
 
 def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
@@ -61,13 +68,14 @@ def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
 
 def _first_axes(trial: Trial, ties: Sequence[Tie]) -> Iterator[tuple[Key, ...]]:
     """Yield each array with those whose first axes must equal its own."""
-    for key in _arrays(trial):
+    for key in _own(trial.shapes, trial):
         tie = next((tie for tie in ties if Extent(key, None, 0) in tie), (Extent(key, None, 0),))
         yield tuple(each.key for each in tie if each.axis == 0 and each.key in trial.shapes)
 
 
-def _arrays(trial: Trial) -> list[Key]:
-    return [key for key in trial.shapes if not (key.of_class and trial.target.callee)]
+def _own(keys: Iterable[Key], trial: Trial) -> list[Key]:
+    """A method's docstring says nothing of its constructor's arguments."""
+    return [key for key in keys if not (key.of_class and trial.target.callee)]
 
 
 def _first_slice(array: Any) -> Any:
