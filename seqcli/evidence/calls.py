@@ -17,7 +17,7 @@ ChangeKind = Literal[
     "misfit",  # an array has a shape that is not documented
     "leading",  # arrays have `name` further leading axes, and each slice gave what it gives alone
     "instance",  # the instance is made anew, so that its constructor's arguments can change
-    "any rank",  # the arrays in `name` may have another number of axes; the record is that of the control
+    "ranks",  # other numbers of axes were tried, and the arrays in `name` take one; the record is that of the control
     "picked",  # the code indexed past the end of a last axis that had one entry less
     # These four are recorded only for a call that failed, when all other causes have been ruled out.
     "refused size",

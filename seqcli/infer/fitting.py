@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from seqcli.evidence.extents import OF_INSTANCE, axis_label
+from seqcli.evidence.extents import OF_INSTANCE, axis_label, is_count
 from seqcli.infer.formulas import Column, Formula, formula_for
 from seqcli.infer.observations import Observation, result_axes
 from seqcli.infer.signature import LEADING, UNKNOWN
@@ -142,6 +142,9 @@ def _input_axes(
         if is_whole and not derived and not (is_axis and first.startswith(OF_INSTANCE)):
             variables[first] = column
     is_hidden = grounds.is_instance_hidden or any(each.opaque for each in seen)
+    # A list of whole numbers that would not grow may be a shape.
+    lists = (name for each in seen for name, value in each.inputs.items() if any(map(is_count, value.items)))
+    is_hidden = is_hidden or any(axis_label(name, 0, 1) not in axes for name in lists)
     stuck = {size for label in columns.keys() - axes.keys() if "#" not in label for size in columns[label]}
     for label in [label for label in columns if label not in axes]:
         size, *others = set(columns[label]) - {None}

@@ -1,6 +1,6 @@
 """From all the calls of one callable to its signature."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from seqcli.evidence.calls import Call, ChangeKind
@@ -30,7 +30,7 @@ def conventions_in(calls: Sequence[Call]) -> set[Convention]:
 def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention] = frozenset()) -> Inferred:
     """The order of the calls does not matter."""
     calls = [call for call in calls if call.role in ("call", "construct") and not (call.yielded or call.callee)]
-    if not (seen := _telling(observations_of(calls))):
+    if not (seen := _telling(observations_of(call for call in calls if not call.tried("ranks")))):
         return Inferred()
     starts = [each for each in seen if each.is_real or not each.call.change] or seen
     stated = documented(hints.claims, starts[0])
@@ -56,7 +56,14 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     namer = Namer(hints, (name for each in seen for name in (*each.call.arguments, *each.call.options)))
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
     is_guessed = all(each.call.guessed for each in seen)
-    return Inferred(cases, is_varied if is_method else None, is_guessed, tuple(sorted(_refused(calls, "any rank"))))
+    return Inferred(cases, is_varied if is_method else None, is_guessed, _open_ranks(calls, starts[0], stated))
+
+
+def _open_ranks(calls: Sequence[Call], start: Observation, stated: Collection[str]) -> tuple[str, ...]:
+    """Many axes are more often a habit of the tests than a demand of the code, so those count until they are tried."""
+    ranks = {name: len(start.shape(name) or ()) for name in start.inputs if not name.startswith(OF_INSTANCE)}
+    untried = (name for name, rank in ranks.items() if rank > 2 and axis_label(name, -1, rank) not in stated)
+    return tuple(sorted(_refused(calls, "ranks") - {""} if any(each.tried("ranks") for each in calls) else untried))
 
 
 def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:

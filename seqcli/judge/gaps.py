@@ -27,6 +27,7 @@ class Gaps:
     def held(self, at: Fragment, about: str, *, of_result: bool, claim: Claim | None = None) -> Verdict:
         """Return the verdict on a claim of any family that held in every call."""
         reason = self._in_plan or next(self._unreached(claim) if of_result else iter(()), None)
+        reason = reason or (self._shape_never_given if of_result and claim else None)
         return Verdict(at, "partial" if reason else "verified", about, reason)
 
     def held_shape(self, claim: Claim) -> Verdict:
@@ -45,6 +46,13 @@ class Gaps:
             if not any((value := call.passed(each.option)) and value.literal == each.value for call in self.calls):
                 return Why.ALWAYS_RAISES(each)
         return None
+
+    @cached_property
+    def _shape_never_given(self) -> Reason | None:
+        """No probe makes up a shape, and an option that is one may well be the result's."""
+        passed = [each for call in self.calls for each in call.arguments.items() if each[0].endswith("shape")]
+        unset = {name for name, _ in passed} - {name for name, value in passed if value.kind != "none"}
+        return Why.SHAPE_NEVER_GIVEN(min(unset)) if unset else None
 
     @cached_property
     def _has_nothing_to_vary(self) -> bool:

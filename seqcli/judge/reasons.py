@@ -94,6 +94,7 @@ class Why(Enum):
     UNFINISHED = "{}", "let the probes run to their end"
     NEVER_VARIED = "{}", "give its arrays their shapes, from which probes start"
     ALWAYS_RAISES = "{}", "mend that option, or add an example in which it works"
+    SHAPE_NEVER_GIVEN = "no call gave `{}` a value", "add an example or a test that does"
     UNREACHED_RETURN = "no call reached the `return` in line {}", "add an example or a test that does"
     NOT_AT_CLASS_SIZE = "no call had its axis `{}` at the size that the class gives that name", _SUCH_A_CALL
     RIVAL_UNDER_OPTION = "every call with `{}={}` fits {} too", "add such an example with distinct sizes"

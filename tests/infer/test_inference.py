@@ -1,6 +1,7 @@
 """Inference on calls that are written down here, and not made."""
 
 import ast
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -101,3 +102,9 @@ def test_the_default_case_comes_first_and_names_only_the_option_that_decides():
 )
 def test_the_names_that_code_gives_to_axes(body, names):
     assert axis_names(ast.parse(f"def f(x): {body}").body[0]) == names
+
+
+def test_many_axes_are_open_until_other_ranks_have_been_tried():
+    made = [call((n,), x=(n, 4, 2), y=(n, 4)) for n in (3, 5)]
+    assert infer(made, Hints()).open_ranks == ("x",)
+    assert infer([*made, replace(made[0], change=Change("ranks", ""))], Hints()).open_ranks == ()

@@ -272,3 +272,9 @@ def test_a_batch_that_the_result_leaves_out_may_be_told_of_once_for_all(remark, 
     text = doc(takes="Array of shape (..., N, D).").replace("Do it.", f"Do it.{remark}")
     made = [call((*lead, *x), (*lead, *x), c) for lead in ((), (3,)) for x in SETTINGS for c in ("size", "values")]
     assert reasons(text, made)[0][0] == status
+
+
+def test_a_result_is_partial_until_an_option_that_is_a_shape_has_had_a_value():
+    text, unset = doc(option="out_shape: What to crop to."), calls(same, out_shape=None, default=["out_shape"])
+    assert reasons(text, unset) == [("partial", Why.SHAPE_NEVER_GIVEN("out_shape")), ("verified", None)]
+    assert reasons(text, [*unset, call((7, 5), (7, 5), out_shape=[7, 5])])[0] == ("verified", None)

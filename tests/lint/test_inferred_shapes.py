@@ -107,6 +107,16 @@ def fullest(rooms):
     return rooms.max(axis=-1) / rooms.max()
 
 
+def doubled(rooms):
+    return 2 * rooms
+
+
+def seated(guests, table):
+    seats = np.zeros(table)
+    seats[:] = guests
+    return seats.reshape(len(guests))
+
+
 def stamped(marks):
     return marks.dot(np.ones(len("the/stamp"))).reshape(len(marks)) / marks.sum()
 
@@ -154,6 +164,7 @@ def test_all():
     bill(SQUARE, SQUARE), weeks(np.arange(13.0), 7), level(np.eye(3)), large(np.arange(1.0, 6)), centred(SQUARE)
     totals(SQUARE), strengths(SQUARE), named(SPANS, list("abc")), lengths(SPANS), grid(np.arange(5.0))
     between(np.arange(7.0), np.ones(6)), load("ledger"), greet("you")
+    doubled(np.ones((2, 3, 4))), seated(np.ones(3), [3])
     for day in ("mo", "tu", "we", "th", "fr"):
         rota(day)
     joined(np.arange(5.0), np.arange(5.0))
@@ -181,7 +192,11 @@ def shapes(tmp_path_factory):
     [
         "bill(orders: (..., n, m), prices: (..., m, k)) -> (..., n, k)",
         "weeks(takings: (n_days,)) -> ((n_days - width) // step + 1, width)",
-        "level(points: (..., 3)) -> float64 (..., 2)",
+        "level(points: (..., n, 3)) -> float64 (..., n, 2)",
+        # The test has three axes.
+        "doubled(rooms: (..., n, m)) -> (..., n, m)",
+        # It takes three guests, but only at a table for three.
+        "seated(guests: (?,), table: list (?,)) -> float64 (?,)",
         # The test's values all pass the filter.
         "large(tips: (n,)) -> (?,), int64 (?,)",
         # It takes further axes, but mixes the slices.
@@ -199,8 +214,8 @@ def shapes(tmp_path_factory):
         "rota() -> bool (7,)",
         "turned(table: (R, C)) -> (C, R)",
         "docstring: table: (R, C), result: (R, C)",
-        "Dense.__call__(x: (..., n_in)) -> float64 (..., n_out)",
-        "Fitted.transform(x: (..., ?)) -> float64 (..., ?)",
+        "Dense.__call__(x: (..., n, n_in)) -> float64 (..., n, n_out)",
+        "Fitted.transform(x: (..., n, ?)) -> float64 (..., n, ?)",
         # The test has one of each.
         "distances(guests: (n, m), tables: (k, m)) -> (n, k)",
         "rooms may have other numbers of axes too",

@@ -19,22 +19,19 @@ from seqcli.shapes.vocabulary import names_axis
 
 def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
     """Record the leading axes that slices prove, and then each array that takes another rank without such a proof."""
-    base = shaping.variants[0]
-    cores = list(_lowered(runner, shaping.variants))
-    if any(add_leading_axes(runner, each, with_slices=True) for each in reversed(cores)):
-        return
-    if add_leading_axes(runner, [each.trial for each in shaping.variants]):
-        return
-    for keys in dict.fromkeys(_first_axes(base.trial, shaping.ties)):
-        if _takes_other_rank(runner, base, keys, shaping.ties):
-            name = TOGETHER.join(label(base.trial, Extent(key, None, None)) for key in keys)
-            runner.write(replace(base.call, change=Change("any rank", name)))
+    base, cores = shaping.variants[0], list(_lowered(runner, shaping.variants))
+    is_led = any(add_leading_axes(runner, each, with_slices=True) for each in reversed(cores))
+    is_led = is_led or add_leading_axes(runner, [each.trial for each in shaping.variants])
+    groups = () if is_led else dict.fromkeys(_first_axes(base.trial, shaping.ties))
+    keys = [key for group in groups if _takes_other_rank(runner, base, group, shaping.ties) for key in group]
+    names = TOGETHER.join(label(base.trial, Extent(key, None, None)) for key in keys)
+    runner.write(replace(base.call, change=Change("ranks", names)))
 
 
 def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial]]:
-    """Yield the calls without the first axis of each array, then without the second too, while the code takes them."""
+    """Yield the calls with ever fewer leading axes, while the code takes them. A table keeps its rows."""
     trials = [each.trial for each in variants]
-    while (keys := _own(trials[0].shapes, trials[0])) and min(rank_of(trials[0], key) for key in keys) > 1:
+    while (keys := _own(trials[0].shapes, trials[0])) and min(rank_of(trials[0], key) for key in keys) > 2:
         lower = [way for trial in trials for way in edited(trial, dict.fromkeys(keys, with_numpy(_first_slice)))]
         if len(lower) < len(trials) or not _accepted(runner, lower[0], trials[0]):
             return
