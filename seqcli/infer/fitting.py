@@ -142,9 +142,8 @@ def _input_axes(
         if is_whole and not derived and not (is_axis and first.startswith(OF_INSTANCE)):
             variables[first] = column
     is_hidden = grounds.is_instance_hidden or any(each.opaque for each in seen)
-    # A list of whole numbers that would not grow may be a shape.
-    lists = (name for each in seen for name, value in each.inputs.items() if any(map(is_count, value.items)))
-    is_hidden = is_hidden or any(axis_label(name, 0, 1) not in axes for name in lists)
+    # A list of whole numbers may be a shape, and no probe changes those together with an axis.
+    is_hidden = is_hidden or any(is_count(it) for each in seen for value in each.inputs.values() for it in value.items)
     stuck = {size for label in columns.keys() - axes.keys() if "#" not in label for size in columns[label]}
     for label in [label for label in columns if label not in axes]:
         size, *others = set(columns[label]) - {None}

@@ -114,7 +114,7 @@ def doubled(rooms):
 def seated(guests, table):
     seats = np.zeros(table)
     seats[:] = guests
-    return seats.reshape(len(guests))
+    return seats
 
 
 def stamped(marks):
@@ -195,8 +195,6 @@ def shapes(tmp_path_factory):
         "level(points: (..., n, 3)) -> float64 (..., n, 2)",
         # The test has three axes.
         "doubled(rooms: (..., n, m)) -> (..., n, m)",
-        # It takes three guests, but only at a table for three.
-        "seated(guests: (?,), table: list (?,)) -> float64 (?,)",
         # The test's values all pass the filter.
         "large(tips: (n,)) -> (?,), int64 (?,)",
         # It takes further axes, but mixes the slices.
@@ -249,6 +247,11 @@ def test_json_tells_an_axis_of_the_values_from_an_unknown_one(shapes):
     assert [case["when"] for case in found["inn.totals"]["cases"]] == [{"keep": "False"}, {"keep": "True"}]
     varied = [found[f"inn.{name}"]["instance_varied"] for name in ("bill", "Dense.__call__", "Fitted.transform")]
     assert varied == [None, True, False]
+
+
+def test_a_size_that_a_list_of_numbers_sets_is_no_literal(shapes):
+    (seated,) = (each for each in shapes[1]["signatures"] if each["target"] == "inn.seated")
+    assert {tuple(case["inputs"]["guests"]) for case in seated["cases"]} == {("?",)}
 
 
 def test_nothing_to_show_is_an_error(project, cli):
