@@ -99,8 +99,10 @@ class Case:
 
     @property
     def holds_without_batch(self) -> bool:
-        """Such calls are no controls, since a shape with the inputs' star fits them too."""
-        return _has_batch(self.broken) and any(e.outcome == "fits" and not _has_batch(e) for e in self._telling)
+        """Only for a shape with no star. Such calls are no controls, since the shape with one fits them too."""
+        if not (self.broken.alternative and self.broken.alternative.shape.rank is not None and _has_batch(self.broken)):
+            return False
+        return any(each.outcome == "fits" and not _has_batch(each) for each in self._telling)
 
     @cached_property
     def options(self) -> list[str]:
