@@ -91,6 +91,21 @@ def test_a_program_that_an_installed_library_starts_as_it_loads_ties_nothing_to_
     assert found("a.py", 0) == ran == []
 
 
+def test_an_example_that_raises_is_kept_when_a_docstring_above_the_cause_grows(project, found, report, ran):
+    code = 'def first():\n    """Do.{}\n    """\n\n\ndef load():\n    raise ValueError\n'
+    uses = 'import a\n\n\ndef {}():\n    """Use.\n\n    >>> a.load()\n    """\n'
+    project({"a.py": code.format(""), "b.py": uses.format("one")})
+    first = found()
+    assert first and ran
+    ran.clear()
+    project({"a.py": code.format("\n\n    More.")})
+    # The module is only imported again.
+    assert (found(), ran) == (first, ["b"])
+    # It is still the same cause as that of an example which runs now.
+    project({"c.py": uses.format("two")})
+    assert [len(each["also"]) for each in report("", 1)["findings"]] == [1]
+
+
 def test_probes_that_crash_are_kept_beside_an_example_that_fails(project, found, ran):
     text = '"""Add.\n\n    Args:\n        x: Array of shape (n,).\n\n    >>> 1\n    2\n    """'
     project({"a.py": f"import os\n\n\ndef total(x):\n    {text}\n    os._exit(1)\n"})
@@ -114,10 +129,15 @@ def test_what_a_program_reads_counts(project, found, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows what compiled code lists")
-def test_a_folder_that_compiled_code_lists_counts(project, found):
+def test_a_folder_that_compiled_code_lists_counts(project, found, ran):
     listing = "ctypes.CDLL(None).scandir(f'{__file__}.d'.encode(), ctypes.byref(ctypes.c_void_p()), None, None)"
-    project({"a.py": f'"""Count.\n\n>>> import ctypes\n>>> {listing}\n3\n"""', "a.py.d/one": ""})
+    root = project({"a.py": f'"""Count.\n\n>>> import ctypes\n>>> {listing}\n3\n"""', "a.py.d/one": ""})
     assert found("", 0) == []
+    ran.clear()
+    # As another checkout has it.
+    os.utime(root / "a.py.d/one", (1, 1))
+    (root / "a.py.d").chmod((root / "a.py.d").stat().st_mode ^ 0o020)
+    assert found("", 0) == ran == []
     project({"a.py.d/two": ""})
     assert found() == [("EXA101", "a.py", 5)]
 

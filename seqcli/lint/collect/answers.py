@@ -24,9 +24,6 @@ def note_answers(
     sources = [each.source for block in blocks for each in block.statements]
     looks += looks_of_text("\n".join(sources))
     handed = {name for tree in filter(None, map(parsed, sources)) for name in uncalled_names(tree)}
-    if isinstance(outcome, Exercised) and outcome.examples and any(each.cause for each in outcome.examples.failures):
-        # Failures are grouped by the line that raised.
-        looks += ("lines",)
     texts = dict.fromkeys(text for each in asked for text in each.texts)
     groups, places = cache.parts.dependencies(outcome.files, looks, texts, own, handed)
     annotated = [each for each in asked if reader.annotations_in(each.source[0])]

@@ -62,5 +62,9 @@ def _status(path: str, *, times: bool) -> str:
             status = os.stat(path)
     except OSError as error:
         return repr([*facts, error.errno])
-    facts += status.st_mode, stat.S_ISREG(status.st_mode) and status.st_size
+    # Whether others may write depends on the umask with which the files were checked out.
+    facts += (
+        status.st_mode & ~(0 if times else stat.S_IWGRP | stat.S_IWOTH),
+        stat.S_ISREG(status.st_mode) and status.st_size,
+    )
     return repr([*facts, times and (status.st_mtime_ns, status.st_ctime_ns, status.st_ino)])

@@ -2,7 +2,6 @@
 
 import os
 import re
-import traceback
 from collections.abc import Iterator, Sequence
 
 from seqcli.runtime.tasks import is_installed
@@ -51,11 +50,17 @@ def cause_of(error: BaseException, packages: Sequence[str]) -> str:
         return error.filename
     if isinstance(error, ImportError):
         return describe_error(error)
-    frames = list(traceback.walk_tb(error.__traceback__))
-    for depth, (frame, line) in enumerate(reversed(frames)):
-        if is_own(file := frame.f_code.co_filename, frame.f_globals.get("__name__"), packages):
+    steps, step = [], error.__traceback__
+    while step:
+        steps.append(step)
+        step = step.tb_next
+    for depth, step in enumerate(reversed(steps)):
+        code = step.tb_frame.f_code
+        if is_own(code.co_filename, step.tb_frame.f_globals.get("__name__"), packages):
+            # Unlike its line, the number of an instruction outlasts an edit to a docstring above it.
+            place = f"{code.co_filename}:{code.co_qualname}:{step.tb_lasti}"
             # A line that only passes the call on, as a decorator's does, lets many errors through.
-            return f"{file}:{line}: {describe_error(error) if depth else type(error).__name__}"
+            return f"{place}: {describe_error(error) if depth else type(error).__name__}"
     return ""
 
 

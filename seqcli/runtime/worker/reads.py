@@ -17,8 +17,8 @@ from seqcli.runtime.tasks import (
     ALL_FILES,
     ALL_NAMES,
     ALL_VARIABLES,
+    LISTED,
     LOOKED_FOR,
-    SCANNED,
     UNSEEN,
     VARIABLE,
     is_installed,
@@ -91,7 +91,7 @@ class Reads:
             self._excused[path] -= 1
         elif path and os.path.isdir(path):
             # Before the start, only our own imports list folders.
-            self._note(path + SCANNED if self._has_started else path + LOOKED_FOR)
+            self._note(path + LISTED if self._has_started else path + LOOKED_FOR)
         else:
             self._note(path)
 
