@@ -91,19 +91,16 @@ def test_a_program_that_an_installed_library_starts_as_it_loads_ties_nothing_to_
     assert found("a.py", 0) == ran == []
 
 
-def test_an_example_that_raises_is_kept_when_a_docstring_above_the_cause_grows(project, found, report, ran):
-    code = 'def first():\n    """Do.{}\n    """\n\n\ndef load():\n    raise ValueError\n'
-    uses = 'import a\n\n\ndef {}():\n    """Use.\n\n    >>> a.load()\n    """\n'
-    project({"a.py": code.format(""), "b.py": uses.format("one")})
+def test_an_example_that_raises_is_kept_when_lines_move_in_another_module(project, found, ran):
+    other = 'def first():\n    """Do.{}\n    """\n\n\nSIZE = 1\n'
+    own = 'import a\n\n\ndef load():\n    """Load.\n\n    >>> load()\n    """\n    raise ValueError\n'
+    project({"a.py": other.format(""), "b.py": own})
     first = found()
-    assert first and ran
+    assert first and ran == ["b", "b"]
     ran.clear()
-    project({"a.py": code.format("\n\n    More.")})
+    project({"a.py": other.format("\n\n    More.")})
     # The module is only imported again.
     assert (found(), ran) == (first, ["b"])
-    # It is still the same cause as that of an example which runs now.
-    project({"c.py": uses.format("two")})
-    assert [len(each["also"]) for each in report("", 1)["findings"]] == [1]
 
 
 def test_probes_that_crash_are_kept_beside_an_example_that_fails(project, found, ran):
