@@ -24,7 +24,8 @@ FAILING = {
     "segfault": (">>> import ctypes\n>>> ctypes.string_at(0)", "crash", "SIGSEGV"),
     "input": (">>> input()", "exception", "waits for input"),
     "memory": (">>> np.ones(1 << 27)", "memory", "Unable to allocate"),
-    "growing memory": (">>> x = []\n>>> while True: x.append(bytearray(1 << 20))", "memory", "MemoryError"),
+    # Either the system refuses it, or the parent sees it first.
+    "growing memory": (">>> x = []\n>>> while True: x.append(bytearray(1 << 20))", "memory", "memory"),
     "closed stdout": (">>> import sys\n>>> sys.stdout.close()", "exception", "closes sys.stdout"),
     "interrupt": (">>> raise KeyboardInterrupt", "exception", "KeyboardInterrupt"),
     "flood": (">>> print('start', 'x' * 30_000_000, 'end')", "output", "output left out"),
@@ -81,7 +82,7 @@ def test_an_accident_fails_at_its_line(results, case):
     text, kind, words = FAILING[case]
     (failure,) = results[case].failures
     assert (results[case].status, failure.kind) == ("failed", kind)
-    assert words in failure.got
+    assert words.lower() in failure.got.lower()
     assert text[slice(*failure.source)] == text.rpartition(">>> ")[2]
 
 
