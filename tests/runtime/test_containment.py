@@ -24,7 +24,7 @@ FAILING = {
     "segfault": (">>> import ctypes\n>>> ctypes.string_at(0)", "crash", "SIGSEGV"),
     "input": (">>> input()", "exception", "waits for input"),
     "memory": (">>> np.ones(1 << 27)", "memory", "Unable to allocate"),
-    # Either the system refuses it, or the parent sees it first.
+    # The system refuses it, or the parent sees it, or both.
     "growing memory": (">>> x = []\n>>> while True: x.append(bytearray(1 << 20))", "memory", "memory"),
     "closed stdout": (">>> import sys\n>>> sys.stdout.close()", "exception", "closes sys.stdout"),
     "interrupt": (">>> raise KeyboardInterrupt", "exception", "KeyboardInterrupt"),
@@ -80,7 +80,8 @@ def results(run_texts, folder):
 @pytest.mark.parametrize("case", FAILING)
 def test_an_accident_fails_at_its_line(results, case):
     text, kind, words = FAILING[case]
-    (failure,) = results[case].failures
+    failure, *more = results[case].failures
+    assert not more or (case, [each.kind for each in more]) == ("growing memory", ["memory"])
     assert (results[case].status, failure.kind) == ("failed", kind)
     assert words.lower() in failure.got.lower()
     assert text[slice(*failure.source)] == text.rpartition(">>> ")[2]
