@@ -25,7 +25,7 @@ FAILING = {
     "input": (">>> input()", "exception", "waits for input"),
     "memory": (">>> np.ones(1 << 27)", "memory", "Unable to allocate"),
     # The system refuses it, or the parent sees it, or both.
-    "growing memory": (">>> x = []\n>>> while True: x.append(bytearray(1 << 20))", "memory", "memory"),
+    "growing memory": (">>> x = []\n>>> while True: x.append(bytearray(1 << 20))", "memory", "MemoryError"),
     "closed stdout": (">>> import sys\n>>> sys.stdout.close()", "exception", "closes sys.stdout"),
     "interrupt": (">>> raise KeyboardInterrupt", "exception", "KeyboardInterrupt"),
     "flood": (">>> print('start', 'x' * 30_000_000, 'end')", "output", "output left out"),
@@ -83,7 +83,7 @@ def test_an_accident_fails_at_its_line(results, case):
     failure, *more = results[case].failures
     assert not more or (case, [each.kind for each in more]) == ("growing memory", ["memory"])
     assert (results[case].status, failure.kind) == ("failed", kind)
-    assert words.lower() in failure.got.lower()
+    assert words in failure.got or (case == "growing memory" and "more than 256 MiB, the `memory-limit`" in failure.got)
     assert text[slice(*failure.source)] == text.rpartition(">>> ")[2]
 
 
