@@ -43,6 +43,7 @@ _RENDERERS: dict[str, Callable[[Report, bool], str]] = {
 }
 # One fix can uncover or overlap another.
 _MAX_FIX_PASSES = 5
+_MOST_TEST_PATHS = 3
 _FILE = click.Path(dir_okay=False, path_type=Path)
 TARGETS = click.argument("targets", nargs=-1, metavar="[TARGET]...", type=click.Path(readable=False))
 JOBS = click.option(
@@ -275,6 +276,8 @@ def options_for_tests(settings: Settings) -> str | None:
     except (SeqcliError, OSError):
         # Settings that pytest could not read either are no reason to withhold a report.
         return None
+    if len(paths) > _MOST_TEST_PATHS and (package := os.path.commonpath(paths)):
+        paths = [package]
     return " ".join(f"--tests {shlex.quote(os.path.relpath(settings.root / path))}" for path in paths) or None
 
 

@@ -79,7 +79,7 @@ def _last_axes(seen: Observation, least_rank: int = 2) -> Iterator[tuple[str, Co
 
 def _telling(seen: list[Observation]) -> list[Observation]:
     """Leave out the calls that say more of an edge than of the rule."""
-    seen = [each for each in seen if not each.call.guessed] or seen
+    seen = _beside_guesses(seen)
     seen = [each for each in seen if each.least_size > 0] or seen
 
     def is_edge(each: Observation) -> bool:
@@ -89,6 +89,18 @@ def _telling(seen: list[Observation]) -> list[Observation]:
     # Code may squeeze an axis of size 1, and an empty result often lacks its other axes.
     usual = {(*each.options.items(), each.structure) for each in seen if not is_edge(each)}
     return [each for each in seen if (*each.options.items(), each.structure) in usual] or seen
+
+
+def _beside_guesses(seen: list[Observation]) -> list[Observation]:
+    """An optional array of a guessed rank gets no shape, but the result's shape has to hold with it too."""
+    if not (sure := [each for each in seen if not each.call.guessed]):
+        return seen
+    known, structures = {name for each in sure for name in each.inputs}, {each.structure for each in sure}
+    return [
+        replace(each, inputs={name: value for name, value in each.inputs.items() if name in known})
+        for each in seen
+        if known.isdisjoint(each.call.guessed) and each.structure in structures
+    ]
 
 
 def _groups(seen: list[Observation], grounds: Grounds) -> list[Group]:

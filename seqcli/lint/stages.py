@@ -11,7 +11,7 @@ from seqcli.lint.collect.by_file import Stage, by_file
 from seqcli.lint.collect.drafts import Drafts
 from seqcli.lint.collect.earlier import Earlier
 from seqcli.lint.collect.gather import gather
-from seqcli.lint.collect.inferring import gather_for_inference
+from seqcli.lint.collect.inferring import gather_for_inference, lacking_shapes
 from seqcli.lint.collect.survey import Docstring, Survey, survey
 from seqcli.lint.collect.tests import run_tests, tally
 from seqcli.lint.collect.workers import Workers
@@ -41,13 +41,16 @@ def lint_units(
         not_run = "--static runs nothing"
     elif examples or options.infer or "SRC102" in codes or any(unit.module.file is None for unit in units):
         reading = Stage("Reading files", _survey_all, _SURVEY_CODEC, "", code, _needs_no_neighbours)
-        surveys = [replace(read, data=blank.data) for blank, read in by_file(reading, surveys, workers)]
+        surveys = [replace(each, data=blank.data) for blank, each in by_file(reading, surveys, workers)]
         if witnessed is None and settings.tests and (record or examples or options.infer):
             watched = options.tests and (record or options.infer)
             witnessed = run_tests(units, settings, workers, not watched, watched and options.infer)
+        read, seen = surveys, witnessed or Witnessed()
+        surveys = gather(read, workers, seen, examples=examples, probes=probes, record=record)
         if options.infer:
-            called = gather_for_inference(surveys, workers, witnessed or Witnessed(), options.probe_bare)
-        surveys = gather(surveys, workers, witnessed or Witnessed(), examples=examples, probes=probes, record=record)
+            called = gather_for_inference(
+                read, workers, seen, lacking_shapes(surveys) if options.only_lacking else None
+            )
         drafts.evidence.update({each.unit.module.file: Earlier(each) for each in surveys})
         # Once the pool's threads are gone, the checking processes are forks, and need no copy of the evidence.
         workers.close()

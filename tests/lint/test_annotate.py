@@ -75,6 +75,15 @@ def pooled(tills):
     return np.concatenate(tills)
 
 
+def row_sums(table):
+    """Add up the rows. No test calls this, but it takes nothing except a table.
+
+    Args:
+        table (np.ndarray): The takings.
+    """
+    return np.einsum("ij->i", table)
+
+
 def bare(table):
     return table.T
 '''
@@ -149,6 +158,8 @@ def test_what_was_written_verifies(runs):
         # It borrows the spans of the other's test.
         ("inn.arrivals", "(n, 2)"),
         ("inn.arrivals", "(n + 1,)"),
+        ("inn.row_sums", "(R, C)"),
+        ("inn.row_sums", "(R,)"),
     ]
 
 
@@ -161,7 +172,7 @@ def test_what_was_written_verifies(runs):
         "inn.running (takings, the result): `takings` may have other numbers of axes too",
         "inn.pooled (tills): it is a list, whose items need not be alike",
         "inn.bare (table, the result): it has no docstring",
-        "Added 7 shapes to 3 docstrings in 1 file.",
+        "Added 9 shapes to 4 docstrings in 1 file.",
     ],
 )
 def test_it_says_what_it_left_and_why(runs, line):

@@ -125,6 +125,34 @@ def by_month(sums):
     return sums.dot(np.ones(12)).reshape(len(sums)) / sums.sum()
 
 
+def gaps(guests, tables=None):
+    """Measure them.
+
+    Args:
+        guests ({array-like, sparse matrix}): Where they stand.
+        tables ({array-like, sparse matrix}): By default, the guests.
+    """
+    guests = np.asarray(guests)
+    tables = guests if tables is None else np.asarray(tables)
+    return np.einsum("ij,kj->ik", guests, tables)
+
+
+def shares(bills, others=None):
+    """Compare them.
+
+    Args:
+        others (ndarray): Of any number of axes.
+    """
+    (n_bills,) = bills.shape
+    return np.outer(bills, bills if others is None else others)
+
+
+def served(count, places):
+    while places > 7:
+        pass
+    return np.zeros((count, places))
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -170,6 +198,7 @@ def test_all():
     joined(np.arange(5.0), np.arange(5.0))
     distances(np.ones((1, 5)), np.ones((1, 5))), fullest(np.ones((2, 3, 4))), Floor(SQUARE)
     stamped(np.ones((3, 9))), by_month(np.ones((3, 12))), Hours(np.zeros(7), np.ones(7))
+    gaps([[0, 1], [2, 3], [4, 5]]), shares(np.ones(3)), served(2, 3)
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -222,6 +251,13 @@ def shapes(tmp_path_factory):
         # The code takes only nine, but nothing says that it means nine.
         "stamped(marks: (n, ?)) -> float64 (n,)",
         "by_month(sums: (n, 12)) -> float64 (n,)",
+        # The test passes a list, and leaves the second array out.
+        "gaps(guests: (n, m)) -> (n, n)  if tables is None",
+        "gaps(guests: (n, m), tables: (k, m)) -> (n, k)  if tables is not None",
+        "shares(bills: (n_bills,)) -> (n_bills, n_bills)  if others is None",
+        "shares(bills: (n_bills,)) -> (n_bills, ?)  if others is not None",
+        # At some sizes it never ends.
+        "served() -> float64 (count, places)",
     ],
 )
 def test_signature(shapes, line):

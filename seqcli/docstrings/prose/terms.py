@@ -129,7 +129,8 @@ def _kind(name: str, declared: str, words: str, has_choices: bool) -> Kind | Non
 
 
 def _declared_kind(name: str, declared: str, has_choices: bool) -> Kind | None:
-    leading = _LEADING_TYPE.search(declared)
+    # Braces hold types as well as choices.
+    leading = _LEADING_TYPE.search(declared if has_choices else declared.replace("{", ""))
     match leading[0].lower() if leading else None:
         case "tuple" | "sequence" | "list" if _ARRAY.search(declared):
             return "arrays" if _LIST_OF.search(declared) else "array"

@@ -49,7 +49,7 @@ def annotate(
     settings = replace(settings, select=settings.select and (*settings.select, "SHP"), fail_under=None)
     settings = replace(settings, ignore=tuple(each for each in settings.ignore if not each.upper().startswith("SHP")))
     drafts = Drafts()
-    report = lint(targets, settings, replace(options, infer=True, probe_bare=False), progress, drafts=drafts)
+    report = lint(targets, settings, replace(options, infer=True, only_lacking=True), progress, drafts=drafts)
     files = _proposed(report)
 
     def gated(found: Report) -> Report:

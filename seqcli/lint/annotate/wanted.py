@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from seqcli.docstrings.writing.additions import Addition
+from seqcli.infer.observations import GIVEN
 from seqcli.infer.signature import UNKNOWN, Inferred, ShapeCase, Shaped
 
 _MOST_CASES = 2
@@ -60,7 +61,9 @@ def _cases(seen: _Seen) -> tuple[tuple[tuple[str, ...], tuple[tuple[str, str], .
         settings.setdefault((UNKNOWN,) if each.axes is None else each.axes, []).append(set(case.when))
     common = {axes: set.intersection(*whens) for axes, whens in settings.items()}
     shared = set.intersection(*common.values())
-    return tuple((axes, tuple(sorted(when - shared))) for axes, when in common.items())
+    cases = ((axes, tuple(sorted(when - shared))) for axes, when in common.items())
+    # A missing argument makes a special case of the general shape.
+    return tuple(sorted(cases, key=lambda case: [value for _, value in case[1]] != [GIVEN]))
 
 
 def _obstacle(addition: Addition, seen: _Seen) -> str | None:

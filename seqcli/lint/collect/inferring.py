@@ -1,14 +1,17 @@
 """Gather the calls from which signatures are inferred. No rule sees the probes among them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from seqcli.docstrings.contract import Contract
+from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.text import UnreadableSource
 from seqcli.evidence.extents import topic
-from seqcli.lint.collect.crediting import Evidence
+from seqcli.judge.undocumented import arrays_shown
+from seqcli.lint.collect.crediting import Evidence, Owner
 from seqcli.lint.collect.gather import describe_modules
-from seqcli.lint.collect.survey import Docstring, Survey, can_run_examples, read_unit
+from seqcli.lint.collect.survey import Docstring, Survey, can_run_examples, has_claim, read_unit
 from seqcli.lint.collect.workers import Workers
 from seqcli.plans.syntax import is_private
 from seqcli.runtime.tasks import Exercise, Exercised, Seed, Witnessed
@@ -18,9 +21,12 @@ _LARGEST_LENT = 100_000
 
 
 def gather_for_inference(
-    surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed, probe_bare: bool
+    surveys: Sequence[Survey], workers: Workers, witnessed: Witnessed, only: Container[Owner] | None
 ) -> list[Survey]:
-    """Return the surveys of the modules, with a record for each definition, whether or not it has a docstring."""
+    """Return the surveys of the modules, with a record for each definition, whether or not it has a docstring.
+
+    `only` names what to probe, if not all.
+    """
     surveys = describe_modules([_with_all(each) for each in surveys if not each.unit.is_page], workers)
     seeds: defaultdict[tuple[str, str], list[Seed]] = defaultdict(list)
     for seed in witnessed.seeds:
@@ -35,7 +41,8 @@ def gather_for_inference(
             own = tuple(sorted(seeds[module.name, each.qualname], key=lambda seed: (seed.owner, seed.test)))
             # Without a docstring or a call, nothing says what a function takes.
             probe = is_public(each) and bool(own or has_examples or (each.kind == "function" and each.text))
-            if (probe and (each.text or probe_bare)) or has_examples:
+            probe = probe and (only is None or (module, each.qualname) in only)
+            if probe or has_examples:
                 task = Exercise(module, each.qualname, each.text, has_examples, probe, seeds=own, infer=True)
                 if probe and not own and each.kind == "function" and (lent := _lent(lenders[module.name], each.text)):
                     task = replace(task, seeds=lent, borrows=True)
@@ -55,6 +62,27 @@ def gather_for_inference(
         replace(survey, docstrings=tuple(with_calls(survey, each) for each in survey.docstrings if is_public(each)))
         for survey in surveys
     ]
+
+
+def lacking_shapes(surveys: Sequence[Survey]) -> set[Owner]:
+    """Return the docstrings that may lack a shape. A class's examples reach its methods, so it counts with them."""
+    found: set[Owner] = set()
+    for survey in surveys:
+        for each in filter(is_public, survey.docstrings):
+            if not _has_each_shape(each):
+                found.add((survey.unit.module, each.qualname))
+                found.update([(survey.unit.module, each.qualname.rpartition(".")[0])] * bool(each.calls))
+    return found
+
+
+def _has_each_shape(docstring: Docstring) -> bool:
+    if not (has_claim(docstring) and any(call.error is None for call in docstring.calls)):
+        return False
+    contract = Contract(read_doc(docstring.text))
+    # A list may stand for an array, so it needs a shape too.
+    lists = {name for call in docstring.calls for name, value in call.arguments.items() if value.type == "list"}
+    has_lists = lists <= {each.name for each in contract.claims.inputs}
+    return has_lists and all(each.has_claim for each in arrays_shown(contract, docstring.calls))
 
 
 def _lent(seeds: Sequence[Seed], docstring: str) -> tuple[Seed, ...]:

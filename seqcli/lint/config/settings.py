@@ -69,8 +69,8 @@ class Options:
     partial: bool = False
     # Whether the report carries the signature that calls show for each public callable.
     infer: bool = False
-    # Inference also probes what has no docstring.
-    probe_bare: bool = True
+    # Inference probes only where a docstring lacks a shape.
+    only_lacking: bool = False
     # If False, the `tests` setting only gives the examples pytest's `doctest_namespace`.
     tests: bool = True
     # Whether the evidence comes from the cache alone. The report is then that of an interrupted run.

@@ -13,6 +13,7 @@ from seqcli.runtime.worker.probes.ranks import try_other_ranks
 from seqcli.runtime.worker.probes.resizing import extents_of, untied
 from seqcli.runtime.worker.probes.runner import Outcome
 from seqcli.runtime.worker.probes.seeded import arguments_of, trials_of_seed
+from seqcli.runtime.worker.probes.settling import with_guess_settled, with_lists_as_arrays
 from seqcli.runtime.worker.probes.shaping import Shaping
 from seqcli.runtime.worker.probes.synthesis import RANKS, CannotMakeUp, attempts, first_success
 from seqcli.runtime.worker.probes.trials import Key, Target, Trial, keyed
@@ -47,7 +48,8 @@ def probe_shapes(probing: Probing, seeds: Sequence[Seed], lenders: Sequence[Seed
 
 def _vary(probing: Probing, starts: Iterator[Outcome], shapings: list[Shaping]) -> None:
     for number, start in zip(range(_MOST_STARTS), starts, strict=False):
-        shapings.append(Shaping(probing.runner, Explorer(probing.runner).hurried(start)))
+        start = with_lists_as_arrays(probing.runner, Explorer(probing.runner).hurried(start))
+        shapings.append(Shaping(probing.runner, start))
         shapings[-1].run(is_whole=number == 0)
 
 
@@ -119,7 +121,7 @@ def _made_up(probing: Probing, lenders: Sequence[Seed]) -> Iterator[Outcome]:
     target = Target(probing.owner, callee_of(probing.owner.value))
     if not (start := probing.made_up(target, _borrowed(target, lenders))):
         return
-    yield start
+    yield (start := with_guess_settled(probing.runner, start))
     with suppress(CannotMakeUp):
         for rank in RANKS[:2] if start.trial.guessed else ():
             others = (each for each in attempts(target, probing.stock) if _first_guess(each) == rank)

@@ -82,15 +82,15 @@ class Runner:
         self, trial: Trial, change: Change | None = None, *, measure: Measure | None = None, quiet: bool = False
     ) -> Outcome:
         """Make the call, and record it unless `quiet`. A failure is recorded only where it shows what was tried."""
-        # One slow method must not take the time of all the others.
-        is_further_method = bool(trial.target.history) and not self.dead_ends.has_worked(trial.target)
+        # One slow method must not take the time of all the others, nor a size at which a loop never ends.
+        is_brief = self._infers if self.dead_ends.has_worked(trial.target) else bool(trial.target.history)
         self._spend()
         setup, expression = _source(trial)
         template = Call("", "call", "probe", setup=setup, expression=expression, change=change)
         template = replace(template, guessed=trial.guessed, roomy=trial.roomy, for_inference=self._infers)
         records: list[Call] = []
         try:
-            with warnings.catch_warnings(action="ignore"), self._timer.timing(is_further_method):
+            with warnings.catch_warnings(action="ignore"), self._timer.timing(is_brief):
                 outcome = _attempt(trial, template, measure, records.append)
         except SlowCall:
             self.is_slow, self.last_error = True, TOO_LONG

@@ -17,8 +17,9 @@ from seqcli.runtime.worker.probes.arrays import fillings_like
 from seqcli.runtime.worker.probes.passes import OPTIONS, Pass, Plan, Variation, add_each_array, refill
 from seqcli.runtime.worker.probes.resizing import Extent, edited, extents_of, label, resized, untied, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
+from seqcli.runtime.worker.probes.settling import with_guess_settled
 from seqcli.runtime.worker.probes.sizing import planned
-from seqcli.runtime.worker.probes.timer import OutOfBudget
+from seqcli.runtime.worker.probes.timer import TOO_LONG, OutOfBudget
 from seqcli.runtime.worker.probes.trials import Trial
 from seqcli.runtime.worker.probes.variations import Explorer
 from seqcli.runtime.worker.recording.values import describe
@@ -43,7 +44,10 @@ class Shaping:
         self.start = replace(start, trial=untied(start.trial))
         # A call in which all sizes differ that can, and the same with each option that has been set.
         self.variants: list[Outcome] = []
-        self.ties: list[Tie] = []
+
+    @property
+    def ties(self) -> list[Tie]:
+        return list(self._ties.values())
 
     def run(self, is_whole: bool) -> None:
         self.start = self._last(self.start, Pass(self._shorten_each_size, "first", adds_up=True))
@@ -53,17 +57,18 @@ class Shaping:
         self._follow(self.start, self._to_other_sizes())
         distinct = self._last(self.start, Pass(self._set_each_tie_apart, "first", adds_up=True))
         self.variants = [distinct]
-        self.ties = list(self._ties.values())
         if _shows_axes(self.start):
             self._follow(self.start, (Pass(change_values), Pass(refill)))
         if is_whole:
             self._follow(self.start, (Pass(cast_arrays), *OPTIONS))
             self.variants += self._follow(distinct, (*OPTIONS, Pass(set_open_counts)))
-            added = self._follow(replace(distinct, trial=planned(distinct.trial)), (Pass(add_each_array),))
-            cases = {outline(each.call.result): each for each in reversed([*self.variants, *added])}
+            cases = {outline(each.call.result): each for each in reversed(self.variants)}
             del cases[outline(distinct.call.result)]
             for each in islice(reversed(cases.values()), _MOST_CASES):
                 Shaping(self._runner, each).run(is_whole=False)
+            # A new array has the sizes of the first, so the result may follow either.
+            for each in self._follow(replace(distinct, trial=planned(distinct.trial)), (Pass(add_each_array),)):
+                Shaping(self._runner, with_guess_settled(self._runner, each)).run(is_whole=False)
 
     def _follow(self, start: Outcome, plan: Plan, notice: Callable[[Outcome], None] = lambda _: None) -> list[Outcome]:
         accepted: list[Outcome] = []
@@ -207,7 +212,8 @@ def _fillings(trial: Trial, tie: Tie) -> dict[Any, Any]:
 def _record_refusal(
     name: str, runner: Runner, failures: Sequence[Outcome], base: Outcome, kind: ChangeKind = "refused size"
 ) -> None:
-    runner.write(replace(base.call, result=None, error=failures[0].call.error, change=Change(kind, name)))
+    if failures[0].call.error != TOO_LONG:
+        runner.write(replace(base.call, result=None, error=failures[0].call.error, change=Change(kind, name)))
 
 
 def _shows_axes(outcome: Outcome) -> bool:

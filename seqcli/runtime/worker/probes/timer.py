@@ -15,7 +15,7 @@ from seqcli.runtime.tasks import PATIENCE, GivenUp, Pace
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 3.0
 SECONDS_TO_COMPILE = 20.0
-SECONDS_FOR_METHOD = 1.0
+SECONDS_IF_BRIEF = 1.0
 _GRACE = 1.0
 TOO_LONG = in_words(Spent("call"))
 
@@ -72,8 +72,8 @@ class Timer:
             self._deadline = self._deadline and self._deadline + kept
 
     @contextmanager
-    def timing(self, is_further_method: bool = False, may_go_on: bool = True) -> Iterator[None]:
-        """One slow method must not take the time of all the others, so it has a short limit."""
+    def timing(self, is_brief: bool = False, may_go_on: bool = True) -> Iterator[None]:
+        """A brief call has a short limit, and only it is given up."""
         if self._has_ended:
             raise OutOfTime(Spent("call"))
         self._calls += 1
@@ -83,12 +83,12 @@ class Timer:
         if stop or left <= 0:
             raise self._give_up(number, stop or "search")
         self._tell(number, None)
-        is_limited = is_further_method and not has_loaded_compiler()
-        _alarm_in(min(left, SECONDS_FOR_METHOD * self._factor) if is_limited else left)
+        is_limited = is_brief and not has_loaded_compiler()
+        _alarm_in(min(left, SECONDS_IF_BRIEF * self._factor) if is_limited else left)
         try:
             yield
         except _Alarm:
-            is_one_call = may_go_on and (is_further_method or self._deadline is None)
+            is_one_call = may_go_on and (is_brief or self._deadline is None)
             raise self._give_up(number, "call" if is_one_call else "search") from None
         finally:
             _alarm_in(0)
