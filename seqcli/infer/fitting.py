@@ -121,8 +121,12 @@ def _ties(columns: Mapping[str, Sequence[int | None]], grounds: Grounds) -> dict
                 break
         else:
             ties |= {label: (label,)} if len(set(column) - {None}) >= least else {}
-    # An axis is more often worked out from a whole number than the other way round.
-    return dict(sorted(ties.items(), key=lambda tie: ("#" in tie[0], grounds.preferred.isdisjoint(tie[1]))))
+    return dict(sorted(ties.items(), key=lambda tie: _precedence(tie[1], grounds)))
+
+
+def _precedence(labels: Sequence[str], grounds: Grounds) -> tuple[bool, bool]:
+    """An axis is more often worked out from a whole number than the other way round."""
+    return "#" in labels[0], grounds.preferred.isdisjoint(labels)
 
 
 def _input_axes(
@@ -134,7 +138,9 @@ def _input_axes(
     """Return each size as a formula, and the variables that every call has and that can be named."""
     axes: dict[str, Formula] = {}
     variables: dict[str, Column] = {}
-    for first, labels in ties.items():
+    # Of two axes that go together, the longer is worked out from the shorter.
+    for first in sorted(ties, key=lambda it: (*_precedence(ties[it], grounds), sum(filter(None, columns[it])))):
+        labels = ties[first]
         column = [each for each in columns[first] if each is not None]
         is_whole, is_axis = len(column) == len(seen), all("#" in label for label in labels)
         derived = formula_for(column, variables, only_linear=True) if is_whole and is_axis else None
@@ -151,7 +157,8 @@ def _input_axes(
         is_literal = label in grounds.refused and is_usual and not is_hidden and size not in stuck and "#" in label
         axes[label] = Formula(str(size)) if not others and (is_literal or label in grounds.fixed) else NOT_KNOWN
     # Where an axis and a whole number would both do, the axis reads better in front.
-    return axes, dict(sorted(variables.items(), key=lambda pair: (pair[0].startswith(OF_INSTANCE), "#" not in pair[0])))
+    order = sorted(ties, key=lambda first: (first.startswith(OF_INSTANCE), "#" not in first))
+    return axes, {first: variables[first] for first in order if first in variables}
 
 
 @dataclass(frozen=True)

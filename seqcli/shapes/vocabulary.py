@@ -59,6 +59,11 @@ def names_axis(name: str) -> bool:
     return bool(_AXIS.fullmatch(name))
 
 
+def names_axes(name: str) -> bool:
+    """Tell whether an option chooses one axis or several."""
+    return names_axis(name.replace("axes", "axis"))
+
+
 def names_array(name: str) -> bool:
     return bool(_ARRAY.fullmatch(name))
 

@@ -153,6 +153,40 @@ def served(count, places):
     return np.zeros((count, places))
 
 
+def tipped(bills, rates):
+    return sum(bill * rate for bill, rate in zip(bills, rates)) + 0 * bills.item(0) + 0 * rates.item(0)
+
+
+def scaled(table, factors):
+    return np.array([row * factors.item(i) / table.sum() for i, row in enumerate(table)])
+
+
+def known(names, regulars):
+    return np.isin(names, regulars)
+
+
+def drawn(tickets, count):
+    """Draw some.
+
+    Args:
+        tickets: Array of shape (..., n, d).
+    """
+    return tickets[..., np.random.default_rng().permutation(tickets.shape[-2])[:count], :]
+
+
+def halved(prices):
+    """Halve them.
+
+    Args:
+        prices: A 1-D array.
+    """
+    return prices / 2
+
+
+def thinned(plan, steps):
+    return plan[tuple(slice(None, None, step) for step in steps)] / plan.sum()
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -199,6 +233,8 @@ def test_all():
     distances(np.ones((1, 5)), np.ones((1, 5))), fullest(np.ones((2, 3, 4))), Floor(SQUARE)
     stamped(np.ones((3, 9))), by_month(np.ones((3, 12))), Hours(np.zeros(7), np.ones(7))
     gaps([[0, 1], [2, 3], [4, 5]]), shares(np.ones(3)), served(2, 3)
+    tipped(np.arange(6.0), np.arange(6.0)), scaled(np.arange(1.0, 13).reshape(6, 2), np.arange(6.0))
+    known(np.arange(6.0), np.arange(3.0, 9)), drawn(np.ones((5, 3)), 2), halved(np.ones(3)), thinned(SQUARE, (1, 2))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -234,7 +270,7 @@ def shapes(tmp_path_factory):
         "named(spans: (n, 2), labels: list (n,)) -> (n + 1,)",
         # It takes any number of columns, but `named` shows what spans are.
         "lengths(spans: (n, 2)) -> int64 (n,)",
-        "between(edges: (n,), heights: (n - 1,)) -> (n - 1,)",
+        "between(edges: (n + 1,), heights: (n,)) -> (n,)",
         "joined(times: (n,), others: (m,)) -> (n + m,)",
         "grid(times: (n,)) -> float64 (?,)",
         "load() -> float64 (?,)",
@@ -256,6 +292,12 @@ def shapes(tmp_path_factory):
         "gaps(guests: (n, m), tables: (k, m)) -> (n, k)  if tables is not None",
         "shares(bills: (n_bills,)) -> (n_bills, n_bills)  if others is None",
         "shares(bills: (n_bills,)) -> (n_bills, ?)  if others is not None",
+        # The code overlooks what one has more than the other.
+        "tipped(bills: (n,), rates: (n,)) -> number",
+        "scaled(table: (R, C), factors: (R,)) -> (R, C)",
+        "known(names: (..., n), regulars: (m,)) -> bool (..., n)",
+        "drawn(tickets: (..., n, d)) -> (..., min(n, count), d)",
+        "halved(prices: (n,)) -> (n,)",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",
     ],
@@ -293,3 +335,8 @@ def test_a_size_that_a_list_of_numbers_sets_is_no_literal(shapes):
 def test_nothing_to_show_is_an_error(project, cli):
     project({"empty.py": "SIZE = 3\n"})
     assert "found no public function or method in empty.py" in cli("shapes empty.py --no-cache", 2).stderr
+
+
+def test_an_option_with_an_entry_for_each_axis_leaves_the_rank_open(shapes):
+    (thinned,) = (each for each in shapes[1]["signatures"] if each["target"] == "inn.thinned")
+    assert thinned["open_ranks"] == ["plan"]

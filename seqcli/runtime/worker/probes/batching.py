@@ -1,22 +1,34 @@
 """Whether a call takes further leading axes. That it returns is no proof: each slice must give what it gives alone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqcli.evidence.calls import Change
 from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.arrays import as_numpy
-from seqcli.runtime.worker.probes.resizing import edited, extents_of, with_numpy
+from seqcli.runtime.worker.probes.resizing import edited, extents_of, rank_of, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import elements, unused_size
 from seqcli.runtime.worker.probes.trials import Key, Trial
+from seqcli.shapes.shape import Variadic
 
 # Code that sets its own strides may read far outside a larger array.
 _MOST_ELEMENTS = 5_000
 _MOST_VARIANTS = 6
+
+
+class Result(NamedTuple):
+    outcome: Outcome
+    # Empty if the call failed, or gave what NumPy cannot hold.
+    arrays: list[Any]
+
+    def agrees_with(self, other: "Result | None") -> bool:
+        others = other.arrays if other else []
+        return len(self.arrays) == len(others) > 0 and all(map(_agree, self.arrays, others))
 
 
 def add_leading_axes(runner: Runner, variants: Sequence[Trial], with_slices: bool = False) -> bool:
@@ -25,7 +37,7 @@ def add_leading_axes(runner: Runner, variants: Sequence[Trial], with_slices: boo
     `with_slices` is for variants that have no record yet.
     """
     trial = variants[0]
-    arrays = tuple(key for key in trial.shapes if not key.of_class)
+    arrays = tuple(key for key in trial.shapes if not (key.of_class or has_stated_rank(trial, key)))
     if not arrays or elements(trial) > _MOST_ELEMENTS:
         return False
     size = unused_size(set(extents_of(trial).values()))
@@ -46,41 +58,57 @@ def add_leading_axes(runner: Runner, variants: Sequence[Trial], with_slices: boo
 
 
 def _batched(runner: Runner, trial: Trial, keys: tuple[Key, ...], lead: tuple[int, ...]) -> Outcome | None:
-    def run(change: Callable[[Any], Any]) -> tuple[Outcome | None, list[Any]]:
-        results: list[Any] = []
-
-        def keep(call: Callable[[], Any], _: object) -> tuple[Any, None]:
-            results.extend(_leaves(result := call()))
-            return result, None
-
+    def run(change: Callable[[Any], Any]) -> Result | None:
         way = next(edited(trial, dict.fromkeys(keys, with_numpy(change))), None)
-        if way is None or (refusals.misfits(way) and not refusals.misfits(trial)):
-            return None, []
-        return runner.run(way, Change("leading", str(len(lead))), measure=keep, quiet=True), results
+        return result_of(runner, way, Change("leading", str(len(lead)))) if way and is_allowed(way, trial) else None
 
     def stacked(array: Any) -> Any:
         slices = [_other(array) if any(index) else array for index in product(*map(range, lead))]
         return np.stack(slices).reshape(*lead, *array.shape)
 
-    outcome, whole = run(stacked)
-    for index, change in ((0, np.copy), (-1, _other)):
-        if not (outcome and whole and all(each.shape[: len(lead)] == lead for each in whole)):
+    whole = run(stacked)
+    if not (whole and whole.arrays and all(each.shape[: len(lead)] == lead for each in whole.arrays)):
+        return None
+    # Where the docstring promises leading axes, the values need not prove them. They may be random.
+    for index, change in () if all(_has_star(trial, key) for key in keys) else ((0, np.copy), (-1, _other)):
+        if not whole._replace(arrays=[each[(index,) * len(lead)] for each in whole.arrays]).agrees_with(run(change)):
             return None
-        alone, parts = run(change)
-        slices = [each[(index,) * len(lead)] for each in whole]
-        if not (alone and len(parts) == len(whole) and all(map(_agree, slices, parts))):
-            return None
-    return outcome
+    return whole.outcome
+
+
+def result_of(runner: Runner, trial: Trial, change: Change | None = None) -> Result:
+    """Make a call without recording it."""
+    arrays: list[Any] = []
+
+    def keep(call: Callable[[], Any], _: object) -> tuple[Any, None]:
+        result = call()
+        with suppress(TypeError, ValueError):
+            arrays.extend([as_numpy(each) for each in (result if isinstance(result, tuple) else (result,))])
+        return result, None
+
+    return Result(runner.run(trial, change, measure=keep, quiet=True), arrays)
+
+
+def is_allowed(trial: Trial, control: Trial) -> bool:
+    """A shape that the docstring states already is not ours to doubt."""
+    return not refusals.misfits(trial) or bool(refusals.misfits(control))
+
+
+def has_stated_rank(trial: Trial, key: Key) -> bool:
+    parameter = trial.target.parameters.get(key)
+    return bool(parameter and parameter.terms.rank == rank_of(trial, key))
+
+
+def _has_star(trial: Trial, key: Key) -> bool:
+    shapes = (each.shape for each in claim.promised) if (claim := trial.target.input_claims.get(key)) else ()
+    return any(isinstance(axis, Variadic) for shape in shapes for axis in shape.dimensions[:1])
 
 
 def _other(array: Any) -> Any:
     return array * array.dtype.type(0.75) if array.dtype.kind in "fc" else array[::-1].copy()
 
 
-def _leaves(result: Any) -> Iterator[Any]:
-    for member in result if isinstance(result, tuple) else (result,):
-        yield as_numpy(member)
-
-
 def _agree(one: Any, other: Any) -> bool:
-    return np.shape(one) == np.shape(other) and bool(np.allclose(one, other, rtol=1e-3, atol=1e-5, equal_nan=True))
+    if np.shape(one) != np.shape(other) or one.dtype.kind not in "biufc" or other.dtype.kind not in "biufc":
+        return False
+    return bool(np.allclose(one, other, rtol=1e-3, atol=1e-5, equal_nan=True))

@@ -8,13 +8,12 @@ import numpy as np
 
 from seqcli.evidence.calls import Change
 from seqcli.evidence.extents import TOGETHER
-from seqcli.runtime.worker.probes import refusals
-from seqcli.runtime.worker.probes.batching import add_leading_axes
+from seqcli.runtime.worker.probes.batching import add_leading_axes, has_stated_rank, is_allowed
 from seqcli.runtime.worker.probes.resizing import Extent, edited, label, rank_of, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.shaping import Shaping, Tie, outline
 from seqcli.runtime.worker.probes.trials import Key, Trial
-from seqcli.shapes.vocabulary import names_axis
+from seqcli.shapes.vocabulary import names_axes
 
 
 def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
@@ -40,27 +39,31 @@ def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial
 
 def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties: Sequence[Tie]) -> bool:
     """Code for vectors or tables often gets through another rank by chance. That counts only with the same result."""
-    rank = min(rank_of(base.trial, key) for key in keys)
-    # An option that chooses axes says that several are meant.
-    chooses_axes = any(
-        names_axis(key.name.replace("axes", "axis")) for key in _own(base.trial.target.parameters, base.trial)
-    )
+    trial, rank = base.trial, min(rank_of(base.trial, key) for key in keys)
+    if any(has_stated_rank(trial, key) for key in keys):
+        return False
+    # An option that chooses axes, or has an entry for each, says that several are meant.
+    chooses_axes = any(names_axes(key.name) for key in _own(trial.target.parameters, trial))
     if rank == 1 and chooses_axes:
         return True
     is_tied = any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
     # A function that pairs the items of two vectors has said something of them. A constructor has not used them yet.
-    if rank == 1 and is_tied and base.trial.target.callee:
+    if rank == 1 and is_tied and trial.target.callee:
         return False
-    change = with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2))
-    other = next((_accepted(runner, way, base.trial) for way in edited(base.trial, dict.fromkeys(keys, change))), None)
+    edits = dict.fromkeys(keys, with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2)))
+    by_axis = {key: lambda each: each[1:] for key, each in trial.arguments.items() if _is_by_axis(each.value, rank)}
+    if by_axis and any(_accepted(runner, way, trial) for way in edited(trial, edits | by_axis)):
+        return True
+    other = next((_accepted(runner, way, trial) for way in edited(trial, edits)), None)
     return bool(other and (rank > 2 or chooses_axes or outline(other.call.result) == outline(base.call.result)))
 
 
+def _is_by_axis(value: object, rank: int) -> bool:
+    return isinstance(value, tuple | list) and len(value) == rank > 1 and all(type(each) is int for each in value)
+
+
 def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
-    """A shape that the docstring states already is not ours to doubt."""
-    if refusals.misfits(trial) and not refusals.misfits(control):
-        return None
-    return runner.run(trial, quiet=True) or None
+    return (is_allowed(trial, control) and runner.run(trial, quiet=True)) or None
 
 
 def _first_axes(trial: Trial, ties: Sequence[Tie]) -> Iterator[tuple[Key, ...]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqcli.evidence.calls import Change
+from seqcli.runtime.worker.probes.batching import has_stated_rank
 from seqcli.runtime.worker.probes.resizing import edited, rank_of, untied, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.recording.values import describe
@@ -32,7 +33,8 @@ def with_guess_settled(runner: Runner, start: Outcome) -> Outcome:
     """A number of axes is no guess any more if the code refuses one less and one more."""
     trial = untied(start.trial)
     keys = tuple(key for key in trial.shapes if key.name in trial.guessed)
-    for group in dict.fromkeys([keys, *((key,) for key in keys)] if keys else ()):
+    unstated = tuple(key for key in keys if not has_stated_rank(trial, key))
+    for group in dict.fromkeys([unstated, *((key,) for key in unstated)] if unstated else ()):
         has_axis_to_lose = all(rank_of(trial, key) > 1 for key in group)
         for change in (*(_FEWER_AXES if has_axis_to_lose else ()), *_MORE_AXES):
             if any(runner.run(way, quiet=True) for way in edited(trial, dict.fromkeys(group, with_numpy(change)))):

@@ -14,6 +14,7 @@ from seqcli.evidence.extents import TOGETHER, axes_of
 from seqcli.evidence.values import Value
 from seqcli.runtime.worker.probes import options, refusals
 from seqcli.runtime.worker.probes.arrays import fillings_like
+from seqcli.runtime.worker.probes.partners import partners_among
 from seqcli.runtime.worker.probes.passes import OPTIONS, Pass, Plan, Variation, add_each_array, refill
 from seqcli.runtime.worker.probes.resizing import Extent, edited, extents_of, label, resized, untied, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
@@ -122,7 +123,8 @@ class Shaping:
 
         for size, group in _by_size(trial).items():
             sizes = [_unused(trial, size + 3), *_smaller(trial, size)]
-            for tie in _subsets(group, size):
+            partners = partners_among(self._runner, trial, group, size)
+            for tie in (tie for tie in _subsets(group, size) if all(len(each - {*tie}) != 1 for each in partners)):
                 variation = self._variation(trial, tie, sizes)
                 yield replace(variation, ways=while_loose(tie, variation.ways))
 
