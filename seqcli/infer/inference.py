@@ -56,14 +56,19 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     namer = Namer(hints, (name for each in seen for name in (*each.call.arguments, *each.call.options)))
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
     is_guessed = all(each.call.guessed for each in seen)
-    return Inferred(cases, is_varied if is_method else None, is_guessed, _open_ranks(calls, starts[0], stated))
+    ranks = {
+        name: {len(each.shape(name) or ()) for each in seen if name in each.inputs} for name in hints.ranks_asked_for
+    }
+    untried = {name for name in ranks if len(ranks[name]) == 1 and axis_label(name, -1, 1) not in stated}
+    open_ranks = tuple(sorted(untried | _open_ranks(calls, starts[0], stated)))
+    return Inferred(cases, is_varied if is_method else None, is_guessed, open_ranks)
 
 
-def _open_ranks(calls: Sequence[Call], start: Observation, stated: Collection[str]) -> tuple[str, ...]:
+def _open_ranks(calls: Sequence[Call], start: Observation, stated: Collection[str]) -> set[str]:
     """Many axes are more often a habit of the tests than a demand of the code, so those count until they are tried."""
     ranks = {name: len(start.shape(name) or ()) for name in start.inputs if not name.startswith(OF_INSTANCE)}
     untried = (name for name, rank in ranks.items() if rank > 2 and axis_label(name, -1, rank) not in stated)
-    return tuple(sorted(_refused(calls, "ranks") - {""} if any(each.tried("ranks") for each in calls) else untried))
+    return set(_refused(calls, "ranks") - {""} if any(each.tried("ranks") for each in calls) else untried)
 
 
 def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:

@@ -26,6 +26,8 @@ class Hints:
     siblings: Mapping[str, tuple[Shape, ...]] = field(default_factory=dict)
     # The whole numbers that the module's source holds.
     numbers: frozenset[int] = frozenset()
+    # The parameters whose number of axes the code goes by.
+    ranks_asked_for: frozenset[str] = frozenset()
 
 
 def aligned(shape: Shape, rank: int) -> dict[int, Dimension]:
@@ -62,6 +64,7 @@ class Namer:
         self._hints = hints
         self._parameters = {name.removeprefix(OF_INSTANCE) for name in parameters}
         self._written = {name for claim in hints.claims for name in claim.names}
+        self._written |= {slot.name for results in hints.claims.results for slot in results.slots}
         self._earlier: dict[str, str] = {}
 
     def names(self, fit: Fit, seen: Observation) -> dict[str, str]:

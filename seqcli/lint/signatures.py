@@ -15,6 +15,7 @@ from seqcli.infer.inference import Convention, conventions_in, infer
 from seqcli.infer.naming import NO_CLAIMS, Hints
 from seqcli.lint.check.locator import Locator
 from seqcli.lint.code.axis_names import axis_names, whole_numbers
+from seqcli.lint.code.ranks import ranks_asked_for
 from seqcli.lint.collect.survey import Docstring, Survey, read_unit
 from seqcli.lint.results import PlacedSignature
 from seqcli.lint.targets.paths import shown_path
@@ -50,7 +51,8 @@ def _of_file(survey: Survey, conventions: frozenset[Convention]) -> Iterator[Pla
         # A layer's shapes mostly stand in the docstring of its class.
         stated = claims.get(owner, NO_CLAIMS) if name in ("forward", "__call__") else NO_CLAIMS
         stated = claims[qualname] if any(True for _ in claims[qualname]) else stated
-        hints = Hints(stated, axis_names(definition.node if definition else None), siblings, numbers)
+        node = definition.node if definition else None
+        hints = Hints(stated, axis_names(node), siblings, numbers, ranks_asked_for(node))
         inferred = infer(docstring.calls, hints, conventions)
         if docstring.kind in ("class", "property") and not any(each.inputs or each.results for each in inferred.cases):
             continue

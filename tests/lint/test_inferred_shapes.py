@@ -162,7 +162,7 @@ def scaled(table, factors):
 
 
 def known(names, regulars):
-    return np.isin(names, regulars)
+    return np.isin(names, regulars) / names.sum()
 
 
 def drawn(tickets, count):
@@ -295,7 +295,7 @@ def shapes(tmp_path_factory):
         # The code overlooks what one has more than the other.
         "tipped(bills: (n,), rates: (n,)) -> number",
         "scaled(table: (R, C), factors: (R,)) -> (R, C)",
-        "known(names: (..., n), regulars: (m,)) -> bool (..., n)",
+        "known(names: (n,), regulars: (m,)) -> (n,)",
         "drawn(tickets: (..., n, d)) -> (..., min(n, count), d)",
         "halved(prices: (n,)) -> (n,)",
         # At some sizes it never ends.

@@ -28,9 +28,10 @@ def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
 
 
 def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial]]:
-    """Yield the calls with ever fewer leading axes, while the code takes them. A table keeps its rows."""
+    """Yield the calls with ever fewer leading axes, while the code takes them. A table mostly keeps its rows."""
     trials = [each.trial for each in variants]
-    while (keys := _own(trials[0].shapes, trials[0])) and min(rank_of(trials[0], key) for key in keys) > 2:
+    least = 1 if _chooses_axes(trials[0]) else 2
+    while (keys := _own(trials[0].shapes, trials[0])) and min(rank_of(trials[0], key) for key in keys) > least:
         lower = [way for trial in trials for way in edited(trial, dict.fromkeys(keys, with_numpy(_first_slice)))]
         if len(lower) < len(trials) or not _accepted(runner, lower[0], trials[0]):
             return
@@ -43,7 +44,7 @@ def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties
     if any(has_stated_rank(trial, key) for key in keys):
         return False
     # An option that chooses axes, or has an entry for each, says that several are meant.
-    chooses_axes = any(names_axes(key.name) for key in _own(trial.target.parameters, trial))
+    chooses_axes = _chooses_axes(trial)
     if rank == 1 and chooses_axes:
         return True
     is_tied = any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
@@ -56,6 +57,10 @@ def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties
         return True
     other = next((_accepted(runner, way, trial) for way in edited(trial, edits)), None)
     return bool(other and (rank > 2 or chooses_axes or outline(other.call.result) == outline(base.call.result)))
+
+
+def _chooses_axes(trial: Trial) -> bool:
+    return any(names_axes(key.name) for key in _own(trial.target.parameters, trial))
 
 
 def _is_by_axis(value: object, rank: int) -> bool:

@@ -11,6 +11,7 @@ from seqcli.runtime.worker.probes.batching import has_stated_rank
 from seqcli.runtime.worker.probes.resizing import edited, rank_of, untied, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.recording.values import describe
+from seqcli.shapes.vocabulary import names_axes
 
 _FEWER_AXES: tuple[Callable[[Any], Any], ...] = (lambda array: array[0], lambda array: array[..., 0])
 _MORE_AXES: tuple[Callable[[Any], Any], ...] = (
@@ -24,6 +25,7 @@ def with_lists_as_arrays(runner: Runner, start: Outcome) -> Outcome:
     trial = start.trial
     takers = (key for key, each in trial.target.parameters.items() if each.terms.takes_array or each.terms.takes_numpy)
     values = {key: describe(trial.arguments[key].value) for key in takers if key in trial.arguments}
+    values = {key: each for key, each in values.items() if not names_axes(key.name)}
     lists = [key for key, each in values.items() if each.type == "list" and each.shape and not each.holds_arrays]
     ways = edited(trial, dict.fromkeys(lists, np.array)) if lists else ()
     return next((runner.run(way, Change("form")) for way in ways), None) or start
