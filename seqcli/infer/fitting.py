@@ -62,7 +62,12 @@ def fit(seen: Sequence[Observation], grounds: Grounds) -> Fit:
     hidden = [int(column[0] or 0) for label, column in columns.items() if axes[label] == NOT_KNOWN and "#" not in label]
     is_settled = not (grounds.is_instance_hidden or any(each.opaque for each in seen)) and grounds.is_probed
     is_settled &= all(each is not None and NOT_KNOWN not in each for each in inputs.values())
-    solver = _Results(seen, variables, [each or () for each in leads] if has_lead else None, is_settled, hidden)
+    # An option that was never set may stand for a default size.
+    is_unset = any(all(each.options.get(name) == "None" for each in seen) for name in seen[0].options)
+    numbers = grounds.numbers if is_unset else None
+    solver = _Results(
+        seen, variables, [each or () for each in leads] if has_lead else None, is_settled, hidden, numbers
+    )
     count = len(seen[0].results) if len({(each.is_tuple, len(each.results)) for each in seen}) == 1 else None
     results = (None,) if count is None else tuple(map(solver.axes_of, range(count)))
     mixed = (
@@ -169,6 +174,8 @@ class _Results:
     # All that might set a size has been changed, apart from the whole numbers in `hidden`.
     is_settled: bool
     hidden: Sequence[int]
+    # If given, the only sizes above a few that may be constant.
+    numbers: frozenset[int] | None
 
     def axes_of(self, index: int) -> Axes | None:
         shapes = self._shapes(index)
@@ -200,6 +207,8 @@ class _Results:
         return found if found and (is_plain or self.is_settled) else NOT_KNOWN
 
     def _is_constant(self, size: int) -> bool:
+        if self.numbers is not None and not may_be_meant(size, self.numbers):
+            return False
         return self.is_settled and not any(n > 1 and (abs(size - n) < 2 or size % n == 0) for n in self.hidden)
 
     def _follows_values(self, sizes: Column) -> bool:

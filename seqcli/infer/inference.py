@@ -1,6 +1,6 @@
 """From all the calls of one callable to its signature."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from seqcli.evidence.calls import Call, ChangeKind
@@ -56,12 +56,16 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     namer = Namer(hints, (name for each in seen for name in (*each.call.arguments, *each.call.options)))
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
     is_guessed = all(each.call.guessed for each in seen)
-    ranks = {
-        name: {len(each.shape(name) or ()) for each in seen if name in each.inputs} for name in hints.ranks_asked_for
-    }
-    untried = {name for name in ranks if len(ranks[name]) == 1 and axis_label(name, -1, 1) not in stated}
-    open_ranks = tuple(sorted(untried | _open_ranks(calls, starts[0], stated)))
-    return Inferred(cases, is_varied if is_method else None, is_guessed, open_ranks)
+    open_ranks = _open_ranks(calls, starts[0], stated) | _branching(seen, hints.ranks_asked_for, stated)
+    keywords = sorted(hints.keywords.difference(*(each.call.arguments for each in seen)))
+    return Inferred(cases, is_varied if is_method else None, is_guessed, tuple(sorted(open_ranks)), tuple(keywords))
+
+
+def _branching(seen: Sequence[Observation], asked: Mapping[str, bool], stated: Collection[str]) -> set[str]:
+    """Code that looks at a rank has a way for another. If it only makes a vector into more, that is what it means."""
+    ranks = {name: {len(each.shape(name) or ()) for each in seen if name in each.inputs} for name in asked}
+    single = (name for name in asked if ranks[name] == {1} or (len(ranks[name]) == 1 and not asked[name]))
+    return {name for name in single if axis_label(name, -1, 1) not in stated}
 
 
 def _open_ranks(calls: Sequence[Call], start: Observation, stated: Collection[str]) -> set[str]:

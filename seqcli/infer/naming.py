@@ -26,8 +26,10 @@ class Hints:
     siblings: Mapping[str, tuple[Shape, ...]] = field(default_factory=dict)
     # The whole numbers that the module's source holds.
     numbers: frozenset[int] = frozenset()
-    # The parameters whose number of axes the code goes by.
-    ranks_asked_for: frozenset[str] = frozenset()
+    # The parameters whose number of axes the code looks at, and whether only to give them another.
+    ranks_asked_for: Mapping[str, bool] = field(default_factory=dict)
+    # The documented options that go through `**kwargs`.
+    keywords: frozenset[str] = frozenset()
 
 
 def aligned(shape: Shape, rank: int) -> dict[int, Dimension]:

@@ -49,3 +49,5 @@ class Inferred:
     is_guessed: bool = False
     # The parameters that also take another number of axes than the cases show.
     open_ranks: tuple[str, ...] = ()
+    # The documented options that no call gave, since the signature does not name them.
+    untried_keywords: tuple[str, ...] = ()

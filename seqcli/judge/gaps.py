@@ -12,6 +12,7 @@ from seqcli.judge.reasons import Reason, Why
 from seqcli.judge.verdict import Verdict
 from seqcli.plans.claims import Claim
 from seqcli.plans.fragments import Fragment
+from seqcli.shapes.vocabulary import names_shape
 
 _PATHS = ("PosixPath", "WindowsPath")
 
@@ -50,7 +51,7 @@ class Gaps:
     @cached_property
     def _shape_never_given(self) -> Reason | None:
         """No probe makes up a shape, and an option that is one may well be the result's."""
-        passed = [each for call in self.calls for each in call.arguments.items() if each[0].endswith("shape")]
+        passed = [each for call in self.calls for each in call.arguments.items() if names_shape(each[0])]
         unset = {name for name, _ in passed} - {name for name, value in passed if value.kind != "none"}
         return Why.SHAPE_NEVER_GIVEN(min(unset)) if unset else None
 

@@ -1,5 +1,6 @@
 """Each public callable's signature, with what its source adds: names, a place, and its docstring's shapes."""
 
+import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from seqcli.lint.collect.survey import Docstring, Survey, read_unit
 from seqcli.lint.results import PlacedSignature
 from seqcli.lint.targets.paths import shown_path
 from seqcli.plans.claims import Claims
+from seqcli.plans.syntax import FUNCTIONS
 from seqcli.shapes.shape import Shape
 
 
@@ -52,7 +54,7 @@ def _of_file(survey: Survey, conventions: frozenset[Convention]) -> Iterator[Pla
         stated = claims.get(owner, NO_CLAIMS) if name in ("forward", "__call__") else NO_CLAIMS
         stated = claims[qualname] if any(True for _ in claims[qualname]) else stated
         node = definition.node if definition else None
-        hints = Hints(stated, axis_names(node), siblings, numbers, ranks_asked_for(node))
+        hints = Hints(stated, axis_names(node), siblings, numbers, ranks_asked_for(node), _keywords(docstring, node))
         inferred = infer(docstring.calls, hints, conventions)
         if docstring.kind in ("class", "property") and not any(each.inputs or each.results for each in inferred.cases):
             continue
@@ -72,6 +74,14 @@ def _claims(docstring: Docstring, annotated: Annotations) -> Claims:
         if len(docstring.text) <= MAX_DOCSTRING_CHARACTERS:
             return Contract(read_doc(docstring.text), annotated=annotated).claims
     return NO_CLAIMS
+
+
+def _keywords(docstring: Docstring, node: ast.AST | None) -> frozenset[str]:
+    if not (isinstance(node, FUNCTIONS) and node.args.kwarg and len(docstring.text) <= MAX_DOCSTRING_CHARACTERS):
+        return frozenset()
+    names = {name.text for entry in read_doc(docstring.text).entries("parameters") for name in entry.names}
+    own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+    return frozenset(filter(str.isidentifier, names - own))
 
 
 def _by_parameter(every: list[Claims]) -> dict[str, tuple[Shape, ...]]:

@@ -46,6 +46,10 @@ def names_size(name: str) -> bool:
     return bool(_SIZE.fullmatch(name))
 
 
+def names_shape(name: str) -> bool:
+    return name.endswith("shape")
+
+
 def names_contents(name: str) -> bool:
     """Tell a plain word, such as `time`, from a symbol and from the name of a size."""
     return name.isalpha() and name.islower() and not (names_one_axis(name) or names_size(name))

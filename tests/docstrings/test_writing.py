@@ -130,6 +130,10 @@ def test_brackets_without_sizes_are_no_shape(words):
     check(f"S.\n\nArgs:\n    x: {words}«, with shape (n, m)».\n", [X])
 
 
+def test_a_type_that_is_a_phrase_gets_no_shape_at_its_end():
+    check(f"{NUMPY}x : one for each day\n    Takings«, with shape (n, m)».\n", [X])
+
+
 def test_a_shared_entry():
     check(f"{NUMPY}x, y : array« of shape (n, m)»\n", [X, given("y", "n", "m")], names="x y")
     written = write(f"{NUMPY}x, y : array\n", [X, given("y", "n")], names="x y")
@@ -145,6 +149,8 @@ def test_a_shared_entry():
             (f"S.\n\nArgs:\n    x: {each} vectors.\n", X, "speaks of")
             for each in ("[N; 3]", "``[T]``", "|H, W, 3|", "[nc dim dim]")
         ),
+        (f"{NUMPY}x : n*t float array\n", X, "speaks of a shape"),
+        ("S.\n\nReturns:\n    sums: The sums.\n    mask: True where the point\n    is kept.\n", PAIR[1], "no place"),
         ("S.\n\nArgs:\n    x: One of:\n\n        - rows\n        - columns\n", X, "no place"),
         ("S.\n\nReturns\n-------\na : array\nb : array\n", OUT, "lists 2 results"),
         (f"{NUMPY}x : float > 0, optional\n", X, "is no array"),

@@ -84,6 +84,32 @@ def row_sums(table):
     return np.einsum("ij->i", table)
 
 
+def lagged(takings, **options):
+    """Compare the days.
+
+    Args:
+        takings: Array of shape (n,).
+        both_ways: Whether to look back too.
+    """
+    return np.correlate(takings, takings, "full" if options.get("both_ways") else "same")
+
+
+def spectrum(takings, method=None):
+    """Find the rhythms.
+
+    Args:
+        takings: Array of shape (n,).
+    """
+    return np.fft.rfft(takings, (method or {"points": 64})["points"]) / takings.sum()
+
+
+def smoothed(takings):
+    """Even them out, for one till or several."""
+    if takings.ndim == 1:
+        takings = takings[None]
+    return (takings / takings.sum()).squeeze()
+
+
 def bare(table):
     return table.T
 '''
@@ -99,7 +125,9 @@ def test_all():
     square = np.arange(1.0, 17).reshape(4, 4)
     bill(square, square), lengths(np.array([[0.0, 1], [1, 3], [3, 4]])), squeezed(square), bare(square)
     fullest(np.ones((2, 3, 4))), running(np.ones(5)), pooled([np.ones(3), np.ones(3)])
+    lagged(np.ones(5)), spectrum(np.ones(5)), smoothed(np.ones(5))
 """
+HAD_SHAPES = ("inn.squeezed", "inn.lagged", "inn.spectrum")
 SAVED = CODE.replace("\n", "\r\n").encode("latin-1")
 
 
@@ -145,7 +173,7 @@ def test_the_file_only_gains_text(runs):
 
 def test_what_was_written_verifies(runs):
     status, output, *_ = runs["lint"]
-    claims = [each for each in json.loads(output)["claims"] if each["target"] != "inn.squeezed"]
+    claims = [each for each in json.loads(output)["claims"] if each["target"] not in HAD_SHAPES]
     assert status == 0
     assert {each["status"] for each in claims} == {"verified"}
     assert [(each["target"], each["text"]) for each in sorted(claims, key=lambda each: each["line"])] == [
@@ -171,6 +199,9 @@ def test_what_was_written_verifies(runs):
         "inn.fullest (rooms, the result): `rooms` may have other numbers of axes too",
         "inn.running (takings, the result): `takings` may have other numbers of axes too",
         "inn.pooled (tills): it is a list, whose items need not be alike",
+        "inn.lagged (the result): no call gave `both_ways` a value",
+        "inn.spectrum (the result): the calls do not settle its shape",
+        "inn.smoothed (takings, the result): `takings` may have other numbers of axes too",
         "inn.bare (table, the result): it has no docstring",
         "Added 9 shapes to 4 docstrings in 1 file.",
     ],

@@ -19,17 +19,14 @@ def asked(body):
     ],
 )
 def test_code_that_goes_by_a_rank_means_several(body):
-    assert asked(body) == {"x"}
+    assert asked(body) == {"x": False}
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "assert x.ndim == 2",
-        "if x.ndim != 2:\n        raise ValueError(x.ndim)",
-        "if x.ndim == 1:\n        x = x[:, None]",
-        "x = x[None] if x.ndim == 1 else x",
-    ],
-)
-def test_code_that_demands_or_makes_a_rank_means_one(body):
-    assert asked(body) == set()
+@pytest.mark.parametrize("body", ["assert x.ndim == 2", "if x.ndim != 2:\n        raise ValueError(x.ndim)"])
+def test_code_that_demands_a_rank_means_one(body):
+    assert asked(body) == {}
+
+
+@pytest.mark.parametrize("body", ["if x.ndim == 1:\n        x = x[:, None]", "x = x[None] if x.ndim == 1 else x"])
+def test_code_that_makes_a_rank_means_that_one(body):
+    assert asked(body) == {"x": True}

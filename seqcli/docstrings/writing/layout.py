@@ -15,6 +15,7 @@ from seqcli.plans.signature import Parameter
 from seqcli.shapes.notation import unmarked
 
 _TYPE_END = re.compile(r",|\s+or\s|\s*\||\s+\(|$")
+_HOLDER = re.compile(rf"{ARRAY_TYPE.pattern}|list|sequence|matrix", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(rf"\s*\n\s*(?:\n|{BULLET.pattern}|\.\. |>>>|```|\| )|\s+Defaults?(?: to|:| is)|\Z")
 _LITERAL_TYPES = {"bool": "True|False", "int": r"-?\d+", "float": r"-?[\d.]+(?:e[-+]?\d+)?", "str": "['\"].*"}
 
@@ -52,6 +53,8 @@ class Layout:
                 return None
             colon = "" if ":" in text[entry.names[-1].end : declared.start] else " :"
             offset, words = declared.start, f"{colon} {before}{self._way('array')}{after}"
+        elif " " in declared.text.partition(",")[0] and not _HOLDER.search(declared.text):
+            return None
         elif before:
             array = ARRAY_TYPE.search(declared.text)
             offset, words = declared.start + (array.start() if array else 0), before
@@ -78,6 +81,8 @@ class Layout:
         if not paragraph or paragraph.endswith(":") or BULLET.match(paragraph) or paragraph.startswith((".. ", ">>>")):
             return None
         has_stop = paragraph.endswith(".") and not paragraph.endswith(("..", "etc."))
+        if not has_stop and paragraph == described.text and self._runs_on(entry):
+            return None
         link = self._way("description").replace("shape", noun)
         if noun == "shapes" and not re.search(r"(?i)\b(?:tuple|pair|triple)", entry.whole.text):
             link = ", as a tuple with shapes SHAPE"
@@ -183,6 +188,12 @@ class Layout:
         titled = (each for each in sections if dialect_of(self.doc, each) or (each.kind == "examples" and not is_field))
         start = next((each.title.start - len(line_before(text, each.title.start)) for each in titled), len(text))
         return len(text[:start].rstrip()), "\n"
+
+    def _runs_on(self, entry: Entry) -> bool:
+        """Tell whether the next line belongs to no entry or title, as when a sentence goes on with no indent."""
+        line = next((each for each in split_lines(self.doc.text) if each.start > entry.whole.end), None)
+        parts = (part for each in self.doc.sections for part in (each.title, *(it.whole for it in each.entries)))
+        return bool(line and not (line.after_blank or any(line.start <= part.start <= line.end for part in parts)))
 
     def _hanging_indent(self, entry: Entry) -> str:
         text, described = self.doc.text, entry.description

@@ -20,7 +20,8 @@ from seqcli.shapes.shape import Named, parse_shapes, split_outside_brackets
 # A shape is tried in the project's notation, then in its description, and then in our own notation.
 _ATTEMPTS = 3
 _OWN_WORDS = re.compile(r"\b[Ss]haped?\b")
-_OWN_TYPE = re.compile(r"^[(\[]|(?<![\w\]])[(\[][^=]*[,x]|\bsize\b")
+# A lone letter in a type is a size in some notation.
+_OWN_TYPE = re.compile(r"""^[(\[]|(?<![\w\]])[(\[][^=]*[,x]|\bsize\b|(?<![\w.'"`=-])(?![aA] )[A-Za-z](?![\w.'"`-])""")
 # Sizes between marks of any kind may be a shape that we cannot read, and a second one could contradict it.
 _MARKED_SIZES = re.compile(
     r"(?<![\w\]])[(\[{<|](?=[^)\]}>|]{0,40}?\b(?:[A-Z]|n|n_\w+)\b)"

@@ -26,11 +26,14 @@ def wanted(inferred: Inferred) -> dict[Addition, str | None]:
             addition.is_list and any(_names(each) & sized for _, each in seen)
         ):
             # An array's own rank is no condition on its shape.
-            is_own = all({name for name, _ in when} == {f"{addition.name}.ndim"} for _, when in addition.cases)
+            is_own = all(f"{addition.name}.ndim" in dict(when) for _, when in addition.cases)
             plain = replace(addition, cases=tuple((axes, ()) for axes, _ in addition.cases))
             found[plain if is_own else addition] = _obstacle(addition, seen)
     if inferred.is_guessed:
         return dict.fromkeys(found, "no example or test shows what it is meant to take")
+    if inferred.untried_keywords:
+        results = [each for each in found if each.role == "result"]
+        found |= dict.fromkeys(results, f"no call gave `{inferred.untried_keywords[0]}` a value")
     if is_open := [each for each in found if each.role == "input" and each.name in inferred.open_ranks]:
         sized = {axis for each in is_open for axes, _ in each.cases for axis in axes if not axis.isdecimal()}
         follows = (each for each in found if any(_words(axes) & sized for axes, _ in each.cases))

@@ -1,30 +1,33 @@
-"""The parameters for whose number of axes code has more than one way."""
+"""The parameters whose number of axes code looks at, other than to refuse them."""
 
 import ast
 from collections.abc import Iterator
 
 
-def ranks_asked_for(function: ast.AST | None) -> frozenset[str]:
-    """Return those whose rank it reads, other than to refuse them or to give them the rank that it wants."""
-    return frozenset(_asked(function) if function else ())
+def ranks_asked_for(function: ast.AST | None) -> dict[str, bool]:
+    """Return for each whether the code does no more than give it the rank that it wants."""
+    asked = list(_asked(function)) if function else []
+    return {name: (name, False) not in asked for name, _ in asked}
 
 
-def _asked(node: ast.AST) -> Iterator[str]:
+def _asked(node: ast.AST, rebound: frozenset[str] = frozenset()) -> Iterator[tuple[str, bool]]:
     match node:
         case ast.Assert() | ast.Raise():
             return
-        case ast.Attribute(ast.Name(name), "ndim" | "dim") if isinstance(node.ctx, ast.Load):
-            yield name
-        case ast.Call(ast.Name("len"), [ast.Attribute(ast.Name(name), "shape")]):
-            yield name
-        case ast.Call(ast.Attribute(_, "ndim"), [ast.Name(name)]):
-            yield name
+        case (
+            ast.Attribute(ast.Name(name), "ndim" | "dim")
+            | ast.Call(ast.Name("len"), [ast.Attribute(ast.Name(name), "shape")])
+            | ast.Call(ast.Attribute(_, "ndim"), [ast.Name(name)])
+        ):
+            yield name, name in rebound
         case ast.If(test, body, others):
             if not isinstance(body[-1], ast.Raise):
-                yield from set(_asked(test)).difference(*map(_rebound, body))
-            yield from (name for each in (*body, *others) for name in _asked(each))
+                yield from _asked(test, rebound.union(*map(_rebound, body)))
+            yield from (found for each in (*body, *others) for found in _asked(each))
         case _:
-            yield from {name for each in ast.iter_child_nodes(node) for name in _asked(each)} - _rebound(node)
+            yield from (
+                found for each in ast.iter_child_nodes(node) for found in _asked(each, rebound | _rebound(node))
+            )
 
 
 def _rebound(statement: ast.AST) -> set[str]:
