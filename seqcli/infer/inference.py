@@ -21,10 +21,15 @@ _INSISTING: tuple[ChangeKind, ...] = ("refused size", "picked")
 def conventions_in(calls: Sequence[Call]) -> set[Convention]:
     """Return what one callable insists on. Others in its library mean the same, even if they take any size."""
     refusals = observations_of(replace(call, error=None) for call in calls if _refused([call], *_INSISTING))
-    refused = (
-        each for seen in refusals for label, each in _last_axes(seen) if label in _refused([seen.call], *_INSISTING)
-    )
-    return {each for each in refused if each[0]}
+    return {
+        each
+        for seen in refusals
+        for label, each in _last_axes(seen)
+        # The length of a vector is too often that of something else.
+        if each[0]
+        and label in _refused([seen.call], *_INSISTING)
+        and len(seen.shape(label.partition("#")[0]) or ()) > 1
+    }
 
 
 def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention] = frozenset()) -> Inferred:
@@ -40,7 +45,7 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     for label, convention in _last_axes(starts[0]):
         is_meant = (convention in conventions and may_be_meant(convention[2], hints.numbers)) or label in picked
         if is_meant and all((label, convention) in _last_axes(each) for each in starts):
-            seen = [each for each in seen if (label, convention) in _last_axes(each, 1) or each in starts]
+            seen = [each for each in seen if (label, convention) in _last_axes(each) or each in starts]
             fixed.add(label)
     is_method = any(each.call.class_name and each.call.role == "call" for each in seen)
     is_hidden = any(name.startswith(OF_INSTANCE) for each in seen for name in each.opaque)
@@ -80,9 +85,9 @@ def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:
     return frozenset(label for name in names for label in name.split(TOGETHER))
 
 
-def _last_axes(seen: Observation, least_rank: int = 2) -> Iterator[tuple[str, Convention]]:
+def _last_axes(seen: Observation) -> Iterator[tuple[str, Convention]]:
     for name in seen.inputs:
-        if len(shape := seen.shape(name) or ()) >= least_rank:
+        if shape := seen.shape(name):
             yield axis_label(name, -1, len(shape)), (topic(name), -1, shape[-1])
 
 

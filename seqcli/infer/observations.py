@@ -60,9 +60,16 @@ def observations_of(calls: Iterable[Call]) -> list[Observation]:
     optional = {name for call, values in passed for name in values if not _is_required(call, name)}
     texts = {(name, value.literal) for _, values in passed for name, value in values.items() if value.kind == "text"}
     varied = {name for name, count in Counter(name for name, _ in texts).items() if count >= _MANY_TEXTS}
-    found = (_observation(call, values, shaped, unset, optional) for call, values in passed)
+    sizes = {name for _, values in passed for name in _beyond_each_rank(values)}
+    found = (_observation(call, values, shaped, unset, optional, sizes) for call, values in passed)
     found = (replace(each, opaque=tuple(name for name in each.opaque if name not in varied)) for each in found)
     return sorted(found, key=lambda each: (repr(each), repr(each.call)))
+
+
+def _beyond_each_rank(values: Mapping[str, Value]) -> set[str]:
+    """Return the whole numbers that cannot choose an axis, whatever their names."""
+    most = max([2, *(len(axes_of(each) or ()) for each in values.values())])
+    return {name for name, each in values.items() if is_count(each) and int(each.literal or 0) > most + 1}
 
 
 def _is_required(call: Call, name: str) -> bool:
@@ -79,13 +86,13 @@ def _passed(call: Call) -> dict[str, Value]:
 
 
 def _observation(
-    call: Call, values: Mapping[str, Value], shaped: set[str], unset: set[str], optional: set[str]
+    call: Call, values: Mapping[str, Value], shaped: set[str], unset: set[str], optional: set[str], sizes: set[str]
 ) -> Observation:
     inputs, counts, options, opaque = {}, {}, {}, []
     for name, value in values.items():
         own = name.removeprefix(OF_INSTANCE).partition("[")[0]
         is_choice = value.kind == "text" and name in optional
-        is_axis = is_count(value) and names_axis(own) and not (own == "dim" and name != own)
+        is_axis = is_count(value) and names_axis(own) and name not in sizes and not (own == "dim" and name != own)
         if value.kind == "none" or type(value.literal) is bool or is_choice or is_axis:
             options[name] = repr(value.literal)
             continue

@@ -187,6 +187,23 @@ def thinned(plan, steps):
     return plan[tuple(slice(None, None, step) for step in steps)] / plan.sum()
 
 
+def placed(links, dim):
+    (n_rooms, _) = links.shape
+    return (links @ links) @ np.ones((n_rooms, dim))
+
+
+def chosen(menus, count):
+    return np.array([menus.item(i) for i in range(count)]) / menus.item(0)
+
+
+def volume(sides):
+    return sides.item(0) * sides.item(1) * sides.item(2)
+
+
+def trend(takings):
+    return (takings.item(2) - takings.item(0)) / takings.sum()
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -215,6 +232,7 @@ class Fitted:
 '''
 TESTS = """
 import numpy as np
+from scipy.sparse import coo_array
 
 from inn import *
 
@@ -235,6 +253,8 @@ def test_all():
     gaps([[0, 1], [2, 3], [4, 5]]), shares(np.ones(3)), served(2, 3)
     tipped(np.arange(6.0), np.arange(6.0)), scaled(np.arange(1.0, 13).reshape(6, 2), np.arange(6.0))
     known(np.arange(6.0), np.arange(3.0, 9)), drawn(np.ones((5, 3)), 2), halved(np.ones(3)), thinned(SQUARE, (1, 2))
+    placed(coo_array(SQUARE), 2), chosen(np.arange(1.0, 7), 6)
+    volume(np.arange(1.0, 4)), trend(np.arange(1.0, 4))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -298,6 +318,12 @@ def shapes(tmp_path_factory):
         "known(names: (n,), regulars: (m,)) -> (n,)",
         "drawn(tickets: (..., n, d)) -> (..., min(n, count), d)",
         "halved(prices: (n,)) -> (n,)",
+        "chosen(menus: (count,)) -> float64 (count,)",
+        # The matrix is sparse, and `dim` chooses no axis.
+        "placed(links: (n_rooms, n_rooms)) -> (n_rooms, dim)",
+        # Both pick the third entry, but only one has no use for a fourth.
+        "volume(sides: (3,)) -> number",
+        "trend(takings: (n,)) -> number",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",
     ],

@@ -37,7 +37,7 @@ def wanted(inferred: Inferred) -> dict[Addition, str | None]:
     if is_open := [each for each in found if each.role == "input" and each.name in inferred.open_ranks]:
         sized = {axis for each in is_open for axes, _ in each.cases for axis in axes if not axis.isdecimal()}
         follows = (each for each in found if any(_words(axes) & sized for axes, _ in each.cases))
-        names = " and ".join(f"`{each.name}`" for each in is_open)
+        names = ", ".join(f"`{each.name}`" for each in is_open)
         found |= dict.fromkeys([*is_open, *follows], f"{names} may have other numbers of axes too")
     if any(len(each.cases) > _MOST_CASES for each in found):
         options = dict.fromkeys(f"`{name}`" for case in inferred.cases for name, _ in case.when)

@@ -179,7 +179,7 @@ def fillings_like(argument: Argument) -> Iterator[Filling]:
     described = describe(value)
     if described.kind == "sequence" and described.items and described.items[0].kind == "array":
         value = value[0]
-    if type(value).__module__.startswith(SPARSE[0]):
+    if is_sparse(value):
         yield Filling(dtype=value.dtype.name if value.dtype.kind == "f" else None, is_sparse=True)
         return
     library = _library_of(value)
@@ -197,6 +197,10 @@ def fillings_like(argument: Argument) -> Iterator[Filling]:
     else:
         yield like
         yield replace(like, fill="definite" if values.ndim > 1 else "increasing")
+
+
+def is_sparse(value: object) -> bool:
+    return type(value).__module__.startswith(SPARSE[0])
 
 
 def as_numpy(value: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqcli.evidence.calls import Change
 from seqcli.runtime.worker.probes import refusals
-from seqcli.runtime.worker.probes.arrays import as_numpy
+from seqcli.runtime.worker.probes.arrays import as_numpy, is_sparse
 from seqcli.runtime.worker.probes.resizing import edited, extents_of, rank_of, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.sizing import elements, unused_size
@@ -82,8 +82,9 @@ def result_of(runner: Runner, trial: Trial, change: Change | None = None) -> Res
 
     def keep(call: Callable[[], Any], _: object) -> tuple[Any, None]:
         result = call()
-        with suppress(TypeError, ValueError):
-            arrays.extend([as_numpy(each) for each in (result if isinstance(result, tuple) else (result,))])
+        with suppress(Exception):
+            members = (each for each in (result if isinstance(result, tuple) else (result,)) if each is not None)
+            arrays.extend([each.toarray() if is_sparse(each) else as_numpy(each) for each in members])
         return result, None
 
     return Result(runner.run(trial, change, measure=keep, quiet=True), arrays)
@@ -109,6 +110,6 @@ def _other(array: Any) -> Any:
 
 
 def _agree(one: Any, other: Any) -> bool:
-    if np.shape(one) != np.shape(other) or one.dtype.kind not in "biufc" or other.dtype.kind not in "biufc":
-        return False
-    return bool(np.allclose(one, other, rtol=1e-3, atol=1e-5, equal_nan=True))
+    if one.dtype.kind not in "biufc" or other.dtype.kind not in "biufc":
+        return one.dtype.kind == other.dtype.kind == "U" and np.array_equal(one, other)
+    return one.shape == other.shape and bool(np.allclose(one, other, rtol=1e-3, atol=1e-5, equal_nan=True))

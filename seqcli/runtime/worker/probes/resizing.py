@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqcli.evidence.extents import OF_INSTANCE, axes_of, axis_label, is_bundle, is_count
-from seqcli.runtime.worker.probes.arrays import as_numpy, in_library_of
+from seqcli.runtime.worker.probes.arrays import as_numpy, in_library_of, is_sparse
 from seqcli.runtime.worker.probes.sizing import unclaimed
 from seqcli.runtime.worker.probes.trials import Key, Trial
 from seqcli.runtime.worker.recording.arguments import Argument
@@ -30,13 +30,15 @@ class Extent(NamedTuple):
 def extents_of(trial: Trial) -> dict[Extent, int]:
     found = {}
     parameters = trial.target.parameters
+    # A `dim` that no array has may be a size.
+    beyond = max([2, *(len(array_shape(each.value) or ()) for each in trial.arguments.values())])
     for key in dict.fromkeys([*parameters, *trial.arguments]):
         if names_effort(key.name):
             continue
         value, is_axis = describe(trial.value(key)), key in parameters and parameters[key].terms.is_axis
         members: Iterable[tuple[int | None, Any]] = enumerate(value.items) if is_bundle(value) else [(None, value)]
         for item, member in members:
-            if is_count(member) and not is_axis and member.literal >= 0:
+            if is_count(member) and member.literal >= beyond * is_axis:
                 found[Extent(key, item, None)] = member.literal
             found |= {Extent(key, item, axis): size for axis, size in enumerate(axes_of(member) or ())}
     return found
@@ -105,11 +107,12 @@ def _at(value: Any, sizes: dict[int, int], resize: _Resize) -> Any:
     try:
         return with_numpy(lambda array: resize(array, sizes))(value)
     except TypeError:
-        # Sparse matrices and tables can at least be indexed.
+        # Sparse matrices and tables can at least be indexed, the former only in some formats.
+        result = value.tocsr() if is_sparse(value) else value
         for axis, size in sizes.items():
             index = (*[slice(None)] * axis, np.arange(size) % shape[axis])
-            value = getattr(value, "iloc", value)[index]
-        return value
+            result = getattr(result, "iloc", result)[index]
+        return type(value)(result) if is_sparse(value) else result
 
 
 def _tiled(array: Any, sizes: dict[int, int]) -> Any:

@@ -14,7 +14,7 @@ from seqcli.evidence.extents import TOGETHER, axes_of
 from seqcli.evidence.values import Value
 from seqcli.runtime.worker.probes import options, refusals
 from seqcli.runtime.worker.probes.arrays import fillings_like
-from seqcli.runtime.worker.probes.partners import partners_among
+from seqcli.runtime.worker.probes.partners import overlooks_surplus, partners_among
 from seqcli.runtime.worker.probes.passes import OPTIONS, Pass, Plan, Variation, add_each_array, refill
 from seqcli.runtime.worker.probes.resizing import Extent, edited, extents_of, label, resized, untied, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
@@ -151,11 +151,13 @@ class Shaping:
         now, data = extents_of(trial), _data(trial)
         for name, tie in list(self._ties.items()):
             size, keys = now[tie[0]], {each.key for each in tie}
-            are_last = all(each.axis and each._replace(axis=each.axis + 1) not in now for each in tie)
+            are_last = all(each.axis is not None and each._replace(axis=each.axis + 1) not in now for each in tie)
             # The number may have come from another argument.
             indices = {key for key, each in data.items() if "float" not in (each.dtype or "")} - keys
             is_counted = any(each.axis is None and value == size - 1 for each, value in now.items())
             if are_last and 1 < size <= _SHORT and not (indices or is_counted or trial.guessed or trial.target.history):
+                if not all(each.axis for each in tie) and not overlooks_surplus(self._runner, trial, tie, size):
+                    continue
                 variation = self._variation(trial, tie, [size - 1], "one" if size == 2 else "size")
                 yield replace(variation, on_refusal=partial(on_refusal, name))
 
