@@ -41,5 +41,5 @@ def axis_label(name: str, axis: int, rank: int) -> str:
 
 def topic(parameter: str) -> str | None:
     """Return the word by which a package's parameters are taken to mean the same. A letter means too many things."""
-    word = parameter.rpartition("_")[2]
+    word = parameter.rpartition("_")[2].removesuffix("s")
     return word if len(word) > 2 else None

@@ -12,6 +12,7 @@ from seqcli.infer.naming import Hints, Namer, documented
 from seqcli.infer.observations import Observation, observations_of, with_ranks_as_options
 from seqcli.infer.signature import Inferred, ShapeCase, Shaped
 from seqcli.shapes.shape import Fixed, Named
+from seqcli.shapes.vocabulary import names_axes
 
 # A parameter's topic, an axis counted from the end, and the only size that some code takes there.
 Convention = tuple[str | None, int, int]
@@ -25,16 +26,17 @@ def conventions_in(calls: Sequence[Call]) -> set[Convention]:
         each
         for seen in refusals
         for label, each in _last_axes(seen)
-        # The length of a vector is too often that of something else.
-        if each[0]
-        and label in _refused([seen.call], *_INSISTING)
-        and len(seen.shape(label.partition("#")[0]) or ()) > 1
+        # The length that a vector must have is too often that of something else.
+        if each[0] and label in _refused([seen.call], *_INSISTING)
+        if seen.call.tried("picked") or len(seen.shape(label.partition("#")[0]) or ()) > 1
     }
 
 
 def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention] = frozenset()) -> Inferred:
     """The order of the calls does not matter."""
     calls = [call for call in calls if call.role in ("call", "construct") and not (call.yielded or call.callee)]
+    # A constructor's record from a method's probe proves nothing of its own arrays.
+    calls = [call for call in calls if not (call.role == "construct" and call.tried("leading"))]
     if not (seen := _telling(observations_of(call for call in calls if not call.tried("ranks")))):
         return Inferred()
     starts = [each for each in seen if each.is_real or not each.call.change] or seen
@@ -43,7 +45,7 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     # Code that picks entries by number overlooks further ones, but means none.
     picked = _refused(calls, "picked")
     for label, convention in _last_axes(starts[0]):
-        is_meant = (convention in conventions and may_be_meant(convention[2], hints.numbers)) or label in picked
+        is_meant = (convention in conventions or label in picked) and may_be_meant(convention[2], hints.numbers)
         if is_meant and all((label, convention) in _last_axes(each) for each in starts):
             seen = [each for each in seen if (label, convention) in _last_axes(each) or each in starts]
             fixed.add(label)
@@ -62,8 +64,17 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
     is_guessed = all(each.call.guessed for each in seen)
     open_ranks = _open_ranks(calls, starts[0], stated) | _branching(seen, hints.ranks_asked_for, stated)
+    open_ranks |= _beside_an_untried_axis(seen, stated)
     keywords = sorted(hints.keywords.difference(*(each.call.arguments for each in seen)))
     return Inferred(cases, is_varied if is_method else None, is_guessed, tuple(sorted(open_ranks)), tuple(keywords))
+
+
+def _beside_an_untried_axis(seen: Sequence[Observation], stated: Collection[str]) -> set[str]:
+    """If an option chooses an axis and the probes could choose no other, the shapes are those of one choice."""
+    choices = {pair for each in seen for pair in each.options.items() if names_axes(pair[0])}
+    if len(choices) != 1 or not choices.pop()[1].lstrip("-").isdecimal():
+        return set()
+    return {name for name in seen[0].inputs if axis_label(name, -1, 1) not in stated}
 
 
 def _branching(seen: Sequence[Observation], asked: Mapping[str, bool], stated: Collection[str]) -> set[str]:

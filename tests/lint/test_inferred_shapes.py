@@ -204,6 +204,29 @@ def trend(takings):
     return (takings.item(2) - takings.item(0)) / takings.sum()
 
 
+def open_months(months):
+    shifted = np.zeros_like(months)
+    shifted[(np.flatnonzero(months) + 1) % 12] = 1
+    return shifted
+
+
+def squared(seats):
+    side = int(len(seats) ** 0.5)
+    return seats.reshape(side, side)
+
+
+def in_use(table):
+    return np.array([column for column in table.T if column.any()]).T
+
+
+def restored(totals, axis, shape):
+    return totals.reshape([1 if each == axis else size for each, size in enumerate(shape)])
+
+
+def blended(one, other):
+    return np.fft.fftn(one, np.add(one.shape, other.shape), range(np.size(other.shape)))
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -255,6 +278,8 @@ def test_all():
     known(np.arange(6.0), np.arange(3.0, 9)), drawn(np.ones((5, 3)), 2), halved(np.ones(3)), thinned(SQUARE, (1, 2))
     placed(coo_array(SQUARE), 2), chosen(np.arange(1.0, 7), 6)
     volume(np.arange(1.0, 4)), trend(np.arange(1.0, 4))
+    open_months(np.eye(12)[0]), squared(np.arange(4)), in_use(SQUARE), restored(np.ones((3, 5)), 1, (3, 4, 5))
+    blended(np.ones(3), np.ones(5))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -324,6 +349,11 @@ def shapes(tmp_path_factory):
         # Both pick the third entry, but only one has no use for a fourth.
         "volume(sides: (3,)) -> number",
         "trend(takings: (n,)) -> number",
+        "open_months(months: (12,)) -> (12,)",
+        "squared(seats: (n,)) -> (?, ?)",
+        "in_use(table: (..., R, C)) -> (..., R, ?)",
+        "totals may have other numbers of axes too",
+        "one and other may have other numbers of axes too",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",
     ],

@@ -1,14 +1,17 @@
-"""Axes that belong together although the code lets them differ: it walks them side by side, and overlooks a surplus."""
+"""Sizes that code means although it takes others, since it overlooks a surplus over another axis or a number."""
 
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice
 
-from seqcli.runtime.worker.probes.batching import Result, result_of
-from seqcli.runtime.worker.probes.resizing import Extent, resized
+import numpy as np
+
+from seqcli.runtime.worker.probes.batching import Result, is_allowed, result_of
+from seqcli.runtime.worker.probes.resizing import Extent, data_of, edited, extents_of, resized, with_numpy
 from seqcli.runtime.worker.probes.runner import Runner
 from seqcli.runtime.worker.probes.trials import Trial
 
 _MOST_AXES = 8
+_FEW, _LONGEST_PICKED = 4, 16
 
 
 def partners_among(runner: Runner, trial: Trial, group: tuple[Extent, ...], size: int) -> list[set[Extent]]:
@@ -40,7 +43,35 @@ def partners_among(runner: Runner, trial: Trial, group: tuple[Extent, ...], size
     return [set(pair) for pair in combinations(group[:_MOST_AXES], 2) if size > 1 and are_partners(pair)]
 
 
-def overlooks_surplus(runner: Runner, trial: Trial, tie: tuple[Extent, ...], size: int) -> bool:
+def error_without_last_entry(runner: Runner, trial: Trial, tie: tuple[Extent, ...]) -> str | None:
+    """Return the error with which code that picks the entries of a last axis by number misses the last."""
+    now, data = extents_of(trial), data_of(trial)
+    size, keys = now[tie[0]], {each.key for each in tie}
+    are_last = all(each.axis is not None and each._replace(axis=each.axis + 1) not in now for each in tie)
+    # The number may have come from another argument.
+    has_indices = any("float" not in (each.dtype or "") for key, each in data.items() if key not in keys)
+    is_counted = any(each.axis is None and value == size - 1 for each, value in now.items())
+    if (
+        not (are_last and 1 < size <= _LONGEST_PICKED)
+        or has_indices
+        or is_counted
+        or trial.guessed
+        or trial.target.history
+    ):
+        return None
+    if size <= _FEW and not all(each.axis for each in tie) and not _overlooks_surplus(runner, trial, tie, size):
+        return None
+    # Code may skip the entries that are zero.
+    filled = edited(trial, dict.fromkeys(keys, with_numpy(lambda array: np.where(array == 0, array.max(), array))))
+    for whole in (trial, *filled):
+        for way in islice(resized(whole, dict.fromkeys(tie, size - 1)), 1):
+            error = runner.run(way, quiet=True).call.error or "" if is_allowed(way, trial) else ""
+            if error.startswith("IndexError") and (whole is trial or runner.run(whole, quiet=True)):
+                return error
+    return None
+
+
+def _overlooks_surplus(runner: Runner, trial: Trial, tie: tuple[Extent, ...], size: int) -> bool:
     """A short vector may be a point, or only the few samples of a test, whose further entries would count."""
     longer = next(resized(trial, dict.fromkeys(tie, size + 1)), None)
     return longer is not None and result_of(runner, trial).agrees_with(result_of(runner, longer))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqcli.evidence.extents import OF_INSTANCE, axes_of, axis_label, is_bundle, is_count
+from seqcli.evidence.values import Value
 from seqcli.runtime.worker.probes.arrays import as_numpy, in_library_of, is_sparse
 from seqcli.runtime.worker.probes.sizing import unclaimed
 from seqcli.runtime.worker.probes.trials import Key, Trial
@@ -53,6 +54,14 @@ def label(trial: Trial, extent: Extent) -> str:
 def rank_of(trial: Trial, key: Key, item: int | None = None) -> int:
     value = describe(trial.value(key))
     return len(axes_of(value if item is None else value.items[item]) or ())
+
+
+def data_of(trial: Trial) -> dict[Key, Value]:
+    """Return the arrays and the lists of numbers."""
+    described = {key: describe(each.value) for key, each in trial.arguments.items()}
+    return {
+        key: each for key, each in described.items() if each.shape and (each.kind == "array" or each.type == "list")
+    }
 
 
 def untied(trial: Trial) -> Trial:

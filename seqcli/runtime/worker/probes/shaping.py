@@ -7,23 +7,21 @@ from functools import partial
 from itertools import chain, combinations, count, islice
 from typing import Any
 
-import numpy as np
-
 from seqcli.evidence.calls import Change, ChangeKind
 from seqcli.evidence.extents import TOGETHER, axes_of
 from seqcli.evidence.values import Value
-from seqcli.runtime.worker.probes import options, refusals
+from seqcli.runtime.worker.probes import refusals
 from seqcli.runtime.worker.probes.arrays import fillings_like
-from seqcli.runtime.worker.probes.partners import overlooks_surplus, partners_among
+from seqcli.runtime.worker.probes.editing import cast_arrays, change_values, set_open_counts
+from seqcli.runtime.worker.probes.partners import error_without_last_entry, partners_among
 from seqcli.runtime.worker.probes.passes import OPTIONS, Pass, Plan, Variation, add_each_array, refill
-from seqcli.runtime.worker.probes.resizing import Extent, edited, extents_of, label, resized, untied, with_numpy
+from seqcli.runtime.worker.probes.resizing import Extent, extents_of, label, resized, untied
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.settling import with_guess_settled
 from seqcli.runtime.worker.probes.sizing import planned
 from seqcli.runtime.worker.probes.timer import TOO_LONG, OutOfBudget
 from seqcli.runtime.worker.probes.trials import Trial
 from seqcli.runtime.worker.probes.variations import Explorer
-from seqcli.runtime.worker.recording.values import describe
 
 Tie = tuple[Extent, ...]
 
@@ -54,7 +52,7 @@ class Shaping:
         self.start = self._last(self.start, Pass(self._shorten_each_size, "first", adds_up=True))
         self.start = self._last(self.start, Pass(self._grow_the_ones, "first"))
         self._find_ties(self.start)
-        self._follow(self.start, (Pass(self._take_a_column_away),))
+        self._note_picked_axes()
         self._follow(self.start, self._to_other_sizes())
         distinct = self._last(self.start, Pass(self._set_each_tie_apart, "first", adds_up=True))
         self.variants = [distinct]
@@ -133,33 +131,24 @@ class Shaping:
         groups = {size: tuple(filter(self._is_loose, group)) for size, group in _by_size(trial).items()}
         for size, tie in groups.items():
             if tie:
-                variation = self._variation(trial, tie, [_unused(trial, size + 3), 2 * size, size - 1, size + 1])
+                # Code may take only square numbers, or triangular ones.
+                further = range(size + 4, size + 8) if size <= _SHORT**2 else ()
+                variation = self._variation(
+                    trial, tie, [_unused(trial, size + 3), 2 * size, size - 1, size + 1, *further]
+                )
                 ways = list(variation.ways)
                 ways += [replace(way, refills=_fillings(way, tie)) for way in ways[:1]]
                 yield replace(variation, ways=ways, on_refusal=partial(_record_refusal, variation.name))
             if tie and groups.get(size + 1):
                 yield self._variation(trial, tie + groups[size + 1], [size + 3, size - 2])
 
-    def _take_a_column_away(self, trial: Trial) -> Iterator[Variation]:
-        """Find the short last axes whose entries the code picks by number, and leave them as they are from here on."""
-
-        def on_refusal(name: str, runner: Runner, failures: Sequence[Outcome], base: Outcome) -> None:
-            if (failures[0].call.error or "").startswith("IndexError"):
-                del self._ties[name]
-                _record_refusal(name, runner, failures, base, "picked")
-
-        now, data = extents_of(trial), _data(trial)
+    def _note_picked_axes(self) -> None:
+        """A short axis whose entries the code picks by number stays as it is from here on."""
         for name, tie in list(self._ties.items()):
-            size, keys = now[tie[0]], {each.key for each in tie}
-            are_last = all(each.axis is not None and each._replace(axis=each.axis + 1) not in now for each in tie)
-            # The number may have come from another argument.
-            indices = {key for key, each in data.items() if "float" not in (each.dtype or "")} - keys
-            is_counted = any(each.axis is None and value == size - 1 for each, value in now.items())
-            if are_last and 1 < size <= _SHORT and not (indices or is_counted or trial.guessed or trial.target.history):
-                if not all(each.axis for each in tie) and not overlooks_surplus(self._runner, trial, tie, size):
-                    continue
-                variation = self._variation(trial, tie, [size - 1], "one" if size == 2 else "size")
-                yield replace(variation, on_refusal=partial(on_refusal, name))
+            if error := error_without_last_entry(self._runner, self.start.trial, tie):
+                self._runner.write(replace(self.start.call, result=None, error=error, change=Change("picked", name)))
+                if extents_of(self.start.trial)[tie[0]] <= _SHORT:
+                    del self._ties[name]
 
     def _to_other_sizes(self) -> Plan:
         def passes(trial: Trial) -> Iterator[Variation]:
@@ -213,11 +202,9 @@ def _fillings(trial: Trial, tie: Tie) -> dict[Any, Any]:
     return {key: each for key in keys for each in islice(fillings_like(trial.arguments[key]), 1)}
 
 
-def _record_refusal(
-    name: str, runner: Runner, failures: Sequence[Outcome], base: Outcome, kind: ChangeKind = "refused size"
-) -> None:
-    if failures[0].call.error != TOO_LONG:
-        runner.write(replace(base.call, result=None, error=failures[0].call.error, change=Change(kind, name)))
+def _record_refusal(name: str, runner: Runner, failures: Sequence[Outcome], base: Outcome) -> None:
+    if (error := failures[0].call.error) != TOO_LONG:
+        runner.write(replace(base.call, result=None, error=error, change=Change("refused size", name)))
 
 
 def _shows_axes(outcome: Outcome) -> bool:
@@ -226,44 +213,3 @@ def _shows_axes(outcome: Outcome) -> bool:
 
 def outline(value: Value | None) -> object:
     return value and (axes_of(value), tuple(map(axes_of, value.items)) if value.type != "list" else ())
-
-
-def _data(trial: Trial) -> dict[Any, Any]:
-    """Return the arrays and the lists of numbers."""
-    described = {key: describe(each.value) for key, each in trial.arguments.items()}
-    return {
-        key: each for key, each in described.items() if each.shape and (each.kind == "array" or each.type == "list")
-    }
-
-
-def change_values(trial: Trial) -> Iterator[Variation]:
-    """A size may follow from how large the values are, or from how many of them differ."""
-    changes: tuple[Callable[[Any], Any], ...] = (
-        lambda array: array * 3,
-        lambda array: array // 2 if array.dtype.kind in "iu" else array * 0.4,
-        lambda array: np.full_like(array, array.flat[0]),
-        lambda array: np.zeros_like(array),
-        lambda array: np.where(np.arange(array.size).reshape(array.shape) == 1, np.nan, array).astype(array.dtype),
-    )
-    data = _data(trial)
-    for keys in dict.fromkeys([tuple(data), *((key,) for key in islice(data, _SHORT))] if data else ()):
-        for change in changes:
-            yield Variation("values", "", edited(trial, dict.fromkeys(keys, with_numpy(change))))
-    for key in (key for key in trial.target.parameters if isinstance(trial.value(key), float)):
-        for scale in (lambda value: value * 2.5 or 0.5, lambda value: value * 0.4):
-            yield Variation("values", key.name, edited(trial, {key: scale}))
-
-
-def cast_arrays(trial: Trial) -> Iterator[Variation]:
-    """A dtype is fixed only if it outlasts another."""
-    cast = with_numpy(lambda array: array.astype("float64" if array.dtype == "float32" else "float32"))
-    arrays = {key: each.dtype or "" for key, each in _data(trial).items() if each.kind == "array"}
-    floats = tuple(key for key, dtype in arrays.items() if "float" in dtype)
-    choices = dict.fromkeys(filter(None, [tuple(arrays), floats]))
-    yield Variation("dtype", "", [way for keys in choices for way in edited(trial, dict.fromkeys(keys, cast))])
-
-
-def set_open_counts(trial: Trial) -> Iterator[Variation]:
-    for key, terms, value in options.open_to_change(trial):
-        if value is None and terms.kind == "size":
-            yield Variation("option", key.name, options.recounted(trial, key))
