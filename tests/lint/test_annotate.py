@@ -226,3 +226,8 @@ def test_two_cases_get_conditions_and_three_get_a_reason():
     assert by_mode("2", "3") == {Addition("result", "", cases): None}
     assert list(by_mode("2", "3", "4").values()) == ["there are more than two cases, by `mode`"]
     assert list(by_mode("2", "?").values()) == ["the calls do not settle its shape"]
+
+
+def test_a_shape_goes_with_an_input_of_open_rank_whose_names_it_uses():
+    case = ShapeCase((), (Shaped("x", ("size[0]",)),), (Shaped("", ("size[0]", "1")),))
+    assert set(wanted(Inferred((case,), open_ranks=("x",))).values()) == {"`x` may have other numbers of axes too"}

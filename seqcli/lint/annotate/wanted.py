@@ -35,7 +35,7 @@ def wanted(inferred: Inferred) -> dict[Addition, str | None]:
         results = [each for each in found if each.role == "result"]
         found |= dict.fromkeys(results, f"no call gave `{inferred.untried_keywords[0]}` a value")
     if is_open := [each for each in found if each.role == "input" and each.name in inferred.open_ranks]:
-        sized = {axis for each in is_open for axes, _ in each.cases for axis in axes if not axis.isdecimal()}
+        sized = {word for each in is_open for axes, _ in each.cases for word in _words(axes)}
         follows = (each for each in found if any(_words(axes) & sized for axes, _ in each.cases))
         names = ", ".join(f"`{each.name}`" for each in is_open)
         found |= dict.fromkeys([*is_open, *follows], f"{names} may have other numbers of axes too")
