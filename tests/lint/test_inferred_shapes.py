@@ -227,6 +227,10 @@ def blended(one, other):
     return np.fft.fftn(one, np.add(one.shape, other.shape), range(np.size(other.shape)))
 
 
+def taxed(bills, levies):
+    return bills + levies.reshape(len(bills))
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -279,7 +283,7 @@ def test_all():
     placed(coo_array(SQUARE), 2), chosen(np.arange(1.0, 7), 6)
     volume(np.arange(1.0, 4)), trend(np.arange(1.0, 4))
     open_months(np.eye(12)[0]), squared(np.arange(4)), in_use(SQUARE), restored(np.ones((3, 5)), 1, (3, 4, 5))
-    blended(np.ones(3), np.ones(5))
+    blended(np.ones(3), np.ones(5)), taxed(np.ones(5), np.ones((5, 1)))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -354,6 +358,7 @@ def shapes(tmp_path_factory):
         "in_use(table: (..., R, C)) -> (..., R, ?)",
         "totals may have other numbers of axes too",
         "one and other may have other numbers of axes too",
+        "levies may have other numbers of axes too",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",
     ],

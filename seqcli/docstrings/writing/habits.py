@@ -137,7 +137,7 @@ def _of_section(text: str, section: Section, dialect: Dialect) -> Iterator[_Vote
 
 def _of_claim(text: str, claim: Claim, dialect: Dialect) -> Iterator[_Vote]:
     at = claim.at
-    if not (claim.promised and claim.parts and at.text[:1] + at.text[-1:] in ("()", "[]")):
+    if claim.candidate or not (claim.promised and claim.parts and at.text[:1] + at.text[-1:] in ("()", "[]")):
         return
     opening, closing = markup_around(text, at)
     yield "markup", "markdown" * (dialect == "markdown"), f"{opening}SHAPE{closing}"

@@ -13,6 +13,7 @@ from seqcli.runtime.worker.probes.batching import add_leading_axes, has_stated_r
 from seqcli.runtime.worker.probes.resizing import Extent, edited, label, rank_of, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
 from seqcli.runtime.worker.probes.shaping import Shaping, Tie, outline
+from seqcli.runtime.worker.probes.sizing import shape_of
 from seqcli.runtime.worker.probes.trials import Key, Trial
 from seqcli.shapes.vocabulary import names_axes
 
@@ -24,6 +25,7 @@ def try_other_ranks(runner: Runner, shaping: Shaping) -> None:
     is_led = is_led or add_leading_axes(runner, [each.trial for each in shaping.variants])
     groups = () if is_led else dict.fromkeys(_first_axes(base.trial, shaping.ties))
     keys = [key for group in groups if _takes_other_rank(runner, base, group, shaping.ties) for key in group]
+    keys += [key for key in _own(base.trial.shapes, base.trial) if _has_needless_axis(runner, base.trial, key)]
     names = TOGETHER.join(label(base.trial, Extent(key, None, None)) for key in keys)
     runner.write(replace(base.call, change=Change("ranks", names)))
 
@@ -37,6 +39,13 @@ def _lowered(runner: Runner, variants: Sequence[Outcome]) -> Iterator[list[Trial
         if len(lower) < len(trials) or not _accepted(runner, lower[0], trials[0]):
             return
         yield (trials := lower)
+
+
+def _has_needless_axis(runner: Runner, trial: Trial, key: Key) -> bool:
+    """A column that cannot grow may be the tests' way to pass a vector."""
+    shape = shape_of(trial, key) or ()
+    ways = edited(trial, {key: with_numpy(np.squeeze)}) if 1 in shape and max(shape) > 1 else ()
+    return any(_accepted(runner, way, trial) for way in ways)
 
 
 def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties: Sequence[Tie]) -> bool:
