@@ -1,7 +1,8 @@
 """Time `seqcli annotate` beside `seqcli lint --tests`, and count symbolic results beside RightTyper's.
 
 A public callable counts if an axis of a result has a name, and not only a size. RightTyper needs Python 3.12, so
-`--righttyper` names its program in an environment that can run the project's tests. It edits a copy.
+`--righttyper` names its program in an environment that can run the project's tests. It edits a copy, with
+the network blocked.
 """
 
 import argparse
@@ -15,6 +16,8 @@ import sys
 from pathlib import Path
 
 from lint import LINT, compare, measure, scratch_folder
+
+from seqcli.runtime.confinement import seccomp
 
 SEQCLI = [sys.executable, "-m", "seqcli"]
 NAME = re.compile(r"[A-Za-z]")
@@ -31,9 +34,16 @@ def public_callables(body):
         yield from public_callables(node.body) if isinstance(node, ast.ClassDef) else [node]
 
 
+def block_network():
+    assert seccomp.install_alone(allow_network=False), "the project's tests cannot be kept off the network here"
+
+
 def theirs(program, target, tests):
     line = [program, "run", "--infer-shapes", "--overwrite", "--output-files", "-m", "pytest", "--", "-q", *tests]
-    subprocess.run(line, capture_output=True, check=False)
+    # A project's own options may start a coverage tool, which would take RightTyper's hooks.
+    line += ["-o", "addopts="]
+    variables = {**os.environ, "PYTHONPATH": os.getcwd()}
+    subprocess.run(line, capture_output=True, check=False, env=variables, preexec_fn=block_network)
     files = (file for file in Path(target).rglob("*.py") if "tests" not in file.parts)
     callables = (each for file in files for each in public_callables(ast.parse(file.read_bytes()).body))
     # The whole annotation may be in quotes, and the axes in quotes within it.
