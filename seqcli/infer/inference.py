@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from seqcli.evidence.calls import Call, ChangeKind
 from seqcli.evidence.extents import OF_INSTANCE, TOGETHER, axis_label, topic
-from seqcli.evidence.values import Value
+from seqcli.evidence.values import Value, ValueKind
 from seqcli.infer.cases import Group, groups_of
 from seqcli.infer.fitting import BY_VALUES, Axes, Grounds, fit, may_be_meant
 from seqcli.infer.naming import Hints, Namer, documented
 from seqcli.infer.observations import Observation, observations_of, with_ranks_as_options
-from seqcli.infer.signature import Inferred, ShapeCase, Shaped
+from seqcli.infer.signature import Inferred, ShapeCase, Shaped, ShapedKind
 from seqcli.shapes.shape import Fixed, Named
 from seqcli.shapes.vocabulary import names_axes
 
@@ -148,16 +148,8 @@ def _case(group: Group, namer: Namer) -> ShapeCase:
     def shaped(name: str, axes: Axes | None, values: list[Value]) -> Shaped:
         kinds, dtypes = {each.kind for each in values}, {each.dtype for each in values}
         written = None if axes is None else tuple(each.written(names.__getitem__) for each in axes)
-        result = Shaped(name, written, "other", dtypes.pop() if len(dtypes) == 1 and was_cast else None)
-        if "array" in kinds and kinds <= {"array", "number", "sequence"}:
-            return replace(result, kind="array")
-        return (
-            replace(result, kind="number")
-            if kinds == {"number"}
-            else replace(result, kind="sequence")
-            if kinds == {"sequence"}
-            else result
-        )
+        dtype = dtypes.pop() if len(dtypes) == 1 and was_cast else None
+        return Shaped(name, written, _kind(kinds), dtype, any(each.holds_arrays for each in values))
 
     inputs = tuple(
         shaped(name, axes, [each.inputs[name] for each in seen if name in each.inputs])
@@ -173,3 +165,9 @@ def _case(group: Group, namer: Namer) -> ShapeCase:
     )
     by_values = tuple(word for name, word in names.items() if name.startswith(BY_VALUES))
     return ShapeCase(when, inputs, results, plainest.is_tuple, by_values)
+
+
+def _kind(kinds: set[ValueKind]) -> ShapedKind:
+    if "array" in kinds and kinds <= {"array", "number", "sequence"}:
+        return "array"
+    return "number" if kinds == {"number"} else "sequence" if kinds == {"sequence"} else "other"

@@ -5,6 +5,7 @@ from typing import Literal
 
 UNKNOWN = "?"
 LEADING = "..."
+ShapedKind = Literal["array", "number", "sequence", "other"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +20,11 @@ class Shaped:
     # None for a result that is no array, and where calls differ in the number of axes. () for a number.
     axes: tuple[str, ...] | None
     # "sequence" is a list or tuple that would stack to these axes. "other" is anything else, or a mix of kinds.
-    kind: Literal["array", "number", "sequence", "other"] = "array"
+    kind: ShapedKind = "array"
     # Set if every call had this one.
     dtype: str | None = None
+    # In some call it was a list of arrays.
+    holds_arrays: bool = False
 
 
 @dataclass(frozen=True, slots=True)

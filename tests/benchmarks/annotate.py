@@ -41,7 +41,7 @@ def block_network():
 def theirs(program, target, tests):
     line = [program, "run", "--infer-shapes", "--overwrite", "--output-files", "-m", "pytest", "--", "-q", *tests]
     # A project's own options may start a coverage tool, which would take RightTyper's hooks.
-    line += ["-o", "addopts="]
+    line += ["-o", "addopts=", "--continue-on-collection-errors"]
     variables = {**os.environ, "PYTHONPATH": os.getcwd()}
     subprocess.run(line, capture_output=True, check=False, env=variables, preexec_fn=block_network)
     files = (file for file in Path(target).rglob("*.py") if "tests" not in file.parts)

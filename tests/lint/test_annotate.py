@@ -231,3 +231,8 @@ def test_two_cases_get_conditions_and_three_get_a_reason():
 def test_a_shape_goes_with_an_input_of_open_rank_whose_names_it_uses():
     case = ShapeCase((), (Shaped("x", ("size[0]",)),), (Shaped("", ("size[0]", "1")),))
     assert set(wanted(Inferred((case,), open_ranks=("x",))).values()) == {"`x` may have other numbers of axes too"}
+
+
+def test_the_length_of_a_list_of_arrays_is_not_written_as_a_shape():
+    case = ShapeCase((), (Shaped("x", ("n",), "sequence", holds_arrays=True),), (Shaped("", ("n",)),))
+    assert list(wanted(Inferred((case,))).values()) == ["it is a list, whose items need not be alike", None]

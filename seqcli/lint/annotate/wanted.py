@@ -72,7 +72,9 @@ def _cases(seen: _Seen) -> tuple[tuple[tuple[str, ...], tuple[tuple[str, str], .
 def _obstacle(addition: Addition, seen: _Seen) -> str | None:
     if any(UNKNOWN in axes for axes, _ in addition.cases):
         return "the calls do not settle its shape"
-    if addition.is_list and any(len(axes) > 1 and not axes[-1].isdecimal() for axes, _ in addition.cases):
+    is_nested = any(len(axes) > 1 and not axes[-1].isdecimal() for axes, _ in addition.cases)
+    is_ragged = any(each.holds_arrays and len(each.axes or ()) == 1 for _, each in seen)
+    if addition.is_list and (is_nested or is_ragged):
         return "it is a list, whose items need not be alike"
     if len(addition.cases) > 1:
         for axes, when in addition.cases:

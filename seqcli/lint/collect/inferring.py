@@ -69,7 +69,8 @@ def lacking_shapes(surveys: Sequence[Survey]) -> set[Owner]:
     found: set[Owner] = set()
     for survey in surveys:
         for each in filter(is_public, survey.docstrings):
-            if not _has_each_shape(each):
+            # What the clock has cut short would not be verified.
+            if each.hindrance != "time" and not _has_each_shape(each):
                 found.add((survey.unit.module, each.qualname))
                 found.update([(survey.unit.module, each.qualname.rpartition(".")[0])] * bool(each.calls))
     return found

@@ -12,7 +12,15 @@ from seqcli.evidence.reasons import Spent
 from seqcli.runtime.worker.errors import error_line
 from seqcli.runtime.worker.probes.arrays import Made
 from seqcli.runtime.worker.probes.dead_ends import DeadEnds
-from seqcli.runtime.worker.probes.timer import TOO_LONG, OutOfBudget, SlowCall, StopProbing, Timer
+from seqcli.runtime.worker.probes.timer import (
+    SECONDS_FOR_METHOD,
+    SECONDS_TO_INFER,
+    TOO_LONG,
+    OutOfBudget,
+    SlowCall,
+    StopProbing,
+    Timer,
+)
 from seqcli.runtime.worker.probes.trials import Item, Key, Target, Trial
 from seqcli.runtime.worker.probes.weightless import call_with_weights, needs_weights, source_with_weights
 from seqcli.runtime.worker.recording.arguments import Argument, Imported, call_source, operand
@@ -24,6 +32,7 @@ from seqcli.runtime.worker.recording.values import describe
 MOST_TRIALS = 600
 # Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
 MOST_CONFIRMING_TRIALS = 200
+_MOST_SLOW_IN_A_ROW = 4
 INSTANCE = "model"
 
 # Makes the call, given the live arguments by name, and returns its result with what it measured.
@@ -68,10 +77,11 @@ class Runner:
         self._notice = notice
         self._trials_left = MOST_TRIALS
         self._timer = timer
+        self._slow_in_a_row = 0
 
     def part(self, is_last: bool) -> AbstractContextManager[None]:
         """Give one callable its own number of trials, and a share of the time."""
-        self._trials_left = MOST_TRIALS
+        self._trials_left, self._slow_in_a_row = MOST_TRIALS, 0
         return nullcontext() if is_last else self._timer.halved()
 
     def renew_budget(self) -> None:
@@ -82,18 +92,19 @@ class Runner:
         self, trial: Trial, change: Change | None = None, *, measure: Measure | None = None, quiet: bool = False
     ) -> Outcome:
         """Make the call, and record it unless `quiet`. A failure is recorded only where it shows what was tried."""
-        # One slow method must not take the time of all the others, nor a size at which a loop never ends.
-        is_brief = self._infers if self.dead_ends.has_worked(trial.target) else bool(trial.target.history)
         self._spend()
         setup, expression = _source(trial)
         template = Call("", "call", "probe", setup=setup, expression=expression, change=change)
         template = replace(template, guessed=trial.guessed, roomy=trial.roomy, for_inference=self._infers)
         records: list[Call] = []
         try:
-            with warnings.catch_warnings(action="ignore"), self._timer.timing(is_brief):
+            with warnings.catch_warnings(action="ignore"), self._timer.timing(self._limit(trial.target)):
                 outcome = _attempt(trial, template, measure, records.append)
         except SlowCall:
             self.is_slow, self.last_error = True, TOO_LONG
+            self._slow_in_a_row += 1
+            if self._infers and self._slow_in_a_row == _MOST_SLOW_IN_A_ROW:
+                raise OutOfBudget(Spent("time")) from None
             return Outcome(trial, replace(template, error=TOO_LONG))
         except StopProbing:
             raise
@@ -108,6 +119,7 @@ class Runner:
             return Outcome(trial, failure)
         self.dead_ends.succeeded(trial.target)
         self._timer.start()
+        self._slow_in_a_row = 0
         self.accepted |= {(key, each.value) for key, each in trial.arguments.items() if isinstance(each.value, str)}
         outcome = replace(outcome, records=tuple(records))
         if not quiet:
@@ -148,6 +160,12 @@ class Runner:
     def _write_failure(self, target: Target, call: Call) -> None:
         for callee in filter(None, (*target.constructors, target.callee)):
             self.write(replace(call, target=callee.identity))
+
+    def _limit(self, target: Target) -> float | None:
+        """One slow method must not take the time of all the others, nor a size at which a loop never ends."""
+        if self.dead_ends.has_worked(target):
+            return SECONDS_TO_INFER if self._infers else None
+        return SECONDS_FOR_METHOD if target.history else None
 
     def _spend(self) -> None:
         self._trials_left -= 1

@@ -15,7 +15,9 @@ from seqcli.runtime.tasks import PATIENCE, GivenUp, Pace
 SECONDS = 6.0
 SECONDS_FOR_FIRST_CALL = 3.0
 SECONDS_TO_COMPILE = 20.0
-SECONDS_IF_BRIEF = 1.0
+SECONDS_FOR_METHOD = 1.0
+# A signature takes dozens of calls.
+SECONDS_TO_INFER = 0.3
 _GRACE = 1.0
 TOO_LONG = in_words(Spent("call"))
 
@@ -72,8 +74,8 @@ class Timer:
             self._deadline = self._deadline and self._deadline + kept
 
     @contextmanager
-    def timing(self, is_brief: bool = False, may_go_on: bool = True) -> Iterator[None]:
-        """A brief call has a short limit, and only it is given up."""
+    def timing(self, limit: float | None = None, may_go_on: bool = True) -> Iterator[None]:
+        """A call that passes its own `limit` is given up alone."""
         if self._has_ended:
             raise OutOfTime(Spent("call"))
         self._calls += 1
@@ -83,12 +85,11 @@ class Timer:
         if stop or left <= 0:
             raise self._give_up(number, stop or "search")
         self._tell(number, None)
-        is_limited = is_brief and not has_loaded_compiler()
-        _alarm_in(min(left, SECONDS_IF_BRIEF * self._factor) if is_limited else left)
+        _alarm_in(min(left, limit * self._factor) if limit and not has_loaded_compiler() else left)
         try:
             yield
         except _Alarm:
-            is_one_call = may_go_on and (is_brief or self._deadline is None)
+            is_one_call = may_go_on and (limit or self._deadline is None)
             raise self._give_up(number, "call" if is_one_call else "search") from None
         finally:
             _alarm_in(0)

@@ -166,11 +166,8 @@ def _stacked(value: Any, depth: int) -> tuple[int, ...] | None:
         return ()
     if not _is_sequence(value):
         return array_shape(value)
-    shapes = (
-        {_stacked(item, depth - 1) for item in islice(value, _LARGEST_SEQUENCE if depth > 4 else 50)}
-        if depth
-        else {None}
-    )
-    if len(shapes) > 1 or None in shapes:
+    if not depth:
         return None
-    return (len(value), *(next(iter(shapes), None) or ()))
+    shapes = (_stacked(item, depth - 1) for item in islice(value, _LARGEST_SEQUENCE if depth > 4 else 50))
+    first = next(shapes, ())
+    return None if first is None or any(each != first for each in shapes) else (len(value), *first)
