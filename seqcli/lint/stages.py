@@ -11,7 +11,8 @@ from seqcli.lint.collect.by_file import Stage, by_file
 from seqcli.lint.collect.drafts import Drafts
 from seqcli.lint.collect.earlier import Earlier
 from seqcli.lint.collect.gather import gather
-from seqcli.lint.collect.inferring import gather_for_inference, lacking_shapes
+from seqcli.lint.collect.inferring import gather_for_inference
+from seqcli.lint.collect.lacking import lacking_shapes
 from seqcli.lint.collect.survey import Docstring, Survey, survey
 from seqcli.lint.collect.tests import run_tests, tally
 from seqcli.lint.collect.workers import Workers

@@ -38,14 +38,21 @@ def block_network():
     assert seccomp.install_alone(allow_network=False), "the project's tests cannot be kept off the network here"
 
 
-def theirs(program, target, tests):
-    line = [program, "run", "--infer-shapes", "--overwrite", "--output-files", "-m", "pytest", "--", "-q", *tests]
+def theirs(program, target, tests, folder):
+    root = Path.cwd()
+    line = [program, "run", "--infer-shapes", "--overwrite", "--output-files", "--root", root, "-m", "pytest", "--"]
     # A project's own options may start a coverage tool, which would take RightTyper's hooks.
-    line += ["-o", "addopts=", "--continue-on-collection-errors"]
-    variables = {**os.environ, "PYTHONPATH": os.getcwd()}
-    subprocess.run(line, capture_output=True, check=False, env=variables, preexec_fn=block_network)
+    line += ["-q", "-o", "addopts="]
+    variables = {**os.environ, "PYTHONPATH": str(root)}
+    # One function on which it crashes costs all that a run has seen, so each file of tests has its own.
+    for file in (file for each in tests for file in sorted(Path(each).rglob("test*.py")) or [Path(each)]):
+        subprocess.run(
+            [*line, root / file], capture_output=True, check=False, cwd=folder, env=variables, preexec_fn=block_network
+        )
     files = (file for file in Path(target).rglob("*.py") if "tests" not in file.parts)
-    callables = (each for file in files for each in public_callables(ast.parse(file.read_bytes()).body))
+    # Python 3.11 cannot parse type parameters, and those name no axis.
+    sources = (re.sub(rb"(def \w+)\[.*?\]\(", rb"\1(", file.read_bytes()) for file in files)
+    callables = (each for source in sources for each in public_callables(ast.parse(source).body))
     # The whole annotation may be in quotes, and the axes in quotes within it.
     written = (ast.unparse(each.returns).replace("\\", "") for each in callables if each.returns)
     shapes = [found for each in written if (found := re.findall(r"""jaxtyping\.\w+\[[\w.]+, ['"]([^'"]*)""", each))]
@@ -59,6 +66,7 @@ def main():
     parser.add_argument("target", help="a package's folder in it")
     parser.add_argument("tests", nargs="+")
     parser.add_argument("--righttyper", metavar="PROGRAM")
+    parser.add_argument("--working-folder", default=".", help="where RightTyper runs the tests")
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     options = [args.target, "--no-cache", *(f"--tests={each}" for each in args.tests)]
@@ -67,7 +75,8 @@ def main():
         print(f"{'A / B':52} {'A, s':>7} {'B, s':>7} {'wall':>7} {'CPU':>7}")
         compare("annotate / lint --tests", [*SEQCLI, "annotate", *options], [*LINT, *options], args.rounds)
         if args.righttyper:
-            print(f"Symbolic results: {ours(options)}; RightTyper {theirs(args.righttyper, args.target, args.tests)}")
+            found = ours(options), theirs(args.righttyper, args.target, args.tests, args.working_folder)
+            print("Symbolic results: {}; RightTyper {}".format(*found))
 
 
 if __name__ == "__main__":

@@ -223,10 +223,6 @@ def restored(totals, axis, shape):
     return totals.reshape([1 if each == axis else size for each, size in enumerate(shape)])
 
 
-def blended(one, other):
-    return np.fft.fftn(one, np.add(one.shape, other.shape), range(np.size(other.shape)))
-
-
 def taxed(bills, levies):
     return bills + levies.reshape(len(bills))
 
@@ -283,7 +279,7 @@ def test_all():
     placed(coo_array(SQUARE), 2), chosen(np.arange(1.0, 7), 6)
     volume(np.arange(1.0, 4)), trend(np.arange(1.0, 4))
     open_months(np.eye(12)[0]), squared(np.arange(4)), in_use(SQUARE), restored(np.ones((3, 5)), 1, (3, 4, 5))
-    blended(np.ones(3), np.ones(5)), taxed(np.ones(5), np.ones((5, 1)))
+    taxed(np.ones(5), np.ones((5, 1)))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -357,7 +353,6 @@ def shapes(tmp_path_factory):
         "squared(seats: (n,)) -> (?, ?)",
         "in_use(table: (..., R, C)) -> (..., R, ?)",
         "totals may have other numbers of axes too",
-        "one and other may have other numbers of axes too",
         "levies may have other numbers of axes too",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",

@@ -4,14 +4,11 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from seqcli.docstrings.contract import Contract
-from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.text import UnreadableSource
 from seqcli.evidence.extents import topic
-from seqcli.judge.undocumented import arrays_shown
 from seqcli.lint.collect.crediting import Evidence, Owner
 from seqcli.lint.collect.gather import describe_modules
-from seqcli.lint.collect.survey import Docstring, Survey, can_run_examples, has_claim, read_unit
+from seqcli.lint.collect.survey import Docstring, Survey, can_run_examples, read_unit
 from seqcli.lint.collect.workers import Workers
 from seqcli.plans.syntax import is_private
 from seqcli.runtime.tasks import Exercise, Exercised, Seed, Witnessed
@@ -62,28 +59,6 @@ def gather_for_inference(
         replace(survey, docstrings=tuple(with_calls(survey, each) for each in survey.docstrings if is_public(each)))
         for survey in surveys
     ]
-
-
-def lacking_shapes(surveys: Sequence[Survey]) -> set[Owner]:
-    """Return the docstrings that may lack a shape. A class's examples reach its methods, so it counts with them."""
-    found: set[Owner] = set()
-    for survey in surveys:
-        for each in filter(is_public, survey.docstrings):
-            # What the clock has cut short would not be verified.
-            if each.hindrance != "time" and not _has_each_shape(each):
-                found.add((survey.unit.module, each.qualname))
-                found.update([(survey.unit.module, each.qualname.rpartition(".")[0])] * bool(each.calls))
-    return found
-
-
-def _has_each_shape(docstring: Docstring) -> bool:
-    if not (has_claim(docstring) and any(call.error is None for call in docstring.calls)):
-        return False
-    contract = Contract(read_doc(docstring.text))
-    # A list may stand for an array, so it needs a shape too.
-    lists = {name for call in docstring.calls for name, value in call.arguments.items() if value.type == "list"}
-    has_lists = lists <= {each.name for each in contract.claims.inputs}
-    return has_lists and all(each.has_claim for each in arrays_shown(contract, docstring.calls))
 
 
 def _lent(seeds: Sequence[Seed], docstring: str) -> tuple[Seed, ...]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from seqcli.evidence.calls import Change
 from seqcli.evidence.extents import TOGETHER
-from seqcli.evidence.values import Value
 from seqcli.runtime.worker.probes.batching import add_leading_axes, has_stated_rank, is_allowed
 from seqcli.runtime.worker.probes.resizing import Extent, edited, label, rank_of, with_numpy
 from seqcli.runtime.worker.probes.runner import Outcome, Runner
@@ -57,9 +56,10 @@ def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties
     chooses_axes = _chooses_axes(trial)
     if rank == 1 and chooses_axes:
         return True
-    if rank == 1:
-        return _takes_tables(runner, base, keys, ties)
-    edits = dict.fromkeys(keys, with_numpy(_first_slice))
+    # A function that pairs the items of two vectors has said something of them. A constructor has not used them yet.
+    if rank == 1 and trial.target.callee and any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties):
+        return False
+    edits = dict.fromkeys(keys, with_numpy(_first_slice if rank > 1 else lambda array: np.stack([array] * 2)))
     by_axis = {key: lambda each: each[1:] for key, each in trial.arguments.items() if _is_by_axis(each.value, rank)}
     if by_axis and any(_accepted(runner, way, trial) for way in edited(trial, edits | by_axis)):
         return True
@@ -67,30 +67,12 @@ def _takes_other_rank(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties
     return bool(other and (rank > 2 or chooses_axes or outline(other.call.result) == outline(base.call.result)))
 
 
-def _takes_tables(runner: Runner, base: Outcome, keys: tuple[Key, ...], ties: Sequence[Tie]) -> bool:
-    """Tell whether the result keeps its shape, or gains an axis too, when vectors become tables."""
-    trial, result = base.trial, base.call.result
-    vectors = tuple(key for key in _own(trial.shapes, trial) if rank_of(trial, key) == 1)
-    # A function that pairs the items of two vectors has said something of them. A constructor has not used them yet.
-    is_paired = bool(trial.target.callee) and any(len(tie) > 1 and Extent(keys[0], None, 0) in tie for tie in ties)
-    for group in dict.fromkeys([keys, vectors]):
-        for way in edited(trial, dict.fromkeys(group, with_numpy(lambda array: np.stack([array] * 2, axis=-1)))):
-            if other := _accepted(runner, way, trial):
-                is_same = outline(other.call.result) == outline(result)
-                return (is_same and not is_paired) or _axes_in(other.call.result) > _axes_in(result) > 0
-    return False
-
-
-def _axes_in(value: Value | None) -> int:
-    return 0 if value is None else len(value.shape or ()) if value.kind == "array" else sum(map(_axes_in, value.items))
-
-
 def _chooses_axes(trial: Trial) -> bool:
     return any(names_axes(key.name) for key in _own(trial.target.parameters, trial))
 
 
 def _is_by_axis(value: object, rank: int) -> bool:
-    return isinstance(value, tuple | list) and len(value) == rank and all(type(each) is int for each in value)
+    return isinstance(value, tuple | list) and len(value) == rank > 1 and all(type(each) is int for each in value)
 
 
 def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
