@@ -66,7 +66,10 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     open_ranks = _open_ranks(calls, starts[0], stated) | _branching(seen, hints.ranks_asked_for, stated)
     open_ranks |= _beside_an_untried_axis(seen, stated)
     keywords = sorted(hints.keywords.difference(*(each.call.arguments for each in seen)))
-    return Inferred(cases, is_varied if is_method else None, is_guessed, tuple(sorted(open_ranks)), tuple(keywords))
+    common = set.intersection(*(set(each.options.items()) for each in seen))
+    texts = sorted(pair for pair in common if pair[1][0] in "'\"" and not pair[0].startswith(OF_INSTANCE))
+    of_instance = is_varied if is_method else None
+    return Inferred(cases, of_instance, is_guessed, tuple(sorted(open_ranks)), tuple(keywords), tuple(texts))
 
 
 def _beside_an_untried_axis(seen: Sequence[Observation], stated: Collection[str]) -> set[str]:

@@ -54,3 +54,5 @@ class Inferred:
     open_ranks: tuple[str, ...] = ()
     # The documented options that no call gave, since the signature does not name them.
     untried_keywords: tuple[str, ...] = ()
+    # The options that had one text in all calls, each with that as Python source.
+    lone_choices: tuple[tuple[str, str], ...] = ()

@@ -110,6 +110,16 @@ def smoothed(takings):
     return (takings / takings.sum()).squeeze()
 
 
+def blurred(takings, mode="full"):
+    """Spread them over three days.
+
+    Args:
+        takings: Array of shape (n,).
+        mode: As NumPy takes it.
+    """
+    return np.convolve(takings, np.ones(3), mode)
+
+
 def bare(table):
     return table.T
 '''
@@ -125,7 +135,7 @@ def test_all():
     square = np.arange(1.0, 17).reshape(4, 4)
     bill(square, square), lengths(np.array([[0.0, 1], [1, 3], [3, 4]])), squeezed(square), bare(square)
     fullest(np.ones((2, 3, 4))), running(np.ones(5)), pooled([np.ones(3), np.ones(3)])
-    lagged(np.ones(5)), spectrum(np.ones(5)), smoothed(np.ones(5))
+    lagged(np.ones(5)), spectrum(np.ones(5)), smoothed(np.ones(5)), blurred(np.ones(5))
 """
 HAD_SHAPES = ("inn.squeezed", "inn.lagged", "inn.spectrum")
 SAVED = CODE.replace("\n", "\r\n").encode("latin-1")
@@ -188,6 +198,8 @@ def test_what_was_written_verifies(runs):
         ("inn.arrivals", "(n + 1,)"),
         ("inn.row_sums", "(R, C)"),
         ("inn.row_sums", "(R,)"),
+        ("inn.blurred", "(n,)"),
+        ("inn.blurred", "(n + 2,)"),
     ]
 
 
@@ -203,11 +215,15 @@ def test_what_was_written_verifies(runs):
         "inn.spectrum (the result): the calls do not settle its shape",
         "inn.smoothed (takings, the result): `takings` may have other numbers of axes too",
         "inn.bare (table, the result): it has no docstring",
-        "Added 9 shapes to 4 docstrings in 1 file.",
+        "Added 10 shapes to 5 docstrings in 1 file.",
     ],
 )
 def test_it_says_what_it_left_and_why(runs, line):
     assert line in runs["write"][2]
+
+
+def test_a_size_that_is_worked_out_is_written_for_the_only_mode_that_was_seen(runs):
+    assert b"(n + 2,) if ``mode='full'``" in runs["write"][3]
 
 
 def test_a_second_run_has_nothing_to_add(runs):

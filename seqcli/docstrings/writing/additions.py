@@ -19,11 +19,15 @@ class Addition:
     role: Literal["input", "result"]
     # The parameter, or for a result its field in a named tuple, if any.
     name: str
-    # One shape, or two that each hold under some values of the options, which are Python source.
+    # One shape or two, each with the values of the options under which it holds, if any, as Python source.
     cases: tuple[tuple[Axes, tuple[tuple[str, str], ...]], ...]
     # For a member of a tuple: its index, and the number of members.
     member: tuple[int, int] | None = None
     is_list: bool = False
+
+    @property
+    def has_cases(self) -> bool:
+        return len(self.cases) > 1 or bool(self.cases[0][1])
 
     @property
     def about(self) -> str:
@@ -41,7 +45,7 @@ class Notation:
         """Return "(n, 2)", or "(n, 2) if pad is False, and (m, 2) otherwise"."""
         (first, when), *others = addition.cases
         if not others:
-            return self.shape(first)
+            return f"{self.shape(first)} {self._condition(when)}" if when else self.shape(first)
         ((second, when_else),) = others
         if not when:
             return f"{self.shape(first)} or {self.shape(second)}"

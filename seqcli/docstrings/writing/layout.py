@@ -167,7 +167,7 @@ class Layout:
         kind = "Tensor" if noun == "Tensor" and "tensor" not in kind.lower() else kind
         optional = ", optional" * (parameter.default is not None)
         line = head + self._way("type").replace("TYPE", kind).replace("SHAPE", shapes) + optional
-        if len(states) == len(states[0].cases) == 1 and _length(line) <= self.frame.width:
+        if len(states) == 1 and not states[0].has_cases and _length(line) <= self.frame.width:
             return line
         return f"{head}{kind}{optional}\n{self._item('', words, indent + self._step)}"
 

@@ -103,7 +103,7 @@ def _insertions(layout: Layout, attempts: Mapping[Addition, int], left: dict[Add
         if entry is None:
             new[group[0].name if group[0].role == "input" else ""] = shapes, group
             continue
-        in_type = not (attempt or is_tuple or group[0].cases[1:])
+        in_type = not (attempt or is_tuple or group[0].has_cases)
         in_type = in_type and notation.habits.way("place", notation.dialect) == "type"
         found = own.into_type(entry, shapes) if in_type else None
         if found := found or own.into_description(entry, shapes, "shapes" if is_tuple else "shape"):
@@ -133,7 +133,7 @@ def _groups(
         is_optional = all(slot.optional for entry in listed[count:] for slot in read_slots(entry))
         if each.role == "input":
             owners.setdefault(named.get(each.name, each), []).append(each)
-        elif is_whole and (len(members) < count or any(member.cases[1:] for member in members)):
+        elif is_whole and (len(members) < count or any(member.has_cases for member in members)):
             left[each] = "the members of the tuple need an entry each"
         elif is_whole or not listed:
             owners.setdefault(listed[0] if listed else members[0] if members else each, []).append(each)

@@ -28,7 +28,7 @@ def wanted(inferred: Inferred) -> dict[Addition, str | None]:
             # An array's own rank is no condition on its shape.
             is_own = all(f"{addition.name}.ndim" in dict(when) for _, when in addition.cases)
             plain = replace(addition, cases=tuple((axes, ()) for axes, _ in addition.cases))
-            found[plain if is_own else addition] = _obstacle(addition, seen)
+            found[plain if is_own else _hedged(addition, inferred)] = _obstacle(addition, seen)
     if inferred.is_guessed:
         return dict.fromkeys(found, "no example or test shows what it is meant to take")
     if inferred.untried_keywords:
@@ -67,6 +67,15 @@ def _cases(seen: _Seen) -> tuple[tuple[tuple[str, ...], tuple[tuple[str, str], .
     cases = ((axes, tuple(sorted(when - shared))) for axes, when in common.items())
     # A missing argument makes a special case of the general shape.
     return tuple(sorted(cases, key=lambda case: [value for _, value in case[1]] != [GIVEN]))
+
+
+def _hedged(addition: Addition, inferred: Inferred) -> Addition:
+    """A size that code works out is the likeliest to follow a mode, so it is written for the only one that is known."""
+    (axes, _), *others = addition.cases
+    is_worked_out = any(" " in axis for axis in axes)
+    if addition.role == "input" or others or not is_worked_out:
+        return addition
+    return replace(addition, cases=((axes, inferred.lone_choices),))
 
 
 def _obstacle(addition: Addition, seen: _Seen) -> str | None:
