@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seqcli.evidence.calls import Call
-from seqcli.judge.reasons import Why
+from seqcli.judge.reasons import Reason, Why
 from seqcli.judge.verdict import Verdict
 from seqcli.plans.behaviour import Choice
 
@@ -40,17 +40,19 @@ def judge_choices(
     shown = [each for each in choices if each.written.value in refusals]
     for choice in shown:
         if (value := choice.written.value) not in accepted:
-            yield _refused(name, choice, refusals[value], is_tested_for(value))
+            is_list_of_values = choice.is_in_type or any(each.written.value in accepted for each in choices)
+            doubt = Why.CHOICE_FOR_OTHER_INPUTS() if is_tested_for(value) else None
+            yield _refused(name, choice, refusals[value], doubt if is_list_of_values else Why.NO_CHOICE_ACCEPTED())
     for guard in guards if choices and not shown else ():
         # Unless most of them pass, they are no values of this parameter.
         if 2 * sum(each.written.value in guard.listed for each in choices) < len(choices):
             return
         if stopped := [each for each in choices if each.written.value not in guard.allowed]:
-            yield from (_refused(name, each, guard, is_known=False) for each in stopped)
+            yield from (_refused(name, each, guard, None) for each in stopped)
             return
 
 
-def _refused(name: str, choice: Choice, by: Call | Guard, is_known: bool) -> Refused:
-    doubt = Why.RESTRICTED_CHOICE() if choice.is_restricted else Why.CHOICE_FOR_OTHER_INPUTS() if is_known else None
+def _refused(name: str, choice: Choice, by: Call | Guard, doubt: Reason | None) -> Refused:
+    doubt = Why.RESTRICTED_CHOICE() if choice.is_restricted else doubt
     verdict = Verdict(choice.written.at, "disputed" if doubt else "contradicted", f"choice of {name}", doubt)
     return Refused(verdict, choice.written.value, by)

@@ -129,6 +129,7 @@ class Why(Enum):
     # Choices.
     RESTRICTED_CHOICE = ("the entry says that it does not always work",)
     CHOICE_FOR_OTHER_INPUTS = ("the code tests for this value, so it may suit other inputs",)
+    NO_CHOICE_ACCEPTED = ("none of the listed values is accepted, so they may be the values of something else",)
     MERE_REPEAT = ("the list may be complete all the same",)
     STALE_ANNOTATION = ("the annotation may be the one that is out of date",)
 

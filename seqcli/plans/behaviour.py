@@ -26,6 +26,8 @@ class Choice:
     written: WrittenValue
     # The entry says that it does not always work.
     is_restricted: bool = False
+    # It stands in the type. A description also quotes the parts of a value, and the values of other things.
+    is_in_type: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -167,7 +167,8 @@ def _placed(text: str, raw: str, place: Place) -> Iterator[Mention]:
         if (last and start < last.end) or is_index or not (is_usual or _is_legible(run, text[start])):
             continue
         announced = _is_announced(run, before, place, is_usual, text[start])
-        if not announced and GLUED.search(before):
+        # In `ndarray(ndim=2)`, the brackets hold keywords.
+        if GLUED.search(before) and not (announced and ("=" not in text[start:end] or _CUE.search(before))):
             continue
         in_markup = raw[start - 1 : start] == "`"
         announced = announced or (place == "item" and not before.strip() and in_markup and is_usual)

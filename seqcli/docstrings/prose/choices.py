@@ -46,7 +46,9 @@ _RESTRICTS = re.compile(
 def read_choices(doc: Doc, entry: Entry) -> list[Choice]:
     """Return every value that the entry offers: strings, whole numbers and None."""
     offered = (*stated_choices(entry), *_unquoted(entry)) if _OFFERS.search(entry.whole.text) else ()
-    return [Choice(each, _is_restricted(doc, entry, str(each.value))) for each in offered]
+    return [
+        Choice(each, _is_restricted(doc, entry, str(each.value)), each.at.end <= entry.type.end) for each in offered
+    ]
 
 
 def choices_in_type(entry: Entry) -> list[WrittenValue]:

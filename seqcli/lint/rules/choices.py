@@ -27,7 +27,8 @@ def refused_choice(subject: Subject) -> Iterator[Problem]:
     looks in the source for a check that every call must pass, and that lists other values only.
 
     Choices may stand in braces, in quotes, in a list, or as ``sum|mean|max``. It is a note to review if the entry says
-    that the choice does not always work, or if the code tests for it, so that it may suit other inputs.
+    that the choice does not always work, if the code tests for it, so that it may suit other inputs, or if the code
+    accepts none of the values that a description lists.
 
     Bad::
 

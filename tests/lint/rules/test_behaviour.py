@@ -217,6 +217,14 @@ DOUBTED = [
         ),
     ),
     (
+        Why.NO_CHOICE_ACCEPTED,
+        function(
+            "x, order='xy'",
+            google("Turn.", ROWS, "order: Each letter is one of 'x' or 'y'."),
+            "return {'xy': x, 'yx': x.T}[order]",
+        ),
+    ),
+    (
         Why.ONLY_THE_SEQUENCES,
         scan("Inputs and outputs use it.\n\n    Returns:\n        out: The steps.\n        state: The sums."),
     ),
@@ -236,8 +244,8 @@ def test_a_fault_is_found(linted, code, source):
 
 @pytest.mark.parametrize(("why", "source"), DOUBTED, ids=[why.name for why, _ in DOUBTED])
 def test_a_doubt_gives_a_note_to_review(linted, why, source):
-    (finding,) = linted[source]["findings"]
-    assert (finding["severity"], dict(finding["details"])["doubt"]) == ("note", str(why("exact")))
+    found = {(each["severity"], dict(each["details"])["doubt"]) for each in linted[source]["findings"]}
+    assert found == {("note", str(why("exact")))}
 
 
 @pytest.mark.parametrize("source", TRUE, ids=range(len(TRUE)))
