@@ -151,7 +151,11 @@ def _unread_rank(case: Case) -> Reason | None:
         if wording.may_be_part:
             return Why.ONE_ITEM()
         return next((Why.SEVERAL_AXES(name) for name in free if not names_one_axis(name)), None)
-    if not wording.announced and len(free) == len(shape.dimensions):
+    # A parameter such as `*shape` may hold no size at all.
+    if unset := [name for name in free if name in case.contract.parameters and not names_one_axis(name)]:
+        return Why.SEVERAL_AXES(unset[0])
+    symbols = (Shape((each,)).names for each in shape.dimensions)
+    if not wording.announced and all(names and not any(map(scope.has_size, names)) for names in symbols):
         return Why.COMPONENTS()
     if broken.call.role == "construct" and not broken.sizes:
         return Why.SHAPED_LATER()

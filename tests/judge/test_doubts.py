@@ -229,6 +229,16 @@ def test_an_input_that_is_refused_at_the_size_that_its_class_gives_is_an_error()
     assert reasons(text, made) == [("contradicted", None)]
 
 
+def test_brackets_with_no_known_size_may_list_types():
+    text = "Do it.\n\nParameters\n----------\nx : (N, D) ndarray\n\nReturns\n-------\nwind : (a.Speed, a.Speed)\n"
+    assert reasons(text, calls(lambda n, d: (2,)))[0] == ("disputed", Why.COMPONENTS())
+
+
+def test_a_parameter_that_gives_no_size_may_stand_for_no_axis():
+    text = doc("Array of shape (sizes, N).", option="*sizes: The leading axes.")
+    assert reasons(text, calls(lambda n, d: (n,)))[0] == ("disputed", Why.SEVERAL_AXES("sizes"))
+
+
 @pytest.mark.parametrize(
     ("takes", "expected"),
     [("(X, Y) ndarray", ("disputed", Why.COMPONENTS())), ("Array of shape (X, Y).", ("contradicted", None))],
