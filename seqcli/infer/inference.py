@@ -1,18 +1,18 @@
 """From all the calls of one callable to its signature."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seqcli.evidence.calls import Call, ChangeKind
-from seqcli.evidence.extents import OF_INSTANCE, TOGETHER, axis_label, topic
+from seqcli.evidence.extents import OF_INSTANCE, axis_label, topic
 from seqcli.evidence.values import Value, ValueKind
 from seqcli.infer.cases import Group, groups_of
 from seqcli.infer.fitting import BY_VALUES, Axes, Grounds, fit, may_be_meant
 from seqcli.infer.naming import Hints, Namer, documented
-from seqcli.infer.observations import Observation, observations_of, with_ranks_as_options
+from seqcli.infer.observations import Observation, named_by, observations_of, with_ranks_as_options
+from seqcli.infer.ranks import open_ranks
 from seqcli.infer.signature import Inferred, ShapeCase, Shaped, ShapedKind
 from seqcli.shapes.shape import Fixed, Named
-from seqcli.shapes.vocabulary import names_axes
 
 # A parameter's topic, an axis counted from the end, and the only size that some code takes there.
 Convention = tuple[str | None, int, int]
@@ -21,13 +21,13 @@ _INSISTING: tuple[ChangeKind, ...] = ("refused size", "picked")
 
 def conventions_in(calls: Sequence[Call]) -> set[Convention]:
     """Return what one callable insists on. Others in its library mean the same, even if they take any size."""
-    refusals = observations_of(replace(call, error=None) for call in calls if _refused([call], *_INSISTING))
+    refusals = observations_of(replace(call, error=None) for call in calls if named_by([call], *_INSISTING))
     return {
         each
         for seen in refusals
         for label, each in _last_axes(seen)
         # The length that a vector must have is too often that of something else.
-        if each[0] and label in _refused([seen.call], *_INSISTING)
+        if each[0] and label in named_by([seen.call], *_INSISTING)
         if seen.call.tried("picked") or len(seen.shape(label.partition("#")[0]) or ()) > 1
     }
 
@@ -43,7 +43,7 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     stated = documented(hints.claims, starts[0])
     fixed = {label for label, each in stated.items() if isinstance(each, Fixed)}
     # Code that picks entries by number overlooks further ones, but means none.
-    picked = _refused(calls, "picked")
+    picked = named_by(calls, "picked")
     for label, convention in _last_axes(starts[0]):
         is_meant = (convention in conventions or label in picked) and may_be_meant(convention[2], hints.numbers)
         if is_meant and all((label, convention) in _last_axes(each) for each in starts):
@@ -53,7 +53,7 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     is_hidden = any(name.startswith(OF_INSTANCE) for each in seen for name in each.opaque)
     is_varied = any(each.call.tried("instance") for each in seen) and not is_hidden
     grounds = Grounds(
-        _refused(calls, "refused size"),
+        named_by(calls, "refused size"),
         frozenset(fixed),
         frozenset(label for label, each in stated.items() if isinstance(each, Named)),
         is_probed=any(not each.is_real for each in seen),
@@ -63,40 +63,12 @@ def infer(calls: Sequence[Call], hints: Hints, conventions: frozenset[Convention
     namer = Namer(hints, (name for each in seen for name in (*each.call.arguments, *each.call.options)))
     cases = tuple(_case(group, namer) for group in _groups(seen, grounds))
     is_guessed = all(each.call.guessed for each in seen)
-    open_ranks = _open_ranks(calls, starts[0], stated) | _branching(seen, hints.ranks_asked_for, stated)
-    open_ranks |= _beside_an_untried_axis(seen, stated)
+    ranks = open_ranks(calls, seen, starts[0], hints.ranks_asked_for, stated)
     keywords = sorted(hints.keywords.difference(*(each.call.arguments for each in seen)))
     common = set.intersection(*(set(each.options.items()) for each in seen))
     texts = sorted(pair for pair in common if pair[1][0] in "'\"" and not pair[0].startswith(OF_INSTANCE))
     of_instance = is_varied if is_method else None
-    return Inferred(cases, of_instance, is_guessed, tuple(sorted(open_ranks)), tuple(keywords), tuple(texts))
-
-
-def _beside_an_untried_axis(seen: Sequence[Observation], stated: Collection[str]) -> set[str]:
-    """If an option chooses an axis and the probes could choose no other, the shapes are those of one choice."""
-    choices = {pair for each in seen for pair in each.options.items() if names_axes(pair[0])}
-    if len(choices) != 1 or not choices.pop()[1].lstrip("-").isdecimal():
-        return set()
-    return {name for name in seen[0].inputs if axis_label(name, -1, 1) not in stated}
-
-
-def _branching(seen: Sequence[Observation], asked: Mapping[str, bool], stated: Collection[str]) -> set[str]:
-    """Code that looks at a rank has a way for another. If it only makes a vector into more, that is what it means."""
-    ranks = {name: {len(each.shape(name) or ()) for each in seen if name in each.inputs} for name in asked}
-    single = (name for name in asked if ranks[name] == {1} or (len(ranks[name]) == 1 and not asked[name]))
-    return {name for name in single if axis_label(name, -1, 1) not in stated}
-
-
-def _open_ranks(calls: Sequence[Call], start: Observation, stated: Collection[str]) -> set[str]:
-    """Many axes are more often a habit of the tests than a demand of the code, so those count until they are tried."""
-    ranks = {name: len(start.shape(name) or ()) for name in start.inputs if not name.startswith(OF_INSTANCE)}
-    untried = (name for name, rank in ranks.items() if rank > 2 and axis_label(name, -1, rank) not in stated)
-    return set(_refused(calls, "ranks") - {""} if any(each.tried("ranks") for each in calls) else untried)
-
-
-def _refused(calls: Sequence[Call], *kinds: ChangeKind) -> frozenset[str]:
-    names = (call.change.name for call in calls if call.change and call.change.kind in kinds)
-    return frozenset(label for name in names for label in name.split(TOGETHER))
+    return Inferred(cases, of_instance, is_guessed, ranks, tuple(keywords), tuple(texts))
 
 
 def _last_axes(seen: Observation) -> Iterator[tuple[str, Convention]]:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from seqcli.evidence.calls import Call
-from seqcli.evidence.extents import OF_INSTANCE, axes_of, is_count, unbundled
+from seqcli.evidence.calls import Call, ChangeKind
+from seqcli.evidence.extents import OF_INSTANCE, TOGETHER, axes_of, is_count, unbundled
 from seqcli.evidence.values import Value
 from seqcli.judge.pair import parts_of
 from seqcli.shapes.vocabulary import names_axis, names_effort
@@ -49,6 +49,12 @@ class Observation:
 
 def result_axes(value: Value) -> tuple[int, ...] | None:
     return None if value.type == "tuple" and value.holds_arrays else axes_of(value)
+
+
+def named_by(calls: Iterable[Call], *kinds: ChangeKind) -> frozenset[str]:
+    """Return the labels that the probes of some kinds were about."""
+    names = (call.change.name for call in calls if call.change and call.change.kind in kinds)
+    return frozenset(label for name in names for label in name.split(TOGETHER))
 
 
 def observations_of(calls: Iterable[Call]) -> list[Observation]:
