@@ -11,7 +11,7 @@ from seqcli.judge.pair import parts_of
 from seqcli.judge.undocumented import arrays_shown
 from seqcli.lint.collect.crediting import Owner
 from seqcli.lint.collect.inferring import is_public
-from seqcli.lint.collect.survey import Docstring, Survey, has_claim
+from seqcli.lint.collect.survey import Docstring, Survey
 
 
 def lacking_shapes(surveys: Sequence[Survey]) -> set[Owner]:
@@ -28,27 +28,26 @@ def lacking_shapes(surveys: Sequence[Survey]) -> set[Owner]:
 
 def _may_lack_shape(docstring: Docstring) -> bool:
     calls = [call for call in docstring.calls if call.error is None]
-    if not (calls and has_claim(docstring)):
-        return not calls or any(map(_has_array_or_gives_list, calls)) or _names_array(docstring.text)
-    contract = Contract(read_doc(docstring.text))
-    # A list may stand for an array, or say what an axis counts.
-    lists = {name for call in calls for name, value in call.arguments.items() if value.type == "list"}
-    if lists - {each.name for each in contract.claims.inputs}:
-        return True
-    return not all(each.has_claim for each in arrays_shown(contract, calls))
-
-
-def _has_array_or_gives_list(call: Call) -> bool:
-    results = [part for _, part in parts_of(call.result)] + [call.result] if call.result else []
-    passed = (*call.arguments.values(), *call.options.values())
-    return any(each.kind == "array" and each.shape for each in (*passed, *results)) or any(
-        each.type == "list" for each in results
-    )
-
-
-def _names_array(text: str) -> bool:
+    # `seqcli lint` reports a docstring that cannot be read.
     with suppress(Exception):
-        return any(
-            each.kind == "array" for each in Contract(read_doc(text[:MAX_DOCSTRING_CHARACTERS])).parameters.values()
-        )
+        contract = Contract(read_doc(docstring.text[:MAX_DOCSTRING_CHARACTERS]))
+        return not calls or _lacks_input(contract, calls) or _lacks_result(contract, calls)
     return False
+
+
+def _lacks_input(contract: Contract, calls: Sequence[Call]) -> bool:
+    claimed = {each.name for each in contract.claims.inputs}
+    passed = (each for call in calls for each in (call.options if call.role == "construct" else call.arguments).items())
+    values = [value for name, value in passed if name not in claimed]
+    # A plain list gets a shape only to say what the axis of an array counts.
+    has_list = bool(claimed) and any(each.type == "list" and not each.holds_arrays for each in values)
+    has_entry = any(terms.kind == "array" for name, terms in contract.parameters.items() if name not in claimed)
+    return has_list or has_entry or any(each.kind == "array" and each.shape for each in values)
+
+
+def _lacks_result(contract: Contract, calls: Sequence[Call]) -> bool:
+    results = (part for call in calls if call.result for _, part in [("", call.result), *parts_of(call.result)])
+    slots = [slot for each in contract.claims.results for slot in each.slots]
+    if any(each.type == "list" for each in results) and not (slots and all(slot.claim for slot in slots)):
+        return True
+    return any(not each.has_claim and not each.about.startswith("input") for each in arrays_shown(contract, calls))

@@ -32,7 +32,7 @@ from seqcli.runtime.worker.recording.values import describe
 MOST_TRIALS = 600
 # Confirming a mismatch has a budget of its own, so that a long search cannot starve it.
 MOST_CONFIRMING_TRIALS = 200
-_MOST_SLOW_IN_A_ROW = 4
+_MOST_SLOW_IN_A_ROW = 3
 INSTANCE = "model"
 
 # Makes the call, given the live arguments by name, and returns its result with what it measured.
