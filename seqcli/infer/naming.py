@@ -30,6 +30,7 @@ class Hints:
     ranks_asked_for: Mapping[str, bool] = field(default_factory=dict)
     # The documented options that go through `**kwargs`.
     keywords: frozenset[str] = frozenset()
+    result_names: frozenset[str] = frozenset()
 
 
 def aligned(shape: Shape, rank: int) -> dict[int, Dimension]:
@@ -66,7 +67,7 @@ class Namer:
         self._hints = hints
         self._parameters = {name.removeprefix(OF_INSTANCE) for name in parameters}
         self._written = {name for claim in hints.claims for name in claim.names}
-        self._written |= {slot.name for results in hints.claims.results for slot in results.slots}
+        self._written |= hints.result_names
         self._earlier: dict[str, str] = {}
 
     def names(self, fit: Fit, seen: Observation) -> dict[str, str]:

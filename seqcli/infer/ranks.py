@@ -27,7 +27,9 @@ def open_ranks(
 def _branching(seen: Sequence[Observation], asked: Mapping[str, bool]) -> set[str]:
     """Code that looks at a rank has a way for another. If it only makes a vector into more, that is what it means."""
     ranks = {name: {len(each.shape(name) or ()) for each in seen if name in each.inputs} for name in asked}
-    return {name for name in asked if ranks[name] == {1} or (len(ranks[name]) == 1 and not asked[name])}
+    branches = any(ranks[name] == {1} or (len(ranks[name]) == 1 and not asked[name]) for name in asked)
+    # That way may take the other inputs in other ranks too.
+    return {name for each in seen for name in each.inputs} if branches else set()
 
 
 def _beside_an_untried_axis(seen: Sequence[Observation]) -> set[str]:

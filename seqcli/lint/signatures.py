@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from seqcli.docstrings.contract import Contract
-from seqcli.docstrings.model import MAX_DOCSTRING_CHARACTERS
+from seqcli.docstrings.model import MAX_DOCSTRING_CHARACTERS, SectionKind
 from seqcli.docstrings.sections.reader import read_doc
 from seqcli.docstrings.source.annotations import AnnotationReader, Annotations
 from seqcli.docstrings.source.places import Places
@@ -54,7 +54,8 @@ def _of_file(survey: Survey, conventions: frozenset[Convention]) -> Iterator[Pla
         stated = claims.get(owner, NO_CLAIMS) if name in ("forward", "__call__") else NO_CLAIMS
         stated = claims[qualname] if any(True for _ in claims[qualname]) else stated
         node = definition.node if definition else None
-        hints = Hints(stated, axis_names(node), siblings, numbers, ranks_asked_for(node), _keywords(docstring, node))
+        listed = _keywords(docstring, node), _listed(docstring, "returns")
+        hints = Hints(stated, axis_names(node), siblings, numbers, ranks_asked_for(node), *listed)
         inferred = infer(docstring.calls, hints, conventions)
         if docstring.kind in ("class", "property") and not any(each.inputs or each.results for each in inferred.cases):
             continue
@@ -76,12 +77,17 @@ def _claims(docstring: Docstring, annotated: Annotations) -> Claims:
     return NO_CLAIMS
 
 
+def _listed(docstring: Docstring, section: SectionKind) -> frozenset[str]:
+    with suppress(Exception):
+        entries = read_doc(docstring.text[:MAX_DOCSTRING_CHARACTERS]).entries(section)
+        return frozenset(name.text for entry in entries for name in entry.names if name.text.isidentifier())
+    return frozenset()
+
+
 def _keywords(docstring: Docstring, node: ast.AST | None) -> frozenset[str]:
-    if not (isinstance(node, FUNCTIONS) and node.args.kwarg and len(docstring.text) <= MAX_DOCSTRING_CHARACTERS):
+    if not (isinstance(node, FUNCTIONS) and node.args.kwarg):
         return frozenset()
-    names = {name.text for entry in read_doc(docstring.text).entries("parameters") for name in entry.names}
-    own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
-    return frozenset(filter(str.isidentifier, names - own))
+    return _listed(docstring, "parameters") - {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
 
 
 def _by_parameter(every: list[Claims]) -> dict[str, tuple[Shape, ...]]:

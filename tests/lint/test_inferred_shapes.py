@@ -227,6 +227,20 @@ def taxed(bills, levies):
     return bills + levies.reshape(len(bills))
 
 
+def halves(stays):
+    """Split them.
+
+    Returns:
+        n (ndarray): The first.
+        m (ndarray): The second.
+    """
+    return stays.item(0) * stays, stays
+
+
+def priced(rooms, rates):
+    return rooms @ rates if rates.ndim > 1 else rooms * rates.sum()
+
+
 class Floor:
     def __init__(self, plan):
         self._plan = plan
@@ -280,6 +294,7 @@ def test_all():
     volume(np.arange(1.0, 4)), trend(np.arange(1.0, 4))
     open_months(np.eye(12)[0]), squared(np.arange(4)), in_use(SQUARE), restored(np.ones((3, 5)), 1, (3, 4, 5))
     taxed(np.ones(5), np.ones((5, 1)))
+    halves(np.arange(1.0, 6)), priced(np.ones(3), np.ones(5))
     Dense(4, 4)(SQUARE), Fitted().fit(SQUARE).transform(SQUARE)
 """
 
@@ -354,6 +369,8 @@ def shapes(tmp_path_factory):
         "in_use(table: (..., R, C)) -> (..., R, ?)",
         "totals may have other numbers of axes too",
         "levies may have other numbers of axes too",
+        "halves(stays: (k,)) -> (k,), (k,)",
+        "rates and rooms may have other numbers of axes too",
         # At some sizes it never ends.
         "served() -> float64 (count, places)",
     ],

@@ -27,6 +27,8 @@ def test_code_that_demands_a_rank_means_one(body):
     assert asked(body) == {}
 
 
-@pytest.mark.parametrize("body", ["if x.ndim == 1:\n        x = x[:, None]", "x = x[None] if x.ndim == 1 else x"])
+@pytest.mark.parametrize(
+    "body", ["if x.ndim == 1:\n        x = x[:, None]", "x = x[None] if x.ndim == 1 else x", "y = x.ravel()"]
+)
 def test_code_that_makes_a_rank_means_that_one(body):
     assert asked(body) == {"x": True}

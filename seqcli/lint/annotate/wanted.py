@@ -7,6 +7,7 @@ from dataclasses import replace
 from seqcli.docstrings.writing.additions import Addition
 from seqcli.infer.observations import GIVEN
 from seqcli.infer.signature import UNKNOWN, Inferred, ShapeCase, Shaped
+from seqcli.shapes.vocabulary import names_axes
 
 _MOST_CASES = 2
 _Seen = list[tuple[ShapeCase, Shaped]]
@@ -14,7 +15,7 @@ _Seen = list[tuple[ShapeCase, Shaped]]
 
 def wanted(inferred: Inferred) -> dict[Addition, str | None]:
     """Return a shape for each array, with the reason why it cannot be written, if there is one."""
-    values = list(_values(inferred.cases))
+    values = [each for each in _values(inferred.cases) if not (each[0].role == "input" and names_axes(each[0].name))]
     arrays = [each for _, seen in values for _, each in seen if each.kind == "array"]
     sized = {name for each in arrays for name in _names(each)}
     for case in inferred.cases:

@@ -20,6 +20,8 @@ def _asked(node: ast.AST, rebound: frozenset[str] = frozenset()) -> Iterator[tup
             | ast.Call(ast.Attribute(_, "ndim"), [ast.Name(name)])
         ):
             yield name, name in rebound
+        case ast.Attribute(ast.Name(name), "ravel" | "flatten"):
+            yield name, True
         case ast.If(test, body, others):
             if not isinstance(body[-1], ast.Raise):
                 yield from _asked(test, rebound.union(*map(_rebound, body)))

@@ -71,8 +71,10 @@ def _chooses_axes(trial: Trial) -> bool:
     return any(names_axes(key.name) for key in _own(trial.target.parameters, trial))
 
 
-def _is_by_axis(value: object, rank: int) -> bool:
-    return isinstance(value, tuple | list) and len(value) == rank > 1 and all(type(each) is int for each in value)
+def _is_by_axis(value: Any, rank: int) -> bool:
+    """The first axis may be a batch, and have no entry."""
+    is_sizes = isinstance(value, tuple | list) and all(type(each) is int for each in value)
+    return is_sizes and max(2, rank - 1) <= len(value) <= rank
 
 
 def _accepted(runner: Runner, trial: Trial, control: Trial) -> Outcome | None:
