@@ -217,24 +217,21 @@ DOUBTED = [
         ),
     ),
     (
-        Why.NO_CHOICE_ACCEPTED,
-        function(
-            "x, order='xy'",
-            google("Turn.", ROWS, "order: Each letter is one of 'x' or 'y'."),
-            "return {'xy': x, 'yx': x.T}[order]",
-        ),
-    ),
-    (
         Why.ONLY_THE_SEQUENCES,
         scan("Inputs and outputs use it.\n\n    Returns:\n        out: The steps.\n        state: The sums."),
     ),
 ]
+LETTERS = function(
+    "x, order='xy'",
+    google("Turn.", ROWS, "order: Each letter is one of 'x' or 'y'."),
+    "return {'xy': x, 'yx': x.T}[order]",
+)
 OPTIONS = "--select LAY10,LAY111,SIG,DTY,SRC"
 
 
 @pytest.fixture(scope="module")
 def linted(lint_modules):
-    return lint_modules([source for _, source in FAULTS + DOUBTED] + TRUE, OPTIONS)
+    return lint_modules([source for _, source in FAULTS + DOUBTED] + TRUE + [LETTERS], OPTIONS)
 
 
 @pytest.mark.parametrize(("code", "source"), FAULTS, ids=[code for code, _ in FAULTS])
@@ -244,8 +241,13 @@ def test_a_fault_is_found(linted, code, source):
 
 @pytest.mark.parametrize(("why", "source"), DOUBTED, ids=[why.name for why, _ in DOUBTED])
 def test_a_doubt_gives_a_note_to_review(linted, why, source):
-    found = {(each["severity"], dict(each["details"])["doubt"]) for each in linted[source]["findings"]}
-    assert found == {("note", str(why("exact")))}
+    (finding,) = linted[source]["findings"]
+    assert (finding["severity"], dict(finding["details"])["doubt"]) == ("note", str(why("exact")))
+
+
+def test_each_choice_of_a_list_of_which_none_is_accepted_gives_a_note(linted):
+    found = [(each["severity"], dict(each["details"])["doubt"]) for each in linted[LETTERS]["findings"]]
+    assert found == [("note", str(Why.NO_CHOICE_ACCEPTED()))] * 2
 
 
 @pytest.mark.parametrize("source", TRUE, ids=range(len(TRUE)))
